@@ -1,0 +1,73 @@
+"""The floating-point formats, and the facts that follow from their two field widths."""
+
+import math
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    bits: int
+    precision: int
+    """Bits of the significand, the hidden one included."""
+    compensated: bool = True
+    """Whether hi/lo arithmetic keeps the rounding errors."""
+
+    @property
+    def fraction_bits(self) -> int:
+        return self.precision - 1
+
+    @property
+    def max_exponent(self) -> int:
+        """The exponent of the largest float, which is also the bias."""
+        return (1 << (self.bits - self.precision - 1)) - 1
+
+    @property
+    def min_exponent(self) -> int:
+        """The exponent of the smallest normal float."""
+        return 1 - self.max_exponent
+
+    @property
+    def epsilon(self) -> float:
+        return math.ldexp(1, -self.fraction_bits)
+
+    @property
+    def max(self) -> float:
+        return math.ldexp(2 - self.epsilon, self.max_exponent)
+
+    @property
+    def min_normal(self) -> float:
+        return math.ldexp(1, self.min_exponent)
+
+    @property
+    def min_subnormal(self) -> float:
+        return self.min_normal * self.epsilon
+
+    @property
+    def sign_mask(self) -> int:
+        return 1 << (self.bits - 1)
+
+    @property
+    def fraction_mask(self) -> int:
+        return (1 << self.fraction_bits) - 1
+
+    @property
+    def exponent_mask(self) -> int:
+        return self.sign_mask - 1 - self.fraction_mask
+
+    @property
+    def shifter(self) -> float:
+        """Adding this rounds a small number to an integer and leaves it in the low bits."""
+        return math.ldexp(1.5, self.fraction_bits)
+
+
+FLOAT16 = Format("float16", 16, 11)
+BFLOAT16 = Format("bfloat16", 16, 8)
+FLOAT32 = Format("float32", 32, 24)
+FLOAT64 = Format("float64", 64, 53)
+
+WIDE = Format("wide", 64, 53, compensated=False)
+"""float64 lanes that compute a float32 result: no low parts, and shorter polynomials."""
+
+FORMATS = {format.name: format for format in (FLOAT16, BFLOAT16, FLOAT32, FLOAT64)}
+"""The formats that arrays come in."""

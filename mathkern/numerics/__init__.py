@@ -1,0 +1,1 @@
+"""The numerical building blocks that kernels share."""
