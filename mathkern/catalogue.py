@@ -1,0 +1,278 @@
+"""Every function, declared once.
+
+The ufuncs, the Numba overloads, the GPU functions, the tests, the accuracy report, the benchmark
+and the reference page all come from here. Importing it loads neither LLVM nor mpmath.
+"""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from math import inf
+from typing import Any, Literal
+
+import numpy as np
+
+Formula = Callable[..., Any]
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    name: str
+    family: str
+    """The module of `mathkern.kernels` that holds the kernel of this name."""
+    summary: str
+    ordinary: tuple[Interval, ...]
+    """For each argument, the range that the benchmark draws from."""
+    exact: Formula
+    """`exact(mpmath, *arguments)`: the value for finite arguments in the domain."""
+    _: KW_ONLY
+    signature: str = "f->f"
+    """A letter for each operand: `f` the float type, `i` an integer, `?` a boolean."""
+    aliases: tuple[str, ...] = ()
+    c_name: str | None = None
+    usual: str | Formula | None = None
+    """What people call today, if not NumPy's function of this name: a name or an expression."""
+    domain: Interval = (-inf, inf)
+    """Of the first argument. The result is NaN outside it."""
+    range: Interval = (-inf, inf)
+    """No result passes these ends, once they are rounded."""
+    parity: Literal["odd", "even"] | None = None
+    """In the first argument."""
+    bound: float = 1.0
+    """The error stays below this many ULP; 0.5 means correctly rounded."""
+    scale: Formula | None = None
+    """Where a result cancels, the bound is 2 ULP of `max(|result|, scale(*arguments))`.
+
+    A scale of zero means that the usual bound holds for those arguments.
+    """
+    pole: Formula | None = None
+    """Of the finite arguments that give infinity, those where it is exact and no overflow."""
+    underflows: Formula | None = None
+    """Of the finite arguments that give zero, those whose exact value is not zero."""
+
+    @property
+    def inputs(self) -> str:
+        return self.signature.partition("->")[0]
+
+    @property
+    def outputs(self) -> str:
+        return self.signature.partition("->")[2]
+
+
+# `pole` and `underflows` use operators alone, so that they hold for arrays and for lanes alike.
+def _always(x: Any, *_: Any) -> Any:
+    return x == x
+
+
+def _is_zero(x: Any, *_: Any) -> Any:
+    return x == 0
+
+
+def _is_not_zero(x: Any, *_: Any) -> Any:
+    return x != 0
+
+
+def _expit(mp: Any, x: Any) -> Any:
+    return 1 / (1 + mp.exp(-x))
+
+
+def _logaddexp(mp: Any, x: Any, y: Any, log_base: Any) -> Any:
+    return max(x, y) + mp.log1p(mp.exp(-abs(x - y) * log_base)) / log_base
+
+
+def _fmod(mp: Any, x: Any, y: Any) -> Any:
+    return mp.sign(x) * mp.fmod(abs(x), abs(y))
+
+
+def _trunc(mp: Any, x: Any) -> Any:
+    return mp.sign(x) * mp.floor(abs(x))
+
+
+def _larger(x: Any, y: Any) -> Any:
+    return np.abs(np.maximum(x, y))
+
+
+_POSITIVE, _UNIT, _RIGHT_ANGLE = (0, inf), (-1, 1), (-np.pi / 2, np.pi / 2)
+_TEN, _HUNDRED = (-10, 10), (-100, 100)
+_LOGARITHM: dict[str, Any] = {"domain": _POSITIVE, "pole": _always}
+_EXPONENTIAL: dict[str, Any] = {"range": _POSITIVE, "underflows": _always}
+
+# fmt: off
+_ALL = (
+    Function("exp", "exponential", "e to the power x", ((-20, 20),),
+             lambda mp, x: mp.exp(x), c_name="exp", **_EXPONENTIAL),
+    Function("exp2", "exponential", "2 to the power x", ((-30, 30),),
+             lambda mp, x: mp.power(2, x), c_name="exp2", **_EXPONENTIAL),
+    Function("exp10", "exponential", "10 to the power x", ((-9, 9),),
+             lambda mp, x: mp.power(10, x), c_name="exp10", usual="scipy.special.exp10",
+             **_EXPONENTIAL),
+    Function("expm1", "exponential", "exp(x) - 1", ((-5, 5),),
+             lambda mp, x: mp.expm1(x), c_name="expm1", range=(-1, inf)),
+
+    Function("log", "logarithm", "Natural logarithm", ((0.001, 100),),
+             lambda mp, x: mp.log(x), aliases=("ln",), c_name="log", **_LOGARITHM),
+    Function("log2", "logarithm", "Base-2 logarithm", ((0.001, 100),),
+             lambda mp, x: mp.log(x, 2), c_name="log2", **_LOGARITHM),
+    Function("log10", "logarithm", "Base-10 logarithm", ((0.001, 100),),
+             lambda mp, x: mp.log10(x), c_name="log10", **_LOGARITHM),
+    Function("log1p", "logarithm", "log(1 + x)", ((-0.9, 10),),
+             lambda mp, x: mp.log1p(x), c_name="log1p", domain=(-1, inf), pole=_always),
+
+    Function("sin", "trigonometric", "Sine", (_HUNDRED,),
+             lambda mp, x: mp.sin(x), c_name="sin", range=_UNIT, parity="odd"),
+    Function("cos", "trigonometric", "Cosine", (_HUNDRED,),
+             lambda mp, x: mp.cos(x), c_name="cos", range=_UNIT, parity="even"),
+    Function("tan", "trigonometric", "Tangent", (_HUNDRED,),
+             lambda mp, x: mp.tan(x), c_name="tan", parity="odd"),
+    Function("sincos", "trigonometric", "Sine and cosine", (_HUNDRED,),
+             lambda mp, x: (mp.sin(x), mp.cos(x)), signature="f->ff", c_name="sincos",
+             usual=lambda x: (np.sin(x), np.cos(x)), range=_UNIT),
+    Function("sinpi", "trigonometric", "sin(πx)", (_HUNDRED,),
+             lambda mp, x: mp.sinpi(x), c_name="sinpi", usual=lambda x: np.sin(np.pi * x),
+             range=_UNIT, parity="odd"),
+    Function("cospi", "trigonometric", "cos(πx)", (_HUNDRED,),
+             lambda mp, x: mp.cospi(x), c_name="cospi", usual=lambda x: np.cos(np.pi * x),
+             range=_UNIT, parity="even"),
+    Function("tanpi", "trigonometric", "tan(πx)", (_HUNDRED,),
+             lambda mp, x: mp.sinpi(x) / mp.cospi(x), c_name="tanpi",
+             usual=lambda x: np.tan(np.pi * x), parity="odd", pole=_always),
+
+    Function("arcsin", "inverse_trigonometric", "Inverse sine", (_UNIT,),
+             lambda mp, x: mp.asin(x), aliases=("asin",), c_name="asin", domain=_UNIT,
+             range=_RIGHT_ANGLE, parity="odd"),
+    Function("arccos", "inverse_trigonometric", "Inverse cosine", (_UNIT,),
+             lambda mp, x: mp.acos(x), aliases=("acos",), c_name="acos", domain=_UNIT,
+             range=(0, np.pi)),
+    Function("arctan", "inverse_trigonometric", "Inverse tangent", (_TEN,),
+             lambda mp, x: mp.atan(x), aliases=("atan",), c_name="atan", range=_RIGHT_ANGLE,
+             parity="odd"),
+    Function("arctan2", "inverse_trigonometric", "The angle of the point (x, y), given y first",
+             (_TEN, _TEN), lambda mp, y, x: mp.atan2(y, x), signature="ff->f",
+             aliases=("atan2",), c_name="atan2", range=(-np.pi, np.pi), parity="odd",
+             underflows=_is_not_zero),
+
+    Function("sinh", "hyperbolic", "Hyperbolic sine", (_TEN,),
+             lambda mp, x: mp.sinh(x), c_name="sinh", parity="odd"),
+    Function("cosh", "hyperbolic", "Hyperbolic cosine", (_TEN,),
+             lambda mp, x: mp.cosh(x), c_name="cosh", range=(1, inf), parity="even"),
+    Function("tanh", "hyperbolic", "Hyperbolic tangent", ((-5, 5),),
+             lambda mp, x: mp.tanh(x), c_name="tanh", range=_UNIT, parity="odd"),
+    Function("arcsinh", "inverse_hyperbolic", "Inverse hyperbolic sine", (_HUNDRED,),
+             lambda mp, x: mp.asinh(x), aliases=("asinh",), c_name="asinh", parity="odd"),
+    Function("arccosh", "inverse_hyperbolic", "Inverse hyperbolic cosine", ((1, 100),),
+             lambda mp, x: mp.acosh(x), aliases=("acosh",), c_name="acosh", domain=(1, inf),
+             range=_POSITIVE),
+    Function("arctanh", "inverse_hyperbolic", "Inverse hyperbolic tangent", (_UNIT,),
+             lambda mp, x: mp.atanh(x), aliases=("atanh",), c_name="atanh", domain=_UNIT,
+             parity="odd", pole=_always),
+
+    Function("power", "powers", "x to the power y", ((0.01, 100), (-5, 5)),
+             lambda mp, x, y: mp.power(x, y), signature="ff->f", aliases=("pow",), c_name="pow",
+             pole=_is_zero, underflows=_is_not_zero),
+    Function("cbrt", "roots", "Cube root", (_HUNDRED,),
+             lambda mp, x: mp.sign(x) * mp.cbrt(abs(x)), c_name="cbrt", parity="odd"),
+    Function("hypot", "roots", "sqrt(x² + y²)", (_HUNDRED, _HUNDRED),
+             lambda mp, x, y: mp.hypot(x, y), signature="ff->f", c_name="hypot",
+             range=_POSITIVE, parity="even"),
+    Function("rsqrt", "roots", "1/sqrt(x)", ((0.001, 100),),
+             lambda mp, x: 1 / mp.sqrt(x), c_name="rsqrt", usual=lambda x: 1 / np.sqrt(x),
+             domain=_POSITIVE, pole=_always),
+
+    Function("degrees", "angles", "Radians to degrees", (_TEN,),
+             lambda mp, x: x * 180 / mp.pi, parity="odd"),
+    Function("radians", "angles", "Degrees to radians", ((-360, 360),),
+             lambda mp, x: x * mp.pi / 180, parity="odd", underflows=_is_not_zero),
+
+    Function("erf", "error", "Error function", ((-4, 4),),
+             lambda mp, x: mp.erf(x), c_name="erf", usual="scipy.special.erf", range=_UNIT,
+             parity="odd"),
+    Function("erfc", "error", "1 - erf(x)", ((-4, 8),),
+             lambda mp, x: mp.erfc(x), c_name="erfc", usual="scipy.special.erfc", range=(0, 2),
+             underflows=_always),
+    Function("erfinv", "error", "Inverse of erf", (_UNIT,),
+             lambda mp, x: mp.erfinv(x), usual="scipy.special.erfinv", domain=_UNIT,
+             parity="odd", pole=_always),
+    Function("ndtr", "error", "Cumulative distribution of the standard normal", ((-8, 6),),
+             lambda mp, x: mp.ncdf(x), usual="scipy.special.ndtr", range=(0, 1),
+             underflows=_always),
+    Function("gamma", "gamma", "Gamma function", ((0.01, 30),),
+             lambda mp, x: mp.gamma(x), aliases=("tgamma",), c_name="tgamma",
+             usual="scipy.special.gamma", pole=_is_zero, underflows=_always),
+    Function("lgamma", "gamma", "log|gamma(x)|", ((0.01, 30),),
+             lambda mp, x: mp.loggamma(x).real, c_name="lgamma", usual="scipy.special.gammaln",
+             scale=lambda x: np.where(x < 0, 1.0, 0.0), pole=lambda x: x <= 0),
+
+    Function("logaddexp", "logspace", "log(exp(x) + exp(y))", ((-20, 20), (-20, 20)),
+             lambda mp, x, y: _logaddexp(mp, x, y, 1), signature="ff->f", scale=_larger,
+             underflows=lambda x, y: (x == 0) | (y == 0)),
+    Function("logaddexp2", "logspace", "log2(2**x + 2**y)", ((-30, 30), (-30, 30)),
+             lambda mp, x, y: _logaddexp(mp, x, y, mp.ln2), signature="ff->f", scale=_larger,
+             underflows=lambda x, y: (x == 0) | (y == 0)),
+    Function("softplus", "logspace", "log(1 + exp(x))", ((-20, 20),),
+             lambda mp, x: _logaddexp(mp, x, 0, 1), usual=lambda x: np.logaddexp(0, x),
+             **_EXPONENTIAL),
+    Function("expit", "logspace", "The logistic function, 1/(1 + exp(-x))", ((-20, 20),),
+             _expit, usual="scipy.special.expit", range=(0, 1), underflows=_always),
+    Function("logit", "logspace", "log(x/(1 - x))", ((0, 1),),
+             lambda mp, x: mp.log(x / (1 - x)), usual="scipy.special.logit", domain=(0, 1),
+             pole=_always),
+
+    Function("fma", "exact", "x*y + z, rounded once", (_TEN, _TEN, _TEN),
+             lambda mp, x, y, z: mp.fadd(mp.fmul(x, y, exact=True), z, exact=True),
+             signature="fff->f", c_name="fma", usual=lambda x, y, z: x * y + z, bound=0.5,
+             underflows=lambda x, y, z: (x != 0) & (y != 0) & (z == 0)),
+    Function("fmod", "exact", "The remainder of x/y, with the sign of x", (_HUNDRED, (0.1, 10)),
+             _fmod, signature="ff->f", c_name="fmod", bound=0.5, parity="odd"),
+    Function("frexp", "exact", "Mantissa in [1/2, 1) and exponent", (_HUNDRED,),
+             lambda mp, x: mp.frexp(x), signature="f->fi", c_name="frexp", bound=0.5),
+    Function("ldexp", "exact", "x * 2**n", (_HUNDRED, (-20, 20)),
+             lambda mp, x, n: mp.ldexp(x, int(n)), signature="fi->f", c_name="ldexp", bound=0.5,
+             parity="odd", underflows=_is_not_zero),
+    Function("modf", "exact", "Fractional and integral parts", (_HUNDRED,),
+             lambda mp, x: (x - _trunc(mp, x), _trunc(mp, x)), signature="f->ff", c_name="modf",
+             bound=0.5),
+    Function("round_away", "exact", "The nearest integer, halves away from zero", (_HUNDRED,),
+             lambda mp, x: _trunc(mp, mp.fadd(x, mp.sign(x) / 2, exact=True)), c_name="round",
+             usual=lambda x: np.trunc(x + np.copysign(0.5, x)), bound=0.5, parity="odd"),
+    Function("isnormal", "exact", "Whether x is finite, and neither zero nor subnormal",
+             (_HUNDRED,), lambda mp, x, min_normal: abs(x) >= min_normal, signature="f->?",
+             c_name="isnormal", bound=0.5,
+             usual=lambda x: np.isfinite(x) & (np.abs(x) >= np.finfo(x.dtype).smallest_normal)),
+
+    Function("clamp", "shader", "x held between lo and hi", (_TEN, (-5, 0), (0, 5)),
+             lambda mp, x, lo, hi: min(max(x, lo), hi), signature="fff->f", usual="numpy.clip",
+             bound=0.5),
+    Function("saturate", "shader", "x held between 0 and 1", ((-1, 2),),
+             lambda mp, x: min(max(x, 0), 1), usual=lambda x: np.clip(x, 0, 1), range=(0, 1),
+             bound=0.5),
+    Function("step", "shader", "0 where x < edge, else 1; the edge comes first", (_TEN, _TEN),
+             lambda mp, edge, x: mp.mpf(x >= edge), signature="ff->f",
+             usual=lambda edge, x: (x >= edge).astype(x.dtype), range=(0, 1), bound=0.5),
+    Function("mix", "shader", "The blend fma(a, y, fma(-a, x, x))", (_TEN, _TEN, (0, 1)),
+             lambda mp, x, y, a: a * y + (x - a * x), signature="fff->f",
+             usual=lambda x, y, a: x + a * (y - x), bound=0.5),
+    Function("frac", "shader", "x - floor(x), always below 1", (_HUNDRED,),
+             lambda mp, x: x - mp.floor(x), usual=lambda x: x - np.floor(x), range=(0, 1)),
+)
+# fmt: on
+
+FUNCTIONS = {function.name: function for function in _ALL}
+
+ALIASES = {alias: function.name for function in _ALL for alias in function.aliases}
+"""Other names for the same objects."""
+
+TWINS = {"rad2deg": "degrees", "deg2rad": "radians"}
+"""Ufuncs of their own, as in NumPy, that share another's loops."""
+
+REEXPORTS = (
+    *("sqrt", "reciprocal", "fabs", "copysign", "sign", "floor", "ceil", "trunc", "rint"),
+    *("fmin", "fmax", "nextafter", "isnan", "isinf", "isfinite"),
+)
+"""NumPy's own ufuncs: already exact, and limited by memory."""
+
+CORRECTLY_ROUNDED = tuple(
+    function.name
+    for function in _ALL
+    if function.inputs == "f" and function.family not in ("exact", "shader")
+)
+"""The functions that have a correctly rounded float32 form."""

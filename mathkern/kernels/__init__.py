@@ -1,0 +1,1 @@
+"""The functions as mathematics over lanes, one file for each family."""

@@ -1,0 +1,114 @@
+"""The fields of a float: its class, its exponent and its mantissa."""
+
+import math
+
+from mathkern.lanes import avx512
+from mathkern.lanes.arithmetic import clamp, floor, select
+from mathkern.lanes.avx512 import Kind
+from mathkern.lanes.values import Lanes, Mask
+
+
+def is_nan(x: Lanes) -> Mask:
+    return x != x
+
+
+def is_infinite(x: Lanes) -> Mask:
+    return avx512.classify(x, Kind.INFINITE) if avx512.serves(x) else abs(x) == math.inf
+
+
+def is_finite(x: Lanes) -> Mask:
+    if avx512.serves(x):
+        return ~avx512.classify(x, Kind.INFINITE | Kind.NAN)
+    return abs(x) < math.inf
+
+
+def is_normal(x: Lanes) -> Mask:
+    if avx512.serves(x):
+        return ~avx512.classify(x, Kind.INFINITE | Kind.NAN | Kind.ZERO | Kind.SUBNORMAL)
+    return is_positive_normal(abs(x))
+
+
+def is_positive_normal(x: Lanes) -> Mask:
+    if avx512.serves(x):
+        return ~avx512.classify(x, ~Kind(0))
+    return is_between(x, x.format.min_normal, math.inf)
+
+
+def is_between(x: Lanes, lowest: float, limit: float) -> Mask:
+    """lowest <= x < limit, for positive ends: the bits of such floats are in the same order."""
+    start = x.like(lowest).bits
+    return (x.bits - start).below_unsigned(x.like(limit).bits - start)
+
+
+def power_of_two(n: Lanes) -> Lanes:
+    """2**n, for whole n in the range of normal floats."""
+    format = n.format
+    return ((n + (format.shifter + format.max_exponent)).bits << format.fraction_bits).as_float()
+
+
+def scale(x: Lanes, n: Lanes) -> Lanes:
+    """x * 2**n, rounded once, for any x and any finite whole n."""
+    if avx512.serves(x):
+        return avx512.instruction("scalef", x, n)
+    # Three steps cross the whole range. Going down, the two full ones come last, and each stops
+    # `precision` short of a subnormal factor: if an earlier step rounds, the result is zero.
+    format = x.format
+    lowest, highest = format.min_exponent + format.precision, format.max_exponent
+    last = clamp(n, lowest, highest)
+    middle = clamp(n - last, lowest, highest)
+    first = clamp(n - last - middle, format.min_exponent, highest)
+    return x * power_of_two(first) * power_of_two(middle) * power_of_two(last)
+
+
+def scale_near_one(x: Lanes, n: Lanes) -> Lanes:
+    """`scale`, for |x| within 2**±32 and |n| at most 1.5 times the largest exponent."""
+    if avx512.serves(x):
+        return scale(x, n)
+    half = floor(n * 0.5)
+    return x * power_of_two(half) * power_of_two(n - half)  # the first product is exact
+
+
+def scale_normal(x: Lanes, n: Lanes, shifted: Lanes, fraction_bits: int = 0) -> Lanes:
+    """x * 2**floor(n), where x and the result are normal or NaN.
+
+    `n` is a multiple of 2**-fraction_bits, and `shifted` holds it in its low bits, as
+    `n + shifter / 2**fraction_bits` does. Targets differ in which of the two they want.
+    """
+    if avx512.serves(x):
+        return avx512.instruction("scalef", x, n)
+    exponent = (shifted.bits >> fraction_bits) << x.format.fraction_bits
+    return (x.bits + exponent).as_float()
+
+
+def exponent(x: Lanes) -> Lanes:
+    """floor(log2(x)), for positive normal x."""
+    if avx512.serves(x):
+        return avx512.instruction("getexp", x)
+    offset = x.like(2.0**x.format.fraction_bits)
+    biased = ((x.bits >> x.format.fraction_bits) | offset.bits).as_float()
+    return biased - (2.0**x.format.fraction_bits + x.format.max_exponent)
+
+
+def mantissa(x: Lanes) -> Lanes:
+    """|x| scaled into [1, 2), for normal x."""
+    return ((x.bits & x.format.fraction_mask) | x.like(1.0).bits).as_float()
+
+
+def split(x: Lanes, lowest: float) -> tuple[Lanes, Lanes]:
+    """k and m with x = 2**k * m and m in [lowest, 2*lowest), for 1/2 < lowest <= 1.
+
+    x is positive and normal, and below `lowest` times the largest float.
+    """
+    start = x.like(lowest).bits
+    moved = x.bits + (x.like(1.0).bits - start)  # carries into the exponent at 2*lowest
+    return exponent(moved.as_float()), ((moved & x.format.fraction_mask) + start).as_float()
+
+
+def normalize(x: Lanes) -> tuple[Lanes, Lanes]:
+    """k and m with x = 2**k * m, where m is far from both subnormals and overflow.
+
+    Zeros, infinities and NaN come back as they are.
+    """
+    shift = x.format.precision + 1
+    k: Lanes = select(abs(x) < 1, -shift, shift)
+    return k, x * power_of_two(-k)

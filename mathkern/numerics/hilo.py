@@ -1,0 +1,115 @@
+"""Numbers as unevaluated sums of two floats, and the exact steps that make them.
+
+In WIDE lanes the rounding errors are absent, so code written with these falls back to plain
+float64 arithmetic at no cost.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from mathkern.lanes import Lanes, Mask, Operand, fma, select, sqrt
+
+
+@dataclass(frozen=True)
+class HiLo:
+    hi: Lanes
+    lo: Lanes
+    normalized: bool = True
+    """Whether `lo` is within a few ULP of `hi`. Products and quotients rely on it."""
+
+    @staticmethod
+    def of(x: Lanes) -> HiLo:
+        return HiLo(x, x.nothing())
+
+    @staticmethod
+    def constant(like: Lanes, parts: tuple[float, ...]) -> HiLo:
+        """A generated hi, lo pair in every lane."""
+        hi, lo = parts
+        return HiLo(like.like(hi), like.like(lo) if like.format.compensated else like.nothing())
+
+    def rounded(self) -> Lanes:
+        return self.hi + self.lo
+
+    def normalize(self) -> HiLo:
+        """The same number with a small low part. Needs |hi| >= |lo|, or hi = 0."""
+        return self if self.normalized else ordered_sum(self.hi, self.lo)
+
+    def plus_small(self, small: Operand) -> HiLo:
+        """Add to the low part alone."""
+        return HiLo(self.hi, self.lo + small, normalized=False)
+
+    def scaled(self, power_of_two: Operand) -> HiLo:
+        return HiLo(self.hi * power_of_two, self.lo * power_of_two, self.normalized)
+
+    def __neg__(self) -> HiLo:
+        return HiLo(-self.hi, -self.lo, self.normalized)
+
+    def __mul__(self, other: HiLo | Lanes) -> HiLo:
+        a, b = self.normalize(), _as_pair(other).normalize()
+        product = exact_product(a.hi, b.hi)
+        return HiLo(product.hi, fma(a.hi, b.lo, fma(a.lo, b.hi, product.lo)))
+
+    def __truediv__(self, other: HiLo | Lanes) -> HiLo:
+        """One division: the residual of a first quotient corrects it."""
+        a, b = self.normalize(), _as_pair(other).normalize()
+        if not a.hi.format.compensated:
+            return HiLo.of(a.rounded() / b.rounded())
+        reciprocal = 1 / b.hi
+        quotient = a.hi * reciprocal
+        residual = fma(-quotient, b.lo, fma(-quotient, b.hi, a.hi) + a.lo)
+        return HiLo(quotient, residual * reciprocal)
+
+
+def _as_pair(x: HiLo | Lanes) -> HiLo:
+    return x if isinstance(x, HiLo) else HiLo.of(x)
+
+
+def _pair(hi: Lanes, error: Lanes) -> HiLo:
+    return HiLo(hi, error if hi.format.compensated else hi.nothing())
+
+
+def ordered_sum(larger: Operand, smaller: Lanes) -> HiLo:
+    """The exact sum, if the exponents are in this order or `larger` is zero."""
+    total = larger + smaller
+    return _pair(total, (larger - total) + smaller)
+
+
+def exact_sum(a: Lanes, b: Operand) -> HiLo:
+    """The exact sum of floats in any order, at twice the cost."""
+    total = a + b
+    b_share = total - a
+    return _pair(total, (a - (total - b_share)) + (b - b_share))
+
+
+def exact_product(a: Lanes, b: Operand) -> HiLo:
+    """The exact product, unless its low part underflows."""
+    product = a * b
+    return _pair(product, fma(a, b, -product))
+
+
+def ordered_fma(a: Lanes, b: Operand, larger: Operand) -> HiLo:
+    """a*b + larger, to twice the precision.
+
+    `larger - total` must be exact, as it is when the two are within a factor of 2, when the
+    product is the smaller term, and when `larger` is zero.
+    """
+    total = fma(a, b, larger)
+    return _pair(total, fma(a, b, larger - total))
+
+
+def square_root(x: HiLo) -> HiLo:
+    """The root of a positive number, to twice the precision."""
+    x = x.normalize()
+    if not x.hi.format.compensated:
+        return HiLo.of(sqrt(x.rounded()))
+    root = sqrt(x.hi)
+    return HiLo(root, (fma(-root, root, x.hi) + x.lo) / (root + root))
+
+
+def select_pair(mask: Mask, if_true: HiLo, if_false: HiLo) -> HiLo:
+    return HiLo(
+        select(mask, if_true.hi, if_false.hi),
+        select(mask, if_true.lo, if_false.lo),
+        if_true.normalized and if_false.normalized,
+    )
