@@ -1,0 +1,114 @@
+"""Functions whose results are exact, or are rounded once."""
+
+import math
+
+from mathkern import lanes
+from mathkern.kernels.declaration import kernel
+from mathkern.lanes import (
+    Bits,
+    Lanes,
+    Mask,
+    amend,
+    copysign,
+    is_infinite,
+    is_normal,
+    iterate,
+    mantissa,
+    maximum,
+    minimum,
+    normalize,
+    scale,
+    select,
+    to_float,
+    to_integer,
+    trunc,
+)
+
+
+@kernel()
+def fma(x: Lanes, y: Lanes, z: Lanes) -> Lanes:
+    """The processor's fused multiply-add."""
+    return lanes.fma(x, y, z)
+
+
+@kernel(screened=True)
+def fmod(x: Lanes, y: Lanes) -> Lanes:
+    """Long division, with a whole significand of the quotient at each step."""
+    dividend, divisor = abs(x), abs(y)
+    is_short = dividend / divisor < 2.0**x.format.precision
+    remainder = amend(
+        _remainder(dividend, divisor), ~is_short, lambda: _long_remainder(dividend, divisor)
+    )
+    return copysign(remainder, x)
+
+
+def _remainder(dividend: Lanes, divisor: Lanes) -> Lanes:
+    """For a quotient of at most 2**precision, where every integer is a float.
+
+    The rounded quotient is right or one too large, so the difference is smaller than the divisor
+    and a multiple of its ULP: it is exact.
+    """
+    finite_divisor = minimum(divisor, divisor.format.max)  # keeps 0 * inf out
+    difference = lanes.fma(-trunc(dividend / divisor), finite_divisor, dividend)
+    return select(difference < 0, difference + divisor, difference)
+
+
+def _long_remainder(dividend: Lanes, divisor: Lanes) -> Lanes:
+    format = dividend.format
+    unit = mantissa(normalize(divisor)[1]) * format.epsilon
+
+    def shorten(rest: Lanes) -> Lanes:
+        # The divisor times the least power of two that keeps the quotient short.
+        binade = (rest.bits & format.exponent_mask).as_float()
+        return _remainder(rest, maximum(binade * unit, divisor))
+
+    start = select((dividend < math.inf) & (divisor > 0), dividend, math.nan)
+    return iterate(start, lambda rest: rest >= divisor, shorten)
+
+
+@kernel(screened=True)
+def frexp(x: Lanes) -> tuple[Lanes, Bits]:
+    """The fields of the float. Zeros, infinities and NaN come back as they are, with exponent 0."""
+
+    def general() -> tuple[Lanes, Bits]:
+        shift, normal = normalize(x)
+        fraction, power = _fields(normal)
+        has_fields = is_normal(normal)
+        return select(has_fields, fraction, x), select(has_fields, power + to_integer(shift), 0)
+
+    return amend(_fields(x), ~is_normal(x), general)
+
+
+def _fields(x: Lanes) -> tuple[Lanes, Bits]:
+    format = x.format
+    field = x.bits & format.exponent_mask
+    fraction = ((x.bits ^ field) | x.like(0.5).bits).as_float()
+    return fraction, (field >> format.fraction_bits) + format.min_exponent
+
+
+@kernel()
+def ldexp(x: Lanes, n: Bits) -> Lanes:
+    """One rounding, even where the result is subnormal."""
+    return scale(x, to_float(n))
+
+
+@kernel(screened=True)
+def modf(x: Lanes) -> tuple[Lanes, Lanes]:
+    """Both parts have the sign of x, and an infinity has no fraction."""
+    whole = trunc(x)
+    return copysign(select(is_infinite(x), 0.0, x - whole), x), whole
+
+
+@kernel(screened=True)
+def round_away(x: Lanes) -> Lanes:
+    """trunc(x ± h), where h is the float just below 1/2.
+
+    The sum still rounds up to the next integer from a half, and from nothing less.
+    """
+    return trunc(x + copysign(0.5 - x.format.epsilon / 4, x))
+
+
+@kernel(screened=True)
+def isnormal(x: Lanes) -> Mask:
+    """A test of the exponent field."""
+    return is_normal(x)

@@ -1,0 +1,41 @@
+"""The small functions of shading languages."""
+
+import math
+
+from mathkern import lanes
+from mathkern.kernels.declaration import kernel
+from mathkern.lanes import Lanes, copysign, floor, fma, is_infinite, is_nan, minimum, select
+
+
+@kernel(screened=True)
+def clamp(x: Lanes, lo: Lanes, hi: Lanes) -> Lanes:
+    """min(max(x, lo), hi). As in `np.clip`, a NaN in any argument is passed on."""
+    return select(is_nan(lo) | is_nan(hi), math.nan, lanes.clamp(x, lo, hi))
+
+
+@kernel(screened=True)
+def saturate(x: Lanes) -> Lanes:
+    """clamp(x, 0, 1), which passes NaN on."""
+    return lanes.clamp(x, 0, 1)
+
+
+@kernel(screened=True)
+def step(edge: Lanes, x: Lanes) -> Lanes:
+    """One comparison. As in OpenCL and GLSL, a NaN fails it and gives 1."""
+    return select(x < edge, x.like(0.0), 1.0)
+
+
+@kernel()
+def mix(x: Lanes, y: Lanes, a: Lanes) -> Lanes:
+    """Two fused steps, which give x itself at a = 0 and y itself at a = 1."""
+    return fma(a, y, fma(-a, x, x))
+
+
+@kernel(screened=True)
+def frac(x: Lanes) -> Lanes:
+    """OpenCL's `fract`: zeros and infinities give a zero of their sign.
+
+    The difference rounds to 1 for tiny negative x, and is held at the float below.
+    """
+    fraction = minimum(x - floor(x), 1 - x.format.epsilon / 2)
+    return select((x == 0) | is_infinite(x), copysign(0.0, x), fraction)
