@@ -1,0 +1,163 @@
+"""Inputs for a search: those that are always tried, and seeded draws."""
+
+import itertools
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from mathkern.accuracy.floats import Array, dtype_of, from_bits, step
+from mathkern.accuracy.weak_points import special_values, weak_points
+from mathkern.catalogue import Function
+from mathkern.formats import Format
+
+Arguments = list[Array]
+
+
+def as_arguments(function: Function, format: Format, columns: Sequence[Array]) -> Arguments:
+    with np.errstate(all="ignore"):
+        return [
+            np.asarray(x).astype(dtype_of(format) if kind == "f" else np.int32)
+            for x, kind in zip(columns, function.inputs, strict=True)
+        ]
+
+
+def join(batches: Sequence[Arguments]) -> Arguments:
+    return [np.concatenate(column) for column in zip(*batches, strict=True)]
+
+
+def special_inputs(function: Function, format: Format) -> Arguments:
+    """Every combination of special values."""
+    exponents = np.array([0, 1, -1, 30, -30, 300, -300, 3000, -3000, 2**31 - 1, -(2**31)])
+    axes = [special_values(format) if kind == "f" else exponents for kind in function.inputs]
+    return as_arguments(function, format, [x.ravel() for x in np.meshgrid(*axes)])
+
+
+def fixed_inputs(function: Function, format: Format) -> Arguments:
+    """The special values, the exact cases, and each weak point between its two neighbours."""
+    batches = [special_inputs(function, format)]
+    if function.inputs == "f":
+        points = np.concatenate(weak_points(function, format))
+        batches.append([step(points[:, None], np.arange(-1, 2), format).ravel()])
+    elif len(function.inputs) == 2:
+        small = np.arange(-40.0, 41)
+        pairs = list(itertools.product([*small, *small / 8, *small**2, *small**4], small))
+        pairs += [(x, y / 4) for x, y in pairs]
+        pairs += [(2.0**k, n // k) for k in (1, -1, 2, 3) for n in range(-1080, 1030)]
+        pairs += [(m * m - n * n, 2 * m * n) for m in range(2, 4000, 37) for n in range(1, m, 91)]
+        batches.append(as_arguments(function, format, list(np.array(pairs).T)))
+    return join(batches)
+
+
+class Sampler:
+    def __init__(self, function: Function, format: Format, seed: int = 0) -> None:
+        self.function, self.format = function, format
+        self.random = np.random.default_rng(seed)
+
+    def draw(self, count: int) -> Arguments:
+        """About so many inputs of all kinds. Some are followed by their first argument's neighbour."""
+        kinds = [self.ordinary, self.bit_patterns, self.moderate, self.near_weak_points]
+        if len(self.function.inputs) > 1:
+            kinds += [self.shuffled, self.related, self.related]
+        share = -(-count * 4 // (5 * len(kinds)))
+        drawn = join([kind(share) for kind in kinds])
+        twins = [np.repeat(x[::8], 2) for x in drawn]
+        twins[0][1::2] = step(twins[0][1::2], 1, self.format)
+        return join([drawn, twins])
+
+    def ordinary(self, count: int) -> Arguments:
+        return self._cast([self.random.uniform(*ends, count) for ends in self.function.ordinary])
+
+    def bit_patterns(self, count: int) -> Arguments:
+        return self._each(lambda: self._bits(count), count)
+
+    def moderate(self, count: int) -> Arguments:
+        """Spread evenly over the binades where a function is neither trivial nor saturated."""
+        reach = self.format.precision + 2
+        return self._each(lambda: self._spread(-reach, reach, count), count)
+
+    def near_weak_points(self, count: int) -> Arguments:
+        groups = weak_points(self.function, self.format)
+
+        def column() -> Array:
+            points = np.concatenate([self.random.choice(group, count) for group in groups])
+            return self.nudge(self.random.choice(points, count, replace=False))
+
+        return self._each(column, count)
+
+    def shuffled(self, count: int) -> Arguments:
+        """Each argument of a kind of its own, special values among them."""
+        kinds = [self.ordinary, self.bit_patterns, self.moderate, self.near_weak_points]
+        specials = special_inputs(self.function, self.format)
+        pool = join([kind(count // 4 + 1) for kind in kinds])
+        return [
+            self.random.choice(np.concatenate([x, self.random.choice(special, count // 8)]), count)
+            for x, special in zip(pool, specials, strict=True)
+        ]
+
+    def related(self, count: int) -> Arguments:
+        """A last argument chosen to suit the others: the hard cases that chance would miss."""
+        name, format, uniform = self.function.name, self.format, self.random.uniform
+        with np.errstate(all="ignore"):
+            *others, last = (x.astype(np.float64) for x in self.shuffled(count))
+            x, coin = others[0], self.random.random(count) < 0.5
+            lowest = format.min_exponent - format.precision
+            limits = self.random.choice(
+                [lowest, format.min_exponent, format.max_exponent + 1], count
+            )
+            # The result's exponent: anywhere, or where it overflows or underflows.
+            exponent = np.where(coin, uniform(lowest, format.max_exponent, count), limits)
+            if name == "power":
+                near_one = self.nudge(np.ones(count, dtype_of(format))).astype(np.float64)
+                bases = [x, near_one, uniform(0.5, 2, count)]
+                others[0] = x = np.choose(self.random.integers(3, size=count), bases)
+                last = exponent / np.log2(np.abs(x))
+                return self._cast([x, np.where(x < 0, np.rint(last), last)])
+            if name == "ldexp":
+                return self._cast([x, exponent - np.frexp(x)[1] + uniform(-2, 2, count)])
+            if name.startswith("logaddexp"):  # the sum of the powers is near 1
+                unit = np.log(2) if name == "logaddexp2" else 1
+                cancelling = np.log(-np.expm1(x * unit)) / unit
+                last = np.where(coin & (x < 0), cancelling, x + self._spread(-8, 11, count))
+            elif name == "fma":
+                last = -x * others[1]
+            elif name == "mix":
+                last = x / (x - others[1])
+            else:
+                ratios = self.random.integers(-64, 65, count) / 16
+                last = x * np.where(coin, ratios, self._spread(-format.precision, 30, count))
+        *first, last = self._cast([*others, last])
+        return [*first, self.nudge(last)]
+
+    def nudge(self, x: Array) -> Array:
+        """Move each float by anything from no place to a good part of a binade."""
+        if x.dtype.kind == "i":
+            return x
+        places = self._spread(-1, self.format.fraction_bits - 2, len(x)).astype(np.int64)
+        return step(x, places, self.format)
+
+    def _bits(self, count: int) -> Array:
+        return from_bits(self.random.integers(1 << 64, size=count, dtype=np.uint64), self.format)
+
+    def _spread(self, lowest: int, highest: int, count: int) -> Array:
+        sizes = np.ldexp(
+            self.random.uniform(1, 2, count), self.random.integers(lowest, highest, count)
+        )
+        return np.copysign(sizes, self.random.random(count) - 0.5)  # type: ignore[no-any-return]
+
+    def _each(self, column: Callable[[], Array], count: int) -> Arguments:
+        reach = 2 * self.format.max_exponent + self.format.precision
+        return self._cast(
+            [
+                column() if kind == "f" else self.random.integers(-reach, reach, count)
+                for kind in self.function.inputs
+            ]
+        )
+
+    def _cast(self, columns: Sequence[Array]) -> Arguments:
+        """Signalling NaNs, whose results are unspecified, become quiet."""
+        arguments = as_arguments(self.function, self.format, columns)
+        with np.errstate(invalid="ignore"):
+            for x in arguments:
+                if x.dtype.kind != "i":
+                    x[np.isnan(x)] = np.nan
+        return arguments

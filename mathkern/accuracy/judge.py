@@ -1,0 +1,157 @@
+"""Hold the results for a batch of inputs against the promises."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mathkern.accuracy import reference
+from mathkern.accuracy.floats import Array, Exact, distance, ordinal, spacing_exponent
+from mathkern.accuracy.subject import SCALED_BOUND, Subject
+from mathkern.accuracy.tally import Case, Tally
+
+_MOST_SETTLED = 2000
+"""In a batch. mpmath is a thousand times slower than the estimate."""
+_LARGEST_ERROR = 2.0**64
+
+
+def judge(
+    subject: Subject,
+    arguments: Sequence[Array],
+    results: Sequence[Array] | None = None,
+    *,
+    certain: bool = False,
+    only: int | None = None,
+) -> tuple[Tally, Array]:
+    """The tally, and each input's error as a share of its bound.
+
+    mpmath settles the close calls and confirms the worst; if `certain`, it judges every input.
+    `only` picks one of a function's results.
+    """
+    function, format = subject.function, subject.format
+    results = results or subject(*arguments)
+    values = reference.estimate(function, format, arguments)
+    scale = subject.scale(*arguments)
+    bounds = np.where(scale > 0, SCALED_BOUND, subject.bound)
+    pairs = list(zip(results, values, strict=True))
+    pairs = pairs if only is None else [pairs[only]]
+    tally = Tally(inputs=len(scale))
+    with np.errstate(all="ignore"):
+        errors = np.max([_errors(subject, *pair, scale) for pair in pairs], axis=0)
+        at_stake, doubtful = _close_calls(subject, values, errors, bounds)
+        ranked = [*np.flatnonzero(at_stake), *np.flatnonzero(doubtful & ~at_stake)][:_MOST_SETTLED]
+        ranked += [np.argmax(np.where(part, errors, -1)) for part in (scale > 0, scale == 0)]
+        chosen = np.arange(len(scale)) if certain else np.unique(ranked)
+        reference.settle(function, format, arguments, values, chosen)
+        tally.unsettled = 0 if certain else max(0, int(at_stake.sum()) - _MOST_SETTLED)
+        errors = np.max([_record(tally, subject, arguments, *p, scale) for p in pairs], axis=0)
+    return tally, errors / bounds
+
+
+def count_asymmetry(subject: Subject, arguments: Sequence[Array], results: Array) -> Tally:
+    """Whether negating the first argument does just what the function's parity says."""
+    if subject.function.parity is None:
+        return Tally()
+    mirrored = subject(-arguments[0], *arguments[1:])[0]
+    return compare_mirrored(subject, arguments, results, mirrored)
+
+
+def compare_mirrored(
+    subject: Subject, arguments: Sequence[Array], results: Array, mirrored: Array
+) -> Tally:
+    expected = -results if subject.function.parity == "odd" else results
+    differing = np.flatnonzero(~same(expected, mirrored))
+    faults = [f"not {subject.function.parity} at {_show(arguments, i)}" for i in differing[:1]]
+    return Tally(asymmetric=len(differing), faults=faults)
+
+
+def same(a: Array, b: Array) -> Array:
+    """Whether the bits agree, but for a NaN's."""
+    unsigned = f"u{a.itemsize}"
+    with np.errstate(invalid="ignore"):
+        return (a.view(unsigned) == b.view(unsigned)) | ((a != a) & (b != b))  # type: ignore[no-any-return]
+
+
+def _errors(subject: Subject, result: Array, value: Exact, scale: Array) -> Array:
+    """In ULP, and -1 where the result or the exact value is NaN."""
+    errors = np.abs(distance(result, value.nearest) - value.offset)
+    if scale.any():
+        got, nearest = result.astype(np.float64), value.nearest.astype(np.float64)
+        size = np.maximum(np.abs(nearest), subject.format.min_subnormal)
+        own, unit = (spacing_exponent(s, subject.format) for s in (size, np.maximum(size, scale)))
+        scaled = np.abs(np.ldexp(got - nearest, -unit) - np.ldexp(value.offset, own - unit))
+        errors = np.where((scale > 0) & (scaled < _LARGEST_ERROR), scaled, errors)
+    return np.where(np.isnan(result) | np.isnan(value.nearest), -1, errors)
+
+
+def _close_calls(
+    subject: Subject, values: Sequence[Exact], errors: Array, bounds: Array
+) -> tuple[Array, Array]:
+    """Where the estimate cannot tell if the bound holds, and where not which float is nearest."""
+    from_midpoint = np.min([0.5 - np.abs(value.offset) for value in values], axis=0)
+    if subject.function.family in ("exact", "shader"):
+        # These estimates are exact, but for a fused multiply-add, which is then rounded twice.
+        fused = subject.function.name in ("fma", "mix")
+        return np.zeros(len(errors), bool), fused & ((from_midpoint == 0) | (errors > bounds))
+    tolerance = reference.tolerance(subject.format)
+    near_midpoint = (from_midpoint < tolerance) & (subject.format.bits < 64)
+    at_stake = near_midpoint if subject.bound == 0.5 else np.abs(errors - bounds) < tolerance
+    return at_stake, near_midpoint
+
+
+def _record(
+    tally: Tally,
+    subject: Subject,
+    arguments: Sequence[Array],
+    result: Array,
+    value: Exact,
+    scale: Array,
+) -> Array:
+    errors = _errors(subject, result, value, scale)
+    got, nearest = result.astype(np.float64), value.nearest.astype(np.float64)
+    low, high = subject.range
+    wrong = (np.isnan(got) != np.isnan(nearest)) | (got < low) | (got > high)
+    wrong |= (got == 0) & (nearest == 0) & (np.signbit(got) != np.signbit(nearest)) & (scale == 0)
+    errors[wrong] = -1
+    measured = errors >= 0
+    misrounded = measured & (got != nearest)
+    beyond = np.where(scale > 0, errors > SCALED_BOUND, errors >= 1)
+    beyond |= misrounded & (subject.bound == 0.5)
+    found = Tally(
+        measured=int(measured.sum()),
+        total_error=float(errors[measured].sum()),
+        misrounded=int(misrounded.sum()),
+        beyond_bound=int(beyond.sum()),
+        wrong=int(wrong.sum()),
+        unmonotonic=_count_unmonotonic(subject, arguments, result, value, measured),
+        worst=_worst(np.where(scale > 0, -1, errors), arguments),
+        worst_scaled=_worst(np.where(scale > 0, errors, -1), arguments),
+        faults=[
+            f"{subject.function.name}{_show(arguments, i)} is {got[i]}, not {nearest[i]}"
+            for i in [*np.flatnonzero(wrong)[:2], *np.flatnonzero(beyond)[:2]]
+        ],
+    )
+    found.plot(arguments[0], errors)
+    tally.add(found)
+    return errors
+
+
+def _count_unmonotonic(
+    subject: Subject, arguments: Sequence[Array], result: Array, value: Exact, measured: Array
+) -> int:
+    """Among consecutive inputs that are neighbours in the first argument and equal in the rest."""
+    adjacent = (np.abs(np.diff(ordinal(arguments[0]))) == 1) & measured[1:] & measured[:-1]
+    for x in arguments[1:]:
+        adjacent &= x[1:] == x[:-1]
+    i = np.flatnonzero(adjacent)
+    moved = np.sign(distance(result[i + 1], result[i]))
+    should = distance(value.nearest[i + 1], value.nearest[i]) + np.diff(value.offset)[i]
+    return int((moved * should < -reference.tolerance(subject.format)).sum())
+
+
+def _worst(errors: Array, arguments: Sequence[Array]) -> Case:
+    index = int(np.argmax(errors))
+    return Case.at(index, errors, arguments) if errors[index] >= 0 else Case()
+
+
+def _show(arguments: Sequence[Array], index: int) -> str:
+    return f"({', '.join(repr(float(x[index])) for x in arguments)})"

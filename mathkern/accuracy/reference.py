@@ -1,0 +1,93 @@
+"""The exact value of a function: quickly from a wider type, or for certain from mpmath."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import mpmath
+import numpy as np
+
+from mathkern.accuracy import formulas
+from mathkern.accuracy.floats import Array, Exact, locate
+from mathkern.catalogue import Function
+from mathkern.formats import Format
+
+_LONGDOUBLE_BITS = np.finfo(np.longdouble).nmant + 1
+HAS_EXTENDED = _LONGDOUBLE_BITS in (64, 113)
+"""Where longdouble is only a double, mpmath judges every float64 result."""
+
+_MPMATH_BITS = 200
+
+
+def name(format: Format) -> str:
+    if format.bits < 64:
+        return "NumPy and the C library in float64"
+    return f"the C library in {_LONGDOUBLE_BITS}-bit longdouble" if HAS_EXTENDED else "mpmath"
+
+
+def tolerance(format: Format) -> float:
+    """How far off `estimate` may be, in ULP of the format: 32 or more of the wider type's."""
+    return 2.0**-6 if format.bits == 64 else 2.0 ** (format.precision - 46)
+
+
+def estimate(function: Function, format: Format, arguments: Sequence[Array]) -> list[Exact]:
+    wide = np.longdouble if format.bits == 64 and HAS_EXTENDED else np.float64
+    values = [locate(v, format) for v in formulas.evaluate(function, format, wide, *arguments)]
+    if format.bits == 64 and not HAS_EXTENDED:
+        ordinary = np.isfinite(values[0].nearest) & (values[0].nearest != 0)
+        settle(function, format, arguments, values, np.flatnonzero(ordinary))
+    return values
+
+
+def settle(
+    function: Function,
+    format: Format,
+    arguments: Sequence[Array],
+    values: Sequence[Exact],
+    indices: Array,
+) -> None:
+    """Replace these estimates by mpmath's values. It knows no special value, so those stay."""
+    for i in indices:
+        point = [float(x[i]) for x in arguments]
+        first = float(values[0].nearest[i])
+        at_pole = math.isinf(first) and function.pole is not None and function.pole(*point)
+        if at_pole or math.isnan(first) or not all(map(math.isfinite, point)):
+            continue
+        if function.name == "arctan2" and point[0] == 0:  # the sign of that zero decides
+            continue
+        for value, (nearest, offset) in zip(values, exactly(function, format, point), strict=True):
+            if nearest == 0 and offset == 0:
+                nearest = math.copysign(0, value.nearest[i])
+            value.nearest[i], value.offset[i] = nearest, offset
+
+
+def exactly(
+    function: Function, format: Format, point: Sequence[float]
+) -> list[tuple[float, float]]:
+    """From mpmath, each result at a finite point of the domain: its nearest float and offset."""
+    with mpmath.workprec(_MPMATH_BITS):
+        arguments = [mpmath.mpf(x) for x in point]
+        if function.name == "isnormal":
+            return [(float(abs(point[0]) >= format.min_normal), 0.0)]
+        if function.name == "mix":
+            x, y, a = arguments
+            rest = _round(mpmath.fsub(x, a * x, exact=True), format)[0]
+            return [_round(mpmath.fadd(a * y, rest, exact=True), format)]
+        results = function.exact(mpmath, *arguments)
+        if function.name == "frac":
+            results = min(results, 1 - format.epsilon / 2)
+        return [_round(r, format) for r in (results if isinstance(results, tuple) else [results])]
+
+
+def _round(value: Any, format: Format) -> tuple[float, float]:
+    value = mpmath.mpmathify(value)
+    sign, exponent = -1.0 if value < 0 else 1.0, mpmath.mag(value) - 1
+    if exponent > format.max_exponent:
+        return sign * math.inf, 0.0
+    if exponent < format.min_exponent - _MPMATH_BITS:
+        return sign * 0.0, 0.0
+    spacing = max(exponent, format.min_exponent) - format.fraction_bits
+    scaled = mpmath.ldexp(value, -spacing)
+    whole = mpmath.nint(scaled)
+    nearest = abs(float(mpmath.ldexp(whole, spacing)))
+    return sign * (nearest if nearest <= format.max else math.inf), float(scaled - whole)

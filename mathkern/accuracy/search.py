@@ -1,0 +1,62 @@
+"""Look for a function's worst inputs where there are too many to try them all."""
+
+import numpy as np
+
+from mathkern.accuracy.floats import Array, from_bits
+from mathkern.accuracy.inputs import Arguments, Sampler, fixed_inputs, join
+from mathkern.accuracy.judge import count_asymmetry, judge
+from mathkern.accuracy.subject import Subject
+from mathkern.accuracy.tally import Tally
+
+QUICK = 200_000
+_BATCH = 1 << 16
+_CLIMBERS = 64
+_CLIMBS = 8
+
+
+def is_exhaustive(subject: Subject) -> bool:
+    return subject.format.bits == 16 and subject.function.inputs == "f"
+
+
+def search(subject: Subject, count: int = QUICK, seed: int = 0) -> Tally:
+    """Try the fixed inputs and `count` drawn ones, then a quarter as many near the worst of them.
+
+    The mean and the share that is correctly rounded leave that climb out, as it would bias them.
+    """
+    function, format = subject.function, subject.format
+    tally, sampler = Tally(), Sampler(function, format, seed)
+    leaders: Arguments = []
+    scores = np.empty(0)
+
+    def attempt(arguments: Arguments, climbing: bool = False) -> None:
+        nonlocal leaders, scores
+        results = subject(*arguments)
+        found, errors = judge(subject, arguments, results)
+        if climbing:
+            found.measured, found.misrounded, found.total_error = 0, 0, 0.0
+        tally.add(found)
+        tally.add(count_asymmetry(subject, arguments, results[0]))
+        leaders = join([leaders, arguments]) if leaders else arguments
+        scores = np.concatenate([scores, errors])
+        best = _best(scores)
+        leaders, scores = [x[best] for x in leaders], scores[best]
+
+    if is_exhaustive(subject):
+        attempt([from_bits(np.arange(1 << 16), format)])
+        return tally
+    fixed = fixed_inputs(function, format)
+    for start in range(0, len(fixed[0]), _BATCH):
+        attempt([x[start : start + _BATCH] for x in fixed])
+    for start in range(0, count, _BATCH):
+        attempt(sampler.draw(min(_BATCH, count - start)))
+    climbs = max(_CLIMBS, count // 4 // _BATCH)
+    for _ in range(climbs):
+        chosen = sampler.random.integers(len(scores), size=count // 4 // climbs + 1)
+        attempt([sampler.nudge(x[chosen]) for x in leaders], climbing=True)
+    return tally
+
+
+def _best(scores: Array) -> Array:
+    """The indices of the highest scores. Equal ones are the same input, so count once."""
+    top = np.argpartition(scores, -min(len(scores), 16 * _CLIMBERS))[-16 * _CLIMBERS :]
+    return top[np.unique(scores[top], return_index=True)[1][-_CLIMBERS:]]

@@ -1,0 +1,71 @@
+"""What is measured: an array function, and the promises that it is held to."""
+
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from mathkern.accuracy.floats import Array, dtype_of, locate
+from mathkern.catalogue import FUNCTIONS, Function
+from mathkern.formats import FORMATS, Format
+
+LIBRARIES = ("mathkern", "correctly_rounded", "numpy")
+SCALED_BOUND = 2.0
+"""In ULP of the catalogue's `scale`, where a result cancels."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    function: Function
+    format: Format
+    call: Callable[..., Any]
+    correctly_rounded: bool = False
+
+    @classmethod
+    def named(
+        cls, name: str, dtype: str, library: str | Callable[..., Any] = "mathkern"
+    ) -> "Subject":
+        """A function of one of the `LIBRARIES`, or any array callable that stands for it."""
+        function, format = FUNCTIONS[name], FORMATS[dtype]
+        call = library if callable(library) else _find(function, library)
+        return cls(function, format, call, library == "correctly_rounded")
+
+    @property
+    def bound(self) -> float:
+        """0.5 means correctly rounded; an error of 1 breaks the other bound."""
+        if self.format.bits == 16:
+            return 0.5 if self.function.inputs == "f" else 1.0
+        return 0.5 if self.correctly_rounded else self.function.bound
+
+    @property
+    def range(self) -> tuple[float, float]:
+        low, high = map(float, locate(np.array(self.function.range, float), self.format).nearest)
+        return low, (1 - self.format.epsilon / 2 if self.function.name == "frac" else high)
+
+    def scale(self, *arguments: Array) -> Array:
+        """Positive where the error is measured against a scale."""
+        if self.function.scale is None or self.correctly_rounded or self.format.bits == 16:
+            return np.zeros(len(arguments[0]))
+        with np.errstate(all="ignore"):
+            scale = np.asarray(self.function.scale(*arguments), np.float64)
+        return np.where(np.isfinite(scale), scale, 0.0)
+
+    def __call__(self, *arguments: Array) -> list[Array]:
+        """Each result in the format, which holds integer and boolean results exactly too."""
+        with np.errstate(all="ignore"):
+            results = self.call(*arguments)
+            dtype = dtype_of(self.format)
+            return [
+                np.asarray(r, dtype) for r in (results if type(results) is tuple else [results])
+            ]
+
+
+def _find(function: Function, library: str) -> Any:
+    if library != "numpy":
+        module = "mathkern" if library == "mathkern" else f"mathkern.{library}"
+        return getattr(import_module(module), function.name)
+    usual = function.usual or f"numpy.{function.name}"
+    return pkgutil.resolve_name(usual) if isinstance(usual, str) else usual
