@@ -1,0 +1,80 @@
+"""Compiled objects on disk. Whatever goes wrong here costs a compilation and nothing more."""
+
+import hashlib
+import os
+import re
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+LIMIT_BYTES = 64 << 20
+"""Past this, the objects that have gone longest unused are deleted."""
+
+_OWN_FILE = re.compile(r"[\w-]+-[0-9a-f]{24}\.loop(\.[0-9a-f]+)?")
+_USER = os.getuid() if hasattr(os, "getuid") else None
+
+
+def folder() -> Path:
+    if chosen := os.environ.get("MATHKERN_CACHE_DIR"):
+        return Path(os.path.expanduser(chosen))
+    from platformdirs import user_cache_path
+
+    return user_cache_path("mathkern", appauthor=False)
+
+
+def load(name: str, key: str) -> bytes | None:
+    """The object stored under this key, if it is whole and only this user could have written it."""
+    path = _path(name, key)
+    try:
+        with path.open("rb") as file:
+            status, checksum, code = os.fstat(file.fileno()), file.read(32), file.read()
+    except OSError:
+        return None
+    is_open = status.st_uid != _USER or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+    if (_USER is not None and is_open) or checksum != _checksum(key, code):
+        return None
+    with suppress(OSError):
+        path.touch(0o600)
+    return code
+
+
+def store(name: str, key: str, code: bytes) -> None:
+    path = _path(name, key)
+    draft = path.with_name(f"{path.name}.{os.urandom(8).hex()}")
+    with suppress(OSError):
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        try:
+            draft.touch(0o600, exist_ok=False)
+            draft.write_bytes(_checksum(key, code) + code)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+        _prune()
+
+
+def contents() -> list[tuple[Path, os.stat_result]]:
+    """The cache's files, the most recently used first. Others may share their folder."""
+    found = []
+    with suppress(OSError):
+        for path in folder().iterdir():
+            if _OWN_FILE.fullmatch(path.name):
+                with suppress(OSError):
+                    found.append((path, path.stat()))
+    return sorted(found, key=lambda file: -file[1].st_mtime)
+
+
+def _prune() -> None:
+    total = 0
+    for path, status in contents():
+        total += status.st_size
+        if total > LIMIT_BYTES:
+            with suppress(OSError):
+                path.unlink()
+
+
+def _path(name: str, key: str) -> Path:
+    return folder() / f"{name}-{hashlib.sha256(f'{_USER} {key}'.encode()).hexdigest()[:24]}.loop"
+
+
+def _checksum(key: str, code: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + code).digest()

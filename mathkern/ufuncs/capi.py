@@ -1,0 +1,110 @@
+"""NumPy's and Python's C interfaces: the only use of ctypes or of a private NumPy name."""
+
+import ctypes
+from collections.abc import Sequence
+from ctypes import POINTER, c_char_p, c_int, c_void_p, py_object
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy._core import _multiarray_umath  # type: ignore[attr-defined]
+
+Kept = TypeVar("Kept")
+
+_IDENTITY_NONE, _IDENTITY_VALUE = -1, -3
+
+
+class Row(NamedTuple):
+    """One line of a ufunc's table of loops."""
+
+    types: tuple[int, ...]
+    function: int
+    data: int | None
+
+
+class _Ufunc(ctypes.Structure):
+    """The start of `PyUFuncObject`, from `numpy/ufuncobject.h`."""
+
+    _fields_ = (
+        ("head", ctypes.c_byte * object.__basicsize__),
+        *((name, c_int) for name in ("nin", "nout", "nargs", "identity")),
+        *((name, POINTER(c_void_p)) for name in ("functions", "data")),
+        *((name, c_int) for name in ("ntypes", "reserved")),
+        ("name", c_char_p),
+        ("types", POINTER(ctypes.c_ubyte)),
+        *((name, c_void_p) for name in ("doc", "ptr", "obj", "userloops")),
+        *((name, c_int) for name in ("core_enabled", "core_num_dim_ix")),
+        *((f"core_{name}", c_void_p) for name in ("num_dims", "dim_ixs", "offsets", "signature")),
+        ("type_resolver", c_void_p),
+    )
+
+
+def python_function(name: str) -> int:
+    return ctypes.cast(getattr(ctypes.pythonapi, name), c_void_p).value or 0
+
+
+def _call(address: int, returns: Any, *arguments: Any) -> Any:
+    """Call with the GIL held, and raise any exception that the function sets."""
+    return ctypes.PYFUNCTYPE(returns, *map(type, arguments))(address)(*arguments)
+
+
+def immortal(kept: Kept) -> Kept:
+    """Machine code may use this until the process ends, even while Python shuts down."""
+    _call(python_function("Py_IncRef"), None, py_object(kept))
+    return kept
+
+
+def _numpy_function(index: int) -> int:
+    capsule = py_object(_multiarray_umath._UFUNC_API)
+    table = _call(python_function("PyCapsule_GetPointer"), POINTER(c_void_p), capsule, c_char_p())
+    return int(table[index])
+
+
+def _array(element: Any, values: Sequence[Any]) -> Any:
+    return immortal((element * len(values))(*values))
+
+
+def words(values: Sequence[int]) -> tuple[Any, int]:
+    """A record of 64-bit words that is never freed, and its address."""
+    record = _array(ctypes.c_int64, values)
+    return record, ctypes.addressof(record)
+
+
+def rows(ufunc: np.ufunc) -> list[Row]:
+    fields, count = _Ufunc.from_address(id(ufunc)), ufunc.nargs
+    return [
+        Row(tuple(fields.types[i * count : (i + 1) * count]), fields.functions[i], fields.data[i])
+        for i in range(fields.ntypes)
+    ]
+
+
+def new_ufunc(name: str, doc: str, inputs: int, table: Sequence[Row], like: Any) -> np.ufunc:
+    """`PyUFunc_FromFuncAndDataAndSignatureAndIdentity`, with the identity of `like`, if any."""
+    identity = _Ufunc.from_address(id(like)).identity if like else _IDENTITY_NONE
+    ufunc: np.ufunc = _call(
+        _numpy_function(42),
+        py_object,
+        _array(c_void_p, [row.function for row in table]),
+        _array(c_void_p, [row.data for row in table]),
+        _array(ctypes.c_ubyte, [number for row in table for number in row.types]),
+        *map(c_int, (len(table), inputs, len(table[0].types) - inputs, identity)),
+        *(c_char_p(immortal(text.encode())) for text in (name, doc)),
+        c_int(0),
+        c_char_p(),
+        py_object(like.identity) if identity == _IDENTITY_VALUE else c_void_p(),
+    )
+    return ufunc
+
+
+def register_loop(ufunc: np.ufunc, user_type: int, row: Row) -> None:
+    """`PyUFunc_RegisterLoopForType`."""
+    loop = c_void_p(row.function), _array(c_int, row.types), c_void_p(row.data)
+    _call(_numpy_function(2), c_int, py_object(ufunc), c_int(user_type), *loop)
+
+
+def replace_loop(ufunc: np.ufunc, types: Sequence[int], function: int) -> int:
+    """`PyUFunc_ReplaceLoopBySignature`, which leaves the loop's data. Returns the old function."""
+    old, signature = c_void_p(), (c_int * len(types))(*types)
+    arguments = py_object(ufunc), c_void_p(function), signature, ctypes.pointer(old)
+    if _call(_numpy_function(30), c_int, *arguments) or not old.value:
+        raise RuntimeError(f"NumPy refused to replace a loop of {ufunc.__name__}")
+    return old.value

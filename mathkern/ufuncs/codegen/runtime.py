@@ -1,0 +1,111 @@
+"""What all loops share: the function that NumPy calls, and how it treats the operands."""
+
+from enum import IntEnum
+
+from llvmlite import ir
+
+from mathkern.target import Target
+from mathkern.ufuncs import tuning
+from mathkern.ufuncs.abi import MAX_OPERANDS, STREAM, WORD, Pool, Slot
+from mathkern.ufuncs.codegen.processor import default_float_mode
+from mathkern.ufuncs.codegen.strides import classify, run_part
+from mathkern.ufuncs.codegen.team import run_shared
+from mathkern.ufuncs.codegen.words import Code, Word, define
+
+
+class Overlap(IntEnum):
+    """The result must be that of taking the elements one by one, in order."""
+
+    NONE = 0  # or each element in place
+    AHEAD = 1  # an input leads an output: vectors are safe, but threads are not
+    BEHIND = 2  # a result may be a later argument, as in `reduce` and `accumulate`
+
+
+def runtime_module(target: Target) -> ir.Module:
+    module = ir.Module("runtime")
+    define(module, target, entry)
+    return module
+
+
+def entry(code: Code, operands: Word, dimensions: Word, steps: Word, slot: Word) -> None:
+    """NumPy's `PyUFuncGenericFunction`, for every loop."""
+    with default_float_mode(code) as raised:
+        with code.when(slot.shared(Slot.LOOP) == 0, likely=False):
+            code.call(_build, slot)  # in the default mode, as the kernels' constants need
+        loop, count = slot.shared(Slot.LOOP), dimensions[0]
+        with code.when(loop, likely=True), code.either(count == 1) as (one, several):
+            with one:
+                raised.set(loop(1, operands, 0))
+            with several:
+                raised.set(code.call(_dispatch, slot, operands, steps, count))
+
+
+def _build(code: Code, slot: Word) -> None:
+    """Call Python for the loop. An exception stays set, and NumPy raises it."""
+    state = code.external("PyGILState_Ensure")
+    with code.when(code.external("PyErr_Occurred") == 0):
+        code.external("Py_DecRef", code.external("PyObject_CallNoArgs", slot[Slot.BUILD]))
+    code.external("PyGILState_Release", state)
+
+
+def _dispatch(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Word:
+    with code.when(count <= 0, likely=False):
+        code.leave(0)
+    inputs, overlap = slot[Slot.INPUTS], code.variable(Overlap.NONE)
+    in_place = code.variable(0)
+    with code.range(inputs, slot[Slot.OPERANDS]) as o:
+        with code.when(abs(steps[o]) < slot[Slot.SIZES + o], likely=False):
+            overlap.set(Overlap.BEHIND)
+        with code.range(0, inputs) as i:
+            read, written = ((operands[k], steps[k], slot[Slot.SIZES + k]) for k in (i, o))
+            with code.when(_extents_meet(read, written, count)):
+                overlap.set(overlap.max(_overlap(read, written)))
+                in_place.set(1)
+    with code.when(overlap == Overlap.BEHIND, likely=False):
+        code.leave(code.call(_one_by_one, slot, operands, steps, count))
+    with code.when(count < tuning.THREADS_FROM):
+        scalars, strided = classify(code, slot, steps)
+        with code.when(strided == 0):
+            code.leave(slot[Slot.LOOP](count, operands, scalars))
+    is_huge = count * slot[Slot.SIZES + inputs] >= tuning.STREAM_FROM_BYTES
+    stream = (is_huge & (in_place == 0)) * STREAM
+    has_threads = slot[Slot.POOL].shared(Pool.LIMIT) > 1
+    with code.when((count >= tuning.THREADS_FROM) & has_threads & (overlap == Overlap.NONE)):
+        code.leave(code.call(run_shared, slot, operands, steps, count, stream))
+    return code.call(run_part, slot, operands, steps, 0, count, stream)
+
+
+Operand = tuple[Word, Word, Word]
+"""An address, a step and the size of an element."""
+
+
+def _extents_meet(first: Operand, second: Operand, count: Word) -> Word:
+    def extent(address: Word, step: Word, size: Word) -> tuple[Word, Word]:
+        reach = (count - 1) * step
+        return address + reach.min(0), address + reach.max(0) + size
+
+    (low, high), (other_low, other_high) = extent(*first), extent(*second)
+    return (low < other_high) & (other_low < high)
+
+
+def _overlap(read: Operand, written: Operand) -> Word:
+    (source, step, size), (destination, written_step, written_size) = read, written
+    code, distance = step.code, source - destination
+    overlap = code.variable(Overlap.BEHIND)
+    with code.when((step == written_step) & (abs(step) >= size.max(written_size))):
+        overlap.set(Overlap.NONE)
+        with code.when(distance):
+            phase = abs(distance) % abs(step)  # two columns of one table never meet
+            apart = phase.min(abs(step) - phase) >= size.max(written_size)
+            leads = (distance > 0) == (step > 0)
+            overlap.set(apart.choose(Overlap.NONE, leads.choose(Overlap.AHEAD, Overlap.BEHIND)))
+    return overlap
+
+
+def _one_by_one(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Word:
+    pointers, raised = code.stack(MAX_OPERANDS * WORD), code.variable(0)
+    with code.range(0, count) as index:
+        with code.range(0, slot[Slot.OPERANDS]) as k:
+            pointers[k] = operands[k] + index * steps[k]
+        raised.set(raised | slot[Slot.LOOP](1, pointers, 0))
+    return raised

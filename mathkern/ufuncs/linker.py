@@ -1,0 +1,110 @@
+"""Getting machine code into this process: from the cache if it is there, else from the compiler."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any
+
+import mathkern
+from mathkern.ufuncs import cache, capi, sources
+from mathkern.ufuncs.abi import Loop
+
+Symbols = Callable[[str], int]
+"""From a name in a loaded object to its address."""
+
+_PYTHON_FUNCTIONS = (
+    *("PyErr_Clear", "PyErr_Occurred", "PyObject_CallNoArgs", "Py_DecRef", "Py_IncRef"),
+    *("PyGILState_Ensure", "PyGILState_Release", "PyThread_start_new_thread"),
+    *(f"PyThread_{verb}_lock" for verb in ("allocate", "acquire", "release", "free")),
+)
+
+_linked: dict[str, Symbols] = {}
+_lock = threading.RLock()
+if hasattr(os, "register_at_fork"):  # a child must not inherit half a compilation
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
+
+
+def runtime() -> Symbols:
+    return link("runtime", "runtime")
+
+
+def loop_address(loop: Loop) -> int:
+    return link(str(loop), "loop", loop, also=[f"kernels.{loop.function.family}"])("loop")
+
+
+def link(name: str, emitter: str, *arguments: Any, also: Sequence[str] = ()) -> Symbols:
+    """Load the object that `codegen.<emitter>.<emitter>_module(*arguments, host())` describes.
+
+    `name` tells it from every other, and `also` names the modules that the emitter finds by name.
+    """
+
+    def load() -> None:
+        with _lock:
+            if name not in _linked:
+                _linked[name] = _load(_object_code(name, emitter, arguments, also))
+
+    if name not in _linked:
+        _uninterrupted(load)
+    return _linked[name]
+
+
+def _object_code(name: str, emitter: str, arguments: Sequence[Any], also: Sequence[str]) -> bytes:
+    import llvmlite
+
+    from mathkern.target import host
+
+    module = f"ufuncs.codegen.{emitter}"
+    files = sources.closure([module, "lanes.compiler", *also])
+    key = f"{name} {mathkern.__version__} {llvmlite.__version__} {host()} {sources.digest(files)}"
+    code = cache.load(name, key)
+    if code is None:
+        from mathkern.lanes.compiler import object_code
+
+        emit = getattr(import_module(f"mathkern.{module}"), f"{emitter}_module")
+        code = object_code(emit(*arguments, host()), host())
+        if sources.are_as_imported(files):
+            cache.store(name, key, code)
+    return code
+
+
+def _load(code: bytes) -> Symbols:
+    from llvmlite import binding
+
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    for function in _PYTHON_FUNCTIONS:
+        binding.add_symbol(function, capi.python_function(function))
+    machine = binding.Target.from_triple(binding.get_process_triple()).create_target_machine()
+    engine = binding.create_mcjit_compiler(binding.parse_assembly(""), machine)
+    engine.add_object_file(binding.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    symbols: Symbols = capi.immortal(engine).get_function_address
+    return symbols
+
+
+def _uninterrupted(task: Callable[[], None]) -> None:
+    """Run a task where Ctrl-C cannot leave an import half done. It still ends the wait at once."""
+    if threading.current_thread() is not threading.main_thread():
+        return task()
+    errors: list[BaseException] = []
+    finished = threading.Lock()
+
+    def run() -> None:
+        try:
+            task()
+        except BaseException as error:
+            errors.append(error)
+        finally:
+            finished.release()
+
+    finished.acquire()
+    try:
+        threading.Thread(target=run, name="mathkern compiler").start()
+    except RuntimeError:  # no more threads are allowed, or the interpreter is exiting
+        run()
+    finished.acquire()
+    if errors:
+        raise errors[0]
