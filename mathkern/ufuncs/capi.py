@@ -69,6 +69,13 @@ def words(values: Sequence[int]) -> tuple[Any, int]:
     return record, ctypes.addressof(record)
 
 
+def call_loop(address: int, arrays: Sequence[Any]) -> int:
+    """Run a loop on contiguous arrays of one size, and return its flags."""
+    operands = (c_void_p * len(arrays))(*(array.ctypes.data for array in arrays))
+    word = ctypes.c_int64
+    return int(_call(address, word, word(arrays[0].size), operands, word(0)))
+
+
 def rows(ufunc: np.ufunc) -> list[Row]:
     fields, count = _Ufunc.from_address(id(ufunc)), ufunc.nargs
     return [

@@ -41,13 +41,13 @@ def link(name: str, emitter: str, *arguments: Any, also: Sequence[str] = ()) -> 
     `name` tells it from every other, and `also` names the modules that the emitter finds by name.
     """
 
-    def load() -> None:
+    def link_once() -> None:
         with _lock:
             if name not in _linked:
-                _linked[name] = _load(_object_code(name, emitter, arguments, also))
+                _linked[name] = load(_object_code(name, emitter, arguments, also))
 
     if name not in _linked:
-        _uninterrupted(load)
+        _uninterrupted(link_once)
     return _linked[name]
 
 
@@ -70,7 +70,7 @@ def _object_code(name: str, emitter: str, arguments: Sequence[Any], also: Sequen
     return code
 
 
-def _load(code: bytes) -> Symbols:
+def load(code: bytes) -> Symbols:
     from llvmlite import binding
 
     binding.initialize_native_target()
