@@ -1,0 +1,158 @@
+"""The other vector math libraries, each on one thread.
+
+A rival gives its forms of a function as calls that write into `out`, or that return the result
+if the library cannot. Making one raises `ImportError` or `OSError` if it is not installed.
+"""
+
+import os
+import platform
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from importlib import import_module
+from typing import Protocol
+
+from bench import native
+from bench.timing import Call
+from mathkern.accuracy.floats import Array
+from mathkern.catalogue import Function
+from mathkern.target import host
+
+Forms = Iterator[tuple[str, Call]]
+
+
+class Rival(Protocol):
+    def forms(self, function: Function, inputs: Sequence[Array], out: Array) -> Forms: ...
+    def describe(self) -> str: ...
+
+
+def _instruction_sets() -> list[tuple[int, str, str]]:
+    """Register bits, the vector ABI's letter and SLEEF's suffix. The widest is not always best."""
+    if not host().is_x86:
+        return [(128, "n", "advsimd")]
+    wide = [(256, "d", "avx2"), (512, "e", "avx512f")]
+    return [each for each in wide if each[0] <= host().vector_bits] or [(128, "b", "sse2")]
+
+
+class Libmvec:
+    def __init__(self) -> None:
+        self.library = native.Library("mvec")
+
+    def forms(self, function: Function, inputs: Sequence[Array], out: Array) -> Forms:
+        name = f"{function.c_name}{'f' * (out.itemsize == 4)}"
+        for bits, letter, _ in _instruction_sets():
+            symbol = f"_ZGV{letter}N{bits // 8 // out.itemsize}{'v' * len(inputs)}_{name}"
+            if address := self.library.address(symbol):
+                yield f"libmvec@{bits}", native.over_registers(address, bits, inputs, out)
+
+    def describe(self) -> str:
+        return f"libmvec of {' '.join(platform.libc_ver())}"
+
+
+class Sleef:
+    """`sleef` is a function's most accurate form (u05, u10 or u15), `sleef-u35` its fast one."""
+
+    def __init__(self) -> None:
+        self.library = native.Library("sleef")
+
+    def forms(self, function: Function, inputs: Sequence[Array], out: Array) -> Forms:
+        for bits, _, suffix in _instruction_sets():
+            stem = f"Sleef_{function.c_name}{out.dtype.char}{bits // 8 // out.itemsize}"
+            for grade in ("u05", "u10", "u15", "u35"):
+                if address := self.library.address(f"{stem}_{grade}{suffix}"):
+                    name = "sleef-u35" if grade == "u35" else "sleef"
+                    yield f"{name}@{bits}", native.over_registers(address, bits, inputs, out)
+
+    def describe(self) -> str:
+        return f"SLEEF ({', '.join(native.loaded('libsleef.'))})"
+
+
+_MKL_NAMES = {
+    "log": "Ln", "lgamma": "LGamma", "gamma": "TGamma", "rsqrt": "InvSqrt", "erfinv": "ErfInv",
+    "ndtr": "CdfNorm",
+}  # fmt: skip
+_MKL_MODES = {"mkl-ha": 0x2, "mkl-la": 0x1}
+_MKL_IGNORE_ERRORS = 0x100
+
+
+class Mkl:
+    """Its vector math as shipped, in the high and the low accuracy mode."""
+
+    def __init__(self) -> None:
+        os.environ["MKL_THREADING_LAYER"] = "SEQUENTIAL"
+        self.library = native.Library("mkl_rt")
+
+    def forms(self, function: Function, inputs: Sequence[Array], out: Array) -> Forms:
+        name = _MKL_NAMES.get(function.name) or str(function.c_name).capitalize()
+        if address := self.library.address(f"vm{'s' if out.itemsize == 4 else 'd'}{name}"):
+            for label, mode in _MKL_MODES.items():
+                yield label, native.over_arrays(address, mode | _MKL_IGNORE_ERRORS, inputs, out)
+
+    def describe(self) -> str:
+        version = self.library.text("MKL_Get_Version_String").partition("Version ")[2].split("-")[0]
+        paths = ", ".join(native.loaded("libmkl_vml_")) or "none"
+        return f"MKL {version} (code path: {paths})"
+
+
+class Torch:
+    def __init__(self) -> None:
+        self.torch = import_module("torch")
+        self.torch.set_num_threads(1)
+
+    def forms(self, function: Function, inputs: Sequence[Array], out: Array) -> Forms:
+        for module in (self.torch, self.torch.special):
+            for name in (function.name, *function.aliases):
+                if found := getattr(module, name, None):
+                    *tensors, result = map(self.torch.from_numpy, (*inputs, out))
+                    yield "torch", partial(found, *tensors, out=result)
+                    return
+
+    def describe(self) -> str:
+        return f"PyTorch {self.torch.__version__}"
+
+
+class Jax:
+    """It has no `out=`, and works on its own copies of the inputs, made beforehand."""
+
+    def __init__(self) -> None:
+        os.environ["PJRT_NPROC"] = "1"
+        self.jax = import_module("jax")
+        self.jax.config.update("jax_platforms", "cpu")
+        self.jax.config.update("jax_enable_x64", True)
+        self.jax.config.update("jax_cpu_enable_async_dispatch", False)
+
+    def forms(self, function: Function, inputs: Sequence[Array], out: Array) -> Forms:
+        for module in ("jax.numpy", "jax.scipy.special", "jax.lax"):
+            if found := getattr(import_module(module), function.name, None):
+                call = partial(self.jax.jit(found), *map(self.jax.device_put, inputs))
+                yield "jax", lambda: call().block_until_ready()  # noqa: B023
+                return
+
+    def describe(self) -> str:
+        return f"JAX {self.jax.__version__}"
+
+
+RIVALS = {"libmvec": Libmvec, "sleef": Sleef, "mkl": Mkl, "torch": Torch, "jax": Jax}
+SLOW_TO_IMPORT = ("torch", "jax")
+
+
+@cache
+def _load(name: str) -> Rival | Exception:
+    try:
+        return RIVALS[name]()  # type: ignore[return-value]
+    except (ImportError, OSError) as error:
+        return error
+
+
+def forms(
+    names: Sequence[str], function: Function, inputs: Sequence[Array], out: Array
+) -> dict[str, Call]:
+    """Every form of a function that these rivals have."""
+    if function.signature not in ("f->f", "ff->f") or out.dtype.char not in "fd":
+        return {}
+    present = [rival for rival in map(_load, names) if not isinstance(rival, Exception)]
+    return {form: call for rival in present for form, call in rival.forms(function, inputs, out)}
+
+
+def describe(name: str) -> str:
+    rival = _load(name)
+    return f"{name} is skipped ({rival})" if isinstance(rival, Exception) else rival.describe()
