@@ -30,6 +30,11 @@ class Target:
         return all(self.has(f"avx512{part}") for part in ("f", "dq", "vl", "bw"))
 
     @property
+    def lacks_wide_integers(self) -> bool:
+        """Whether 64-bit lanes have no signed shift and no conversion to float."""
+        return self.is_x86 and not self.has_avx512
+
+    @property
     def has_fma(self) -> bool:
         return self.has("fma") or not self.is_x86
 

@@ -88,8 +88,8 @@ def has_sign_bit(x: Lanes) -> Mask:
 
 def to_float(n: Bits) -> Lanes:
     """Convert integers, which must be below a quarter of 2**precision."""
-    target, floats = n.scope.target, n.as_float()
-    if n.format.bits == 64 and target.is_x86 and not target.has_avx512:
+    floats = n.as_float()
+    if n.format.bits == 64 and n.scope.target.lacks_wide_integers:
         shifter = floats.like(n.format.shifter)
         return (shifter.bits + n).as_float() - shifter
     return floats.holding(n.each(lambda register: n.scope.builder.sitofp(register, floats.type)))

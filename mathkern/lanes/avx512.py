@@ -9,6 +9,9 @@ from mathkern.lanes.values import Lanes, Mask
 
 _CURRENT_ROUNDING = INT32(4)
 
+AROUND_ONE = 3
+"""The interval [3/4, 3/2) of `vgetmant`."""
+
 
 class Kind(IntFlag):
     """The classes of `vfpclass`."""

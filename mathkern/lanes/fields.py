@@ -3,7 +3,7 @@
 import math
 
 from mathkern.lanes import avx512
-from mathkern.lanes.arithmetic import clamp, floor, select
+from mathkern.lanes.arithmetic import clamp, floor, select, to_float
 from mathkern.lanes.avx512 import Kind
 from mathkern.lanes.values import Lanes, Mask
 
@@ -69,7 +69,7 @@ def scale_near_one(x: Lanes, n: Lanes) -> Lanes:
 
 
 def scale_normal(x: Lanes, n: Lanes, shifted: Lanes, fraction_bits: int = 0) -> Lanes:
-    """x * 2**floor(n), where x and the result are normal or NaN.
+    """x * 2**floor(n), where x and the result are normal.
 
     `n` is a multiple of 2**-fraction_bits, and `shifted` holds it in its low bits, as
     `n + shifter / 2**fraction_bits` does. Targets differ in which of the two they want.
@@ -95,13 +95,28 @@ def mantissa(x: Lanes) -> Lanes:
 
 
 def split(x: Lanes, lowest: float) -> tuple[Lanes, Lanes]:
-    """k and m with x = 2**k * m and m in [lowest, 2*lowest), for 1/2 < lowest <= 1.
+    """k and m with x = 2**k * m and m in [lowest, 2*lowest), for positive normal x."""
+    if avx512.serves(x) and lowest == 0.75:
+        m = avx512.instruction("getmant", x, immediate=avx512.AROUND_ONE)
+        return exponent(x) - exponent(m), m
+    format, start = x.format, x.like(lowest).bits
+    if format.bits == 64 and x.scope.target.lacks_wide_integers:
+        moved = x.bits + (x.like(1.0).bits - start)
+        k = exponent(moved.as_float())
+    else:
+        moved = x.bits - start
+        k = to_float(moved.shift_signed(format.fraction_bits))
+    return k, ((moved & format.fraction_mask) + start).as_float()
 
-    x is positive and normal, and below `lowest` times the largest float.
+
+def rough_reciprocal(x: Lanes, numerator: float = 1.0) -> Lanes:
+    """numerator/x within 6%, for a power of two over a normal x. It is finite at zero.
+
+    A float's bits are nearly its logarithm, so one subtraction divides. That is accurate enough
+    to scale a residual.
     """
-    start = x.like(lowest).bits
-    moved = x.bits + (x.like(1.0).bits - start)  # carries into the exponent at 2*lowest
-    return exponent(moved.as_float()), ((moved & x.format.fraction_mask) + start).as_float()
+    centring = int(0.1 * 2**x.format.fraction_bits)
+    return (x.like(numerator).bits + x.like(1.0).bits - centring - x.bits).as_float()
 
 
 def normalize(x: Lanes) -> tuple[Lanes, Lanes]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from mathkern.lanes import Lanes, Mask, Operand, fma, select, sqrt
+from mathkern.lanes import Bits, Lanes, Mask, Operand, flip_sign, fma, select, sqrt
 
 
 @dataclass(frozen=True)
@@ -45,28 +45,43 @@ class HiLo:
     def __neg__(self) -> HiLo:
         return HiLo(-self.hi, -self.lo, self.normalized)
 
+    def flipped(self, by: Lanes | Bits) -> HiLo:
+        """Negated where the top bit of `by` is set."""
+        return HiLo(flip_sign(self.hi, by), flip_sign(self.lo, by), self.normalized)
+
     def __mul__(self, other: HiLo | Lanes) -> HiLo:
-        a, b = self.normalize(), _as_pair(other).normalize()
+        a, b = self.normalize(), as_pair(other).normalize()
         product = exact_product(a.hi, b.hi)
         return HiLo(product.hi, fma(a.hi, b.lo, fma(a.lo, b.hi, product.lo)))
 
     def __truediv__(self, other: HiLo | Lanes) -> HiLo:
         """One division: the residual of a first quotient corrects it."""
-        a, b = self.normalize(), _as_pair(other).normalize()
+        a, b = self.normalize(), as_pair(other).normalize()
         if not a.hi.format.compensated:
             return HiLo.of(a.rounded() / b.rounded())
-        reciprocal = 1 / b.hi
-        quotient = a.hi * reciprocal
-        residual = fma(-quotient, b.lo, fma(-quotient, b.hi, a.hi) + a.lo)
-        return HiLo(quotient, residual * reciprocal)
+        return _corrected_quotient(a, b, b.hi)
 
 
-def _as_pair(x: HiLo | Lanes) -> HiLo:
+def as_pair(x: HiLo | Lanes) -> HiLo:
     return x if isinstance(x, HiLo) else HiLo.of(x)
 
 
 def _pair(hi: Lanes, error: Lanes) -> HiLo:
     return HiLo(hi, error if hi.format.compensated else hi.nothing())
+
+
+def rounded_quotient(a: HiLo, b: HiLo, divisor: Lanes) -> Lanes:
+    """a/b as one float. Low parts may reach a few percent, if `divisor` is b rounded."""
+    if not divisor.format.compensated:
+        return a.rounded() / divisor
+    return _corrected_quotient(a, b, divisor).rounded()
+
+
+def _corrected_quotient(a: HiLo, b: HiLo, divisor: Lanes) -> HiLo:
+    reciprocal = 1 / divisor
+    quotient = a.hi * reciprocal
+    residual = fma(-quotient, b.lo, fma(-quotient, b.hi, a.hi) + a.lo)
+    return HiLo(quotient, residual * reciprocal)
 
 
 def ordered_sum(larger: Operand, smaller: Lanes) -> HiLo:

@@ -1,0 +1,54 @@
+"""exp, exp2, exp10 and expm1."""
+
+import math
+
+from mathkern.kernels.declaration import kernel
+from mathkern.lanes import Lanes, amend, copysign, fma, select
+from mathkern.numerics.exponential import (
+    DATA,
+    exp_parts,
+    expm1_parts,
+    exponential,
+    nearest_step,
+    remainder,
+)
+from mathkern.numerics.hilo import HiLo, ordered_sum
+
+
+@kernel(screened=True)
+def exp(x: Lanes) -> Lanes:
+    """exp(x) = 2**n * exp(r), with n a multiple of 1/8 and |r| <= log(2)/16."""
+    return exp_parts(x).rounded()
+
+
+@kernel(screened=True)
+def exp2(x: Lanes) -> Lanes:
+    """2**x = 2**n * 2**r, with n a multiple of 1/8 and |r| <= 1/16."""
+    step = nearest_step(x, 1.0)
+    return exponential(step, x - step.n, DATA["exp2"]).rounded()
+
+
+@kernel(screened=True)
+def exp10(x: Lanes) -> Lanes:
+    """10**x = 2**n * 10**r, with n a multiple of 1/8 and |r| <= log10(2)/16."""
+    step = nearest_step(x, math.log2(10))
+    reduced = remainder(HiLo.of(x), step, DATA["log10_of_2"][x.format])
+    return exponential(step, reduced.rounded(), DATA["exp10"]).rounded()
+
+
+@kernel(screened=True)
+def expm1(x: Lanes) -> Lanes:
+    """expm1(x) = (s - 1) + s*expm1(r), with s a power of 2**(1/8) and |r| <= log(2)/16."""
+    step, s, e = expm1_parts(x)
+    base = ordered_sum(-1.0, s)  # exact also for s > 1, until the 1 falls off its end
+    # Where the last sum cancels it is exact, so the two roundings cost 0.75 ULP at most.
+    result = copysign(base.hi + fma(s, e.hi, fma(s, e.lo, base.lo)), x)
+
+    def far_from_zero() -> Lanes:
+        unit = select(step.n < 2 * x.format.precision, step.head / s, 0.0)  # the 1, scaled
+        mantissa = step.head + fma(step.head, e.rounded(), -unit)
+        return select(
+            x < 0, select(step.n < -2 * x.format.precision, -1.0, s - 1), step.scale(mantissa)
+        )
+
+    return amend(result, ~(abs(step.n) < x.format.precision), far_from_zero)

@@ -1,0 +1,113 @@
+"""The exponential core: b**x = 2**n * b**r, where n is a multiple of 1/8 and r is what is left.
+
+The eight powers 2**(j/8) come from a table that fits in a register or two.
+"""
+
+import math
+from dataclasses import dataclass
+
+from mathkern.lanes import (
+    Lanes,
+    amend,
+    floor,
+    fma,
+    lookup,
+    scale_near_one,
+    scale_normal,
+    select,
+)
+from mathkern.numerics.coefficients import Entry, Values, load
+from mathkern.numerics.hilo import HiLo, as_pair
+from mathkern.numerics.polynomial import horner
+
+DATA = load("exponential")
+STEP_BITS = 3
+
+
+@dataclass(frozen=True)
+class Step:
+    """2**n = 2**floor(n) * head * exp(tail), for the multiple n of 1/8."""
+
+    n: Lanes
+    shifted: Lanes
+    """Holds 8n in its low bits."""
+    head: Lanes
+    tail: Lanes
+
+    def scale_normal(self, mantissa: Lanes) -> Lanes:
+        """mantissa * 2**floor(n), where both it and the result are normal."""
+        return scale_normal(mantissa, self.n, self.shifted, STEP_BITS)
+
+    def scale(self, mantissa: Lanes, reach: int = 2) -> Lanes:
+        """The same for a positive mantissa within 2**±reach, whatever the result.
+
+        Far out the mantissa means nothing, and 0 or infinity is chosen without computing it.
+        """
+        format = mantissa.format
+        overflows = self.n > format.max_exponent + reach
+        underflows = self.n < format.min_exponent - format.precision - reach
+        saturates = overflows | underflows
+        n = floor(select(saturates, 0.0, self.n))
+        return select(saturates, select(overflows, math.inf, 0.0), scale_near_one(mantissa, n))
+
+
+@dataclass(frozen=True)
+class Exponential:
+    """2**floor(step.n) * step.head * (1 + excess), to 0.15 ULP. |excess| < 0.045."""
+
+    step: Step
+    excess: Lanes
+
+    @property
+    def mantissa(self) -> HiLo:
+        """Between 0.95 and 1.92."""
+        return HiLo(self.step.head, self.step.head * self.excess, normalized=False)
+
+    def rounded(self) -> Lanes:
+        """The nearest float, or nearly. Lanes near either end of the range are unusual."""
+        step = self.step
+        mantissa = fma(step.head, self.excess, step.head)
+        ordinary = abs(step.n) < -1 - mantissa.format.min_exponent
+        return amend(step.scale_normal(mantissa), ~ordinary, lambda: step.scale(mantissa))
+
+
+def nearest_step(x: Lanes, log2_base: float = 1 / math.log(2)) -> Step:
+    """The step nearest to x * log2_base."""
+    shifter = x.format.shifter / 2**STEP_BITS
+    shifted = fma(x, log2_base, shifter)
+    heads, tails = DATA["steps"].columns(x.format)
+    tail = lookup(tails, shifted.bits) if x.format.compensated else x.nothing()
+    return Step(shifted - shifter, shifted, lookup(heads, shifted.bits), tail)
+
+
+def remainder(x: HiLo, step: Step, log_of_2: Values) -> HiLo:
+    """x - n*log_of_2, by Cody and Waite's method.
+
+    The first step is exact: 8n is whole, and the difference is under a sixteenth of log_of_2.
+    """
+    hi, *lo = log_of_2
+    return HiLo(fma(-step.n, hi, x.hi), fma(-step.n, lo[0], x.lo) if lo else x.lo, False)
+
+
+def exponential(step: Step, reduced: Lanes, series: Entry) -> Exponential:
+    """2**n * b**reduced, where b**r = 1 + r*series(r)."""
+    return Exponential(step, fma(reduced, horner(reduced, series[reduced.format]), step.tail))
+
+
+def exp_parts(x: Lanes | HiLo) -> Exponential:
+    """exp(x), before it is rounded and scaled. Beyond twice the range it means nothing."""
+    x = as_pair(x).normalize()
+    step = nearest_step(x.hi)
+    return exponential(step, remainder(x, step, DATA["ln2"][x.hi.format]).rounded(), DATA["exp"])
+
+
+def expm1_parts(x: Lanes) -> tuple[Step, Lanes, HiLo]:
+    """The step, s and e with exp(x) = s * (1 + e), where s is a normal float.
+
+    e is accurate relative to exp(x) - 1, and e.lo is below 2% of that.
+    """
+    step = nearest_step(x)
+    r = remainder(HiLo(x, step.tail), step, DATA["ln2"][x.format])
+    rounded = r.rounded()
+    lo = fma(rounded * rounded, horner(rounded, DATA["expm1"][x.format]), r.lo)
+    return step, step.scale_normal(step.head), HiLo(r.hi, lo, normalized=False)

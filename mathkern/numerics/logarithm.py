@@ -1,0 +1,108 @@
+"""The logarithm core: log(2**k * m) = k*log(2) + 2*atanh(s), with s = (m - 1)/(m + 1).
+
+One division, which runs beside the FMAs, halves the length of the polynomial.
+"""
+
+import math
+
+from mathkern.lanes import (
+    Lanes,
+    amend,
+    fma,
+    is_positive_normal,
+    lookup,
+    power_of_two,
+    select,
+    split,
+)
+from mathkern.numerics.coefficients import Entry, load
+from mathkern.numerics.hilo import HiLo, as_pair, ordered_fma
+from mathkern.numerics.polynomial import horner
+
+DATA = load("logarithm")
+SQRT_HALF = math.sqrt(0.5)
+
+
+def split_any(x: Lanes, lowest: float = SQRT_HALF) -> tuple[Lanes, Lanes]:
+    """`split` for every float. Where log(x) is infinite or NaN, so is k, and m is finite."""
+
+    def general() -> tuple[Lanes, Lanes]:
+        shift = x.format.precision
+        k, m = split(x * 2.0**shift, lowest)
+        is_subnormal = (x > 0) & (x < x.format.min_normal)
+        return select(is_subnormal, k - shift, special_log(x)), select(is_subnormal, m, 1.0)
+
+    return amend(split(x, lowest), ~is_positive_normal(x), general)
+
+
+def special_log(x: Lanes) -> Lanes:
+    """log(x) where it is not finite."""
+    return select(x == 0, -math.inf, select(x < 0, math.nan, x))
+
+
+def half_log1p(
+    f: Lanes, f_lo: Lanes | None = None, series: Entry = DATA["series"]
+) -> tuple[Lanes, Lanes]:
+    """s and tail with log(1 + f + f_lo) = 2s + tail, to 0.05 ULP, for 1 + f around 1.
+
+    The series sets the range: sqrt(1/2) to sqrt(2) by default. The tail is 1% of the whole.
+    """
+    s = f / (f + 2)
+    # The residual f - s*(2 + f), whose first step is exact, undoes both roundings in s. It is
+    # worth residual * 2/(2 + f) = residual * (1 - s).
+    residual = fma(-s, f, fma(-2, s, f)) if f.format.compensated else f.nothing()
+    if f_lo is not None:
+        residual = residual + fma(-s, f_lo, f_lo)
+    z = s * s
+    return s, fma(s, fma(z, horner(z, series[f.format]), -residual), residual)
+
+
+def plus_multiple(small: Lanes, k: Lanes, constant: Entry, head: Lanes, factor: float) -> Lanes:
+    """k*constant + factor*head + small, rounded twice.
+
+    Where the terms cancel the second rounding is exact, so the two cost 0.75 ULP at most.
+    """
+    hi, *lo = constant[k.format]
+    return fma(k, hi, fma(head, factor, fma(k, lo[0], small) if lo else small))
+
+
+def plus_exponent(k: Lanes, s: Lanes, tail: Lanes) -> HiLo:
+    """k*log(2) + 2s + tail, with nothing lost."""
+    ln2 = HiLo.constant(k, DATA["short_ln2"][k.format])
+    if not k.format.compensated:
+        return HiLo.of(plus_multiple(tail, k, DATA["ln2"], s, 2.0))
+    return ordered_fma(s, 2.0, k * ln2.hi).plus_small(fma(k, ln2.lo, tail))
+
+
+def log_pair(x: Lanes | HiLo) -> HiLo:
+    """log(x) to 0.05 ULP, for positive normal x. A pair must be below half the largest float."""
+    x = as_pair(x).normalize()
+    k, m = split(x.hi, SQRT_HALF)
+    f_lo = None if x.lo.absent else x.lo * power_of_two(-k)
+    return plus_exponent(k, *half_log1p(m - 1, f_lo))
+
+
+def extended_log(k: Lanes, m: Lanes) -> HiLo:
+    """log(2**k * m) with 11 bits to spare, for m in [3/4, 3/2) as `split(x, 0.75)` gives it.
+
+    log(m) = log(c) + 2*atanh(s), where c is m to the nearest 1/16 and s = (m - c)/(m + c).
+    """
+    format = m.format
+    shifter = format.shifter / 8
+    shifted = fma(m, 2.0, shifter)
+    twice_c = shifted - shifter
+    f = fma(twice_c, -0.5, m)
+    if format.compensated:
+        reciprocal = 1 / (f + twice_c)
+        s = f * reciprocal
+        s_lo = fma(-s, f, fma(-s, twice_c, f)) * reciprocal  # c is short, so the first is exact
+    else:
+        s, s_lo = f / (f + twice_c), f.nothing()
+    z = s * s
+    halved = [coefficient / 2 for coefficient in DATA["extended_series"][format]]
+    half_tail = fma(z, fma(s, horner(z, halved), s_lo), s_lo)  # atanh's slope is 1 + z
+
+    ln2_hi, ln2_lo = DATA["short_ln2"][format]
+    centre_hi, centre_lo = (lookup(part, shifted.bits) for part in DATA["centres"].columns(format))
+    head = ordered_fma(s, 2.0, fma(k, ln2_hi, centre_hi))
+    return HiLo(head.hi, fma(half_tail, 2.0, head.lo + fma(k, ln2_lo, centre_lo)), False)

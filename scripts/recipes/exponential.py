@@ -1,0 +1,66 @@
+"""The exponential core: b**x = 2**n * b**r, with n a multiple of 1/STEPS."""
+
+from typing import Any
+
+from mpmath import mp
+
+from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
+from recipes import Numbers, columns, constant, polynomial, recipe, rounded
+
+STEPS = 8
+DEGREE = {FLOAT32: 4, FLOAT64: 7, WIDE: 5}
+
+
+def _reduced_interval(base: Any) -> tuple[Any, Any]:
+    half_step = mp.log(2, base) / (2 * STEPS) * mp.mpf("1.0005")  # n comes from a rounded product
+    return -half_step, half_step
+
+
+def _power_series(base: Any, format: Format) -> Numbers:
+    powers = range(1, DEGREE[format] + 1)
+    return polynomial(lambda r: base**r, _reduced_interval(base), powers, format, fixed={0: 1})
+
+
+@recipe(FLOAT32, FLOAT64)
+def steps(format: Format) -> Numbers:
+    """2**(j/8) = head * exp(tail)."""
+    exact = [mp.power(2, mp.mpf(j) / STEPS) for j in range(STEPS)]
+    heads = [rounded(value, format) for value in exact]
+    return columns([heads, [mp.log(v / h) for v, h in zip(exact, heads, strict=True)]], format)
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def exp(format: Format) -> Numbers:
+    """exp(r) = 1 + r*P(r)."""
+    return _power_series(mp.e, format)
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def exp2(format: Format) -> Numbers:
+    """2**r = 1 + r*P(r)."""
+    return _power_series(mp.mpf(2), format)
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def exp10(format: Format) -> Numbers:
+    """10**r = 1 + r*P(r)."""
+    return _power_series(mp.mpf(10), format)
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def expm1(format: Format) -> Numbers:
+    """expm1(r) = r + r**2 * P(r), to a relative error."""
+    powers = range(2, {FLOAT32: 5, FLOAT64: 8, WIDE: 6}[format] + 1)
+    return polynomial(mp.expm1, _reduced_interval(mp.e), powers, format, fixed={1: 1})
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def ln2(format: Format) -> Numbers:
+    """log(2)."""
+    return constant(mp.ln2, format, parts=2 if format.compensated else 1)
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def log10_of_2(format: Format) -> Numbers:
+    """log10(2)."""
+    return constant(mp.log10(2), format, parts=2 if format.compensated else 1)

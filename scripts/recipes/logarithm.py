@@ -1,0 +1,79 @@
+"""The logarithm core: log(m/c) = 2*atanh(s), with s = (m - c)/(m + c)."""
+
+from typing import Any
+
+from mpmath import mp
+
+from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
+from recipes import Numbers, columns, constant, polynomial, recipe, rounded, table
+
+
+def _atanh_series(largest: Any, terms: int, format: Format) -> Numbers:
+    powers = range(3, 2 * terms + 2, 2)
+    return polynomial(lambda s: 2 * mp.atanh(s), (0, largest), powers, format, fixed={1: 2})
+
+
+def _on_grid(value: Any, format: Format) -> Any:
+    """Cut so that any exponent times log(2), plus another such number, is exact."""
+    unit = mp.ldexp(1, format.bits - 2 * format.precision)
+    return mp.floor(value / unit) * unit
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def series(format: Format) -> Numbers:
+    """2*atanh(s) = 2s + s**3 * P(s**2), for m in [sqrt(1/2), sqrt(2)]."""
+    return _atanh_series(3 - 2 * mp.sqrt(2), {FLOAT32: 3, FLOAT64: 7, WIDE: 5}[format], format)
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def log1p_series(format: Format) -> Numbers:
+    """2*atanh(s) = 2s + s**3 * P(s**2), for m in [3/4, 3/2]."""
+    return _atanh_series(mp.mpf(1) / 5, {FLOAT32: 3, FLOAT64: 7, WIDE: 5}[format], format)
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def extended_series(format: Format) -> Numbers:
+    """2*atanh(s) = 2s + s**3 * P(s**2), for m within 1/32 of c >= 3/4."""
+    return _atanh_series(mp.mpf(1) / 49, {FLOAT32: 2, FLOAT64: 4, WIDE: 3}[format], format)
+
+
+@recipe(FLOAT32, FLOAT64)
+def centres(format: Format) -> Numbers:
+    """log(c) = hi + lo for c = j/16 from 3/4 to 3/2, at index j mod 16."""
+    exact = [mp.log(mp.mpf(j if j >= 12 else j + 16) / 16) for j in range(16)]
+    his = [_on_grid(value, format) for value in exact]
+    return columns([his, [value - hi for value, hi in zip(exact, his, strict=True)]], format)
+
+
+@recipe(FLOAT32, FLOAT64)
+def short_ln2(format: Format) -> Numbers:
+    """log(2) = hi + lo, where hi times any exponent is exact."""
+    hi = _on_grid(mp.ln2, format)
+    return table([hi, mp.ln2 - hi], format)
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def ln2(format: Format) -> Numbers:
+    """log(2). The nearest float32 is within 0.04 ULP, and needs no low part."""
+    return constant(mp.ln2, format, parts=2 if format is FLOAT64 else 1)
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def log10_of_2(format: Format) -> Numbers:
+    """log10(2). The nearest float64 is within 0.06 ULP; both float32 parts are positive."""
+    if format is not FLOAT32:
+        return constant(mp.log10(2), format)
+    hi = rounded(mp.log10(2), format, direction="down")
+    return table([hi, mp.log10(2) - hi], format)
+
+
+@recipe(FLOAT32, FLOAT64)
+def log2_of_e(format: Format) -> Numbers:
+    """1/log(2)."""
+    return constant(1 / mp.ln2, format, parts=2)
+
+
+@recipe(FLOAT32, FLOAT64)
+def log10_of_e(format: Format) -> Numbers:
+    """1/log(10)."""
+    return constant(1 / mp.ln10, format, parts=2)

@@ -1,0 +1,58 @@
+"""Angles: x = k*pi/2 + r, and the series in r."""
+
+from mpmath import mp
+
+from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
+from recipes import Numbers, columns, constant, polynomial, recipe
+
+# k comes from a rounded product, so r can pass pi/4 a little.
+REDUCED = (0, 0.7857)
+TERMS = {FLOAT32: 3, FLOAT64: 6, WIDE: 5}
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def half_pi(format: Format) -> Numbers:
+    """pi/2. The middle part is short, so that its product with k is exact."""
+    if format is WIDE:
+        return constant(mp.pi / 2, format, parts=2)
+    return constant(mp.pi / 2, format, parts=3, bits=(None, {FLOAT32: 12, FLOAT64: 31}[format]))
+
+
+@recipe(FLOAT32, FLOAT64)
+def pi(format: Format) -> Numbers:
+    """pi."""
+    return constant(mp.pi, format, parts=2)
+
+
+@recipe(FLOAT64)
+def windows(format: Format) -> Numbers:
+    """For each 64 binades: a scale that leaves x whole, then five parts of 2/pi/scale mod 4."""
+    rows = []
+    with mp.workprec(1400):
+        for group in range(16):
+            shift = max(0, 64 * group - format.fraction_bits)
+            window = mp.fmod(mp.ldexp(2 / mp.pi, shift), 4)
+            rows.append([mp.ldexp(1, -shift), *constant(window, format, parts=5).values])
+    return columns(zip(*rows, strict=True), format)
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def sin(format: Format) -> Numbers:
+    """sin(r) = r + r**3 * P(r**2)."""
+    return polynomial(mp.sin, REDUCED, range(3, 2 * TERMS[format] + 2, 2), format, fixed={1: 1})
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def cos(format: Format) -> Numbers:
+    """cos(r) = 1 - r**2/2 + r**4 * P(r**2)."""
+    powers = range(4, 2 * TERMS[format] + 3, 2)
+    return polynomial(mp.cos, REDUCED, powers, format, fixed={0: 1, 2: -0.5})
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def cot(format: Format) -> Numbers:
+    """r*cot(r) = 1 + r**2 * P(r**2)."""
+    powers = range(2, 2 * {FLOAT32: 4, FLOAT64: 9, WIDE: 7}[format] + 1, 2)
+    return polynomial(
+        lambda r: r * mp.cot(r) if r else mp.one, REDUCED, powers, format, fixed={0: 1}
+    )
