@@ -45,10 +45,9 @@ def expm1(x: Lanes) -> Lanes:
     result = copysign(base.hi + fma(s, e.hi, fma(s, e.lo, base.lo)), x)
 
     def far_from_zero() -> Lanes:
-        unit = select(step.n < 2 * x.format.precision, step.head / s, 0.0)  # the 1, scaled
-        mantissa = step.head + fma(step.head, e.rounded(), -unit)
-        return select(
-            x < 0, select(step.n < -2 * x.format.precision, -1.0, s - 1), step.scale(mantissa)
-        )
+        is_near = abs(step.n) < 2 * x.format.precision  # farther out, the lesser term is lost
+        scaled_one = select(is_near, step.head / s, 0.0)
+        rising = step.scale(step.head + fma(step.head, e.rounded(), -scaled_one))
+        return select(x < 0, select(is_near, base.hi, -1.0), rising)
 
     return amend(result, ~(abs(step.n) < x.format.precision), far_from_zero)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from mathkern.lanes import (
     Lanes,
+    Mask,
     amend,
     floor,
     fma,
@@ -33,6 +34,10 @@ class Step:
     """Holds 8n in its low bits."""
     head: Lanes
     tail: Lanes
+
+    def is_ordinary(self) -> Mask:
+        """Whether a mantissa between 1/2 and 2 stays normal when it is scaled."""
+        return abs(self.n) < -1 - self.n.format.min_exponent
 
     def scale_normal(self, mantissa: Lanes) -> Lanes:
         """mantissa * 2**floor(n), where both it and the result are normal."""
@@ -63,12 +68,13 @@ class Exponential:
         """Between 0.95 and 1.92."""
         return HiLo(self.step.head, self.step.head * self.excess, normalized=False)
 
+    def rounded_mantissa(self) -> Lanes:
+        return fma(self.step.head, self.excess, self.step.head)
+
     def rounded(self) -> Lanes:
         """The nearest float, or nearly. Lanes near either end of the range are unusual."""
-        step = self.step
-        mantissa = fma(step.head, self.excess, step.head)
-        ordinary = abs(step.n) < -1 - mantissa.format.min_exponent
-        return amend(step.scale_normal(mantissa), ~ordinary, lambda: step.scale(mantissa))
+        step, mantissa = self.step, self.rounded_mantissa()
+        return amend(step.scale_normal(mantissa), ~step.is_ordinary(), lambda: step.scale(mantissa))
 
 
 def nearest_step(x: Lanes, log2_base: float = 1 / math.log(2)) -> Step:

@@ -1,0 +1,137 @@
+"""arcsin, arccos, arctan and arctan2."""
+
+import math
+
+from mathkern.kernels.declaration import kernel
+from mathkern.lanes import (
+    Lanes,
+    Mask,
+    amend,
+    clamp,
+    copysign,
+    exponent,
+    fma,
+    has_sign_bit,
+    is_between,
+    is_infinite,
+    lookup,
+    mark_unusual,
+    maximum,
+    minimum,
+    normalize,
+    rough_reciprocal,
+    scale,
+    select,
+    sqrt,
+)
+from mathkern.numerics.coefficients import load
+from mathkern.numerics.hilo import HiLo, ordered_sum
+from mathkern.numerics.polynomial import horner
+
+DATA = load("inverse_trigonometric")
+PI = load("trigonometric")["pi"]
+
+
+@kernel(screened=True)
+def arcsin(x: Lanes) -> Lanes:
+    """A series up to 1/2. Beyond, arcsin(x) = π/2 - 2*arcsin(w/2), with w = sqrt(2 - 2x)."""
+    size = abs(x)
+    is_large, square, w, bend = _fold(size)
+    right_angle = HiLo.constant(x, PI[x.format]).scaled(0.5)
+    head = right_angle.hi - w
+    # What the subtraction really took is exact, so one residual mends it and the root together.
+    lo = right_angle.lo - _root_error(square, right_angle.hi - head, w)
+    tail = fma(select(is_large, -w, size), bend, select(is_large, lo, x.nothing()))
+    return copysign(select(is_large, head, size) + tail, x)
+
+
+@kernel(screened=True)
+def arccos(x: Lanes) -> Lanes:
+    """π/2 - arcsin(x) up to 1/2. Beyond, 2*arcsin(w/2) or π minus that, with w = sqrt(2 - 2|x|)."""
+    is_large, square, w, bend = _fold(abs(x))
+    w = copysign(w, x)
+    leading = select(is_large, w, -x)
+    pi_hi, pi_lo = PI[x.format]
+    base = select(is_large, select(x < 0, x.like(pi_hi), 0.0), pi_hi / 2)
+    head = ordered_sum(base, leading)
+    lo = head.lo + select(is_large, _root_error(square, w, w), x.nothing())
+    if x.format.compensated:
+        lo = fma(base, pi_lo / pi_hi, lo)
+    return head.hi + fma(leading, bend, lo)
+
+
+def _fold(size: Lanes) -> tuple[Mask, Lanes, Lanes, Lanes]:
+    """Whether size > 1/2, w**2, w, and arcsin(u)/u - 1 for u = w/2 if so, or else for u = size."""
+    mark_unusual(size > 1)
+    is_large = size > 0.5
+    square = fma(size, -2.0, 2.0)
+    z = select(is_large, square * 0.25, size * size)
+    return is_large, square, sqrt(square), z * horner(z, DATA["arcsin"][z.format])
+
+
+def _root_error(square: Lanes, near_root: Lanes, root: Lanes) -> Lanes:
+    """sqrt(square) - near_root. It is about an ULP, so a rough slope serves."""
+    if not square.format.compensated:
+        return square.nothing()
+    return fma(-near_root, near_root, square) * rough_reciprocal(root, 0.5)
+
+
+@kernel(screened=True)
+def arctan(x: Lanes) -> Lanes:
+    """arctan(x) = arctan(c) + arctan((x - c)/(1 + c*x)), for the nearest of eight slopes c."""
+    size = minimum(abs(x), 1 / x.format.epsilon**2)
+    slope, angle = _direction(size, x.like(1.0))
+    t = (size - slope) / fma(slope, size, 1.0)  # exact where c = 0, and else a small part
+    return copysign(minimum(angle.hi + _small_arctan(t, angle.lo), math.pi / 2), x)
+
+
+@kernel(screened=True)
+def arctan2(y: Lanes, x: Lanes) -> Lanes:
+    """Rotate (|x|, |y|) back by the nearest of eight directions, and add the angle that is left."""
+    # Within these sizes neither the quotient nor its residual can underflow.
+    limit = 2.0 ** ((x.format.max_exponent - x.format.precision) // 2)
+    rise, run = abs(y), abs(x)
+    ordinary = is_between(rise, 1 / limit, limit) & is_between(run, 1 / limit, limit)
+    rise, run = amend((rise, run), ~ordinary, lambda: _rescale(rise, run))
+
+    slope, angle = _direction(rise, run)
+    t = HiLo.of(fma(-slope, run, rise)) / fma(slope, rise, run)
+    rest = _small_arctan(t.hi, t.lo + angle.lo)
+
+    pi, is_left = HiLo.constant(x, PI[x.format]), has_sign_bit(x)
+    head = select(is_left, pi.hi - angle.hi, angle.hi)  # exact, by the table's design
+    return copysign(head + select(is_left, pi.lo - rest, rest), y)
+
+
+def _rescale(rise: Lanes, run: Lanes) -> tuple[Lanes, Lanes]:
+    """The same direction, with the longer side so long that the other keeps what matters."""
+    length = 2.0 ** (3 * rise.format.precision)
+    longer = maximum(rise, run)
+    k, m = normalize(longer)
+    shift = 3 * rise.format.precision - k - exponent(m)
+    is_far = is_infinite(longer)
+
+    def side(x: Lanes) -> Lanes:
+        return select(is_far, select(is_infinite(x), length, x * 0.0), scale(x, shift))
+
+    at_origin = rise + run == 0
+    return select(at_origin, 0.0, side(rise)), select(at_origin, length, side(run))
+
+
+def _direction(rise: Lanes, run: Lanes) -> tuple[Lanes, HiLo]:
+    """The tabled slope near rise/run, and its angle.
+
+    A difference of bits is log2 of the ratio, within 0.09. Counted in half binades, it leaves the
+    first slope at a ratio from 0.278 to 0.3125, and the result is then over 3 times what is left.
+    """
+    fraction_bits = rise.format.fraction_bits
+    offset = int(2.25 * 2**fraction_bits)
+    index = clamp((rise.bits + offset - run.bits).shift_signed(fraction_bits - 1), 0, 7)
+    slope, hi, lo = (lookup(column, index) for column in DATA["slopes"].columns(rise.format))
+    return slope, HiLo(hi, lo if rise.format.compensated else lo.nothing())
+
+
+def _small_arctan(t: Lanes, lo: Lanes) -> Lanes:
+    """arctan(t) + lo, for |t| <= 0.3125."""
+    z = t * t
+    return t + fma(t * z, horner(z, DATA["arctan"][t.format]), lo)

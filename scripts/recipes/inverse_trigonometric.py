@@ -1,0 +1,39 @@
+"""The series of arcsin and arctan, and the directions that arctan rotates by."""
+
+from typing import Any
+
+from mpmath import mp
+
+from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
+from recipes import Numbers, columns, polynomial, recipe
+
+# One for each half binade of y/x. They are short, so that y - slope*x is exact where it matters.
+SLOPES = (0, 3 / 8, 1 / 2, 3 / 4, 1, 3 / 2, 2, 4)
+
+
+def _on_grid(angle: Any, format: Format) -> Any:
+    """Rounded to the spacing of the floats around pi, so that pi - angle is exact."""
+    unit = mp.ldexp(1, 2 - format.precision)
+    return mp.nint(angle / unit) * unit
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def arcsin(format: Format) -> Numbers:
+    """arcsin(u) = u + u**3 * P(u**2)."""
+    terms = {FLOAT32: 5, FLOAT64: 12, WIDE: 8}[format]
+    return polynomial(mp.asin, (0, 0.5), range(3, 2 * terms + 2, 2), format, fixed={1: 1})
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def arctan(format: Format) -> Numbers:
+    """arctan(t) = t + t**3 * P(t**2)."""
+    terms = {FLOAT32: 4, FLOAT64: 9, WIDE: 6}[format]
+    return polynomial(mp.atan, (0, 0.3125), range(3, 2 * terms + 2, 2), format, fixed={1: 1})
+
+
+@recipe(FLOAT32, FLOAT64)
+def slopes(format: Format) -> Numbers:
+    """A slope, and its angle as hi + lo."""
+    angles = [mp.atan(slope) for slope in SLOPES]
+    his = [_on_grid(angle, format) for angle in angles]
+    return columns([SLOPES, his, [a - hi for a, hi in zip(angles, his, strict=True)]], format)
