@@ -1,0 +1,75 @@
+"""Piecewise polynomials, on the 16 pieces that one AVX-512 permute can choose from.
+
+`scripts/recipes/_pieces.py` makes the tables. The first column of one is its layout, the second
+holds the centres of the pieces, and the others the coefficients, the constant as a hi/lo pair.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from mathkern.formats import Format
+from mathkern.lanes import Lanes, Mask, fma
+from mathkern.lanes.rows import lookup_row
+from mathkern.numerics.coefficients import Entry
+from mathkern.numerics.hilo import HiLo, ordered_fma
+
+
+def reach(table: Entry, format: Format) -> float:
+    """The largest argument that a table serves."""
+    _, _, end = table.columns(format)[0]
+    return end
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """f(centre + t) = value + t*slope. The product is small, and so are its rounding errors."""
+
+    value: HiLo
+    t: Lanes
+    slope: Lanes
+
+    def rest(self) -> Lanes:
+        """All but `value.hi`."""
+        return fma(self.t, self.slope, self.value.lo)
+
+    def rounded(self) -> Lanes:
+        """The sum, where two roundings do no harm."""
+        return fma(self.t, self.slope, self.value.hi)
+
+    def total(self) -> HiLo:
+        total = ordered_fma(self.t, self.slope, self.value.hi)
+        return HiLo(total.hi, total.lo + self.value.lo)
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """The piece of a table that each lane falls in."""
+
+    table: Entry
+    position: Lanes
+    """What the pieces are evenly spaced in."""
+    shifted: Lanes
+    """The number of the piece, plus the shifter."""
+
+    @staticmethod
+    def of(table: Entry, x: Lanes) -> Pieces:
+        """Piece number rint(density*x), or rint(density/(x + offset)) where they widen with x."""
+        density, offset, _ = table.columns(x.format)[0]
+        position = 1 / (x + offset) if offset else x
+        return Pieces(table, position, fma(position, density, x.format.shifter))
+
+    def below(self, number: float) -> Mask:
+        return self.shifted < self.shifted.format.shifter + number
+
+    def expand(self, x: Lanes | HiLo) -> Expansion:
+        """The polynomials at x. The centres are such that subtracting one is exact."""
+        x = x if isinstance(x, HiLo) else HiLo.of(x)
+        _, centres, *coefficients = self.table.columns(x.hi.format)
+        row = lookup_row([centres, *reversed(coefficients)], self.shifted.bits)
+        t = (x.hi - next(row)) + x.lo
+        slope = next(row)
+        for _ in coefficients[3:]:
+            slope = fma(slope, t, next(row))
+        lo, hi = row
+        return Expansion(HiLo(hi, lo if t.format.compensated else t.nothing()), t, slope)
