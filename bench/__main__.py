@@ -14,16 +14,10 @@ import pytest
 
 import mathkern
 from bench import machine, native, report, rivals, timing
+from bench.arguments import function_name, named_functions
 from bench.suites import SUITES
-from mathkern.catalogue import ALIASES, FUNCTIONS
+from mathkern.catalogue import FUNCTIONS
 from mathkern.formats import FORMATS
-
-
-def _function(text: str) -> str:
-    name = ALIASES.get(text.lower(), text.lower())
-    if name != "all" and name not in FUNCTIONS:
-        raise argparse.ArgumentTypeError(f"there is no function {text!r}")
-    return name
 
 
 def _destination(text: str) -> Path:
@@ -43,7 +37,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     )
     add = parser.add_argument
     add("suite", nargs="?", default="peers", choices=SUITES, metavar="SUITE")
-    add("functions", nargs="*", type=_function, metavar="FUNCTION", help="names, or 'all'")
+    add("functions", nargs="*", type=function_name, metavar="FUNCTION", help="names, or 'all'")
     add("--dtype", nargs="+", action="extend", choices=FORMATS, metavar="TYPE")
     add("--seconds", type=float, help="time spent on each case; more rounds reject more noise")
     add("--peers", nargs="*", choices=rivals.RIVALS, metavar="PEER",
@@ -63,9 +57,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     if options.peers is None:
         skipped = rivals.SLOW_TO_IMPORT if options.functions else ()
         options.peers = [name for name in rivals.RIVALS if name not in skipped]
-    if "all" in options.functions:
-        options.functions = list(FUNCTIONS)
-    options.functions = report.distinct(options.functions or suite.functions)
+    options.functions = named_functions(options.functions, suite.functions)
     options.dtype = report.distinct(options.dtype or suite.dtypes)
     options.seconds = suite.seconds if options.seconds is None else options.seconds
     options.peers = [name for name in options.peers if name in suite.peers]
@@ -81,7 +73,7 @@ def run(options: argparse.Namespace) -> timing.Session:
     ]
     session = timing.Session(cases, options.seconds)
     bare = ["--disable-plugin-autoload", "--assert=plain", "-p", "no:cacheprovider", "-s"]
-    arguments = [timing.__file__, *bare, "-p", "pytest_benchmark.plugin"]
+    arguments = [timing.__file__, *bare, "-o", "addopts=", "-p", "pytest_benchmark.plugin"]
     with redirect_stdout(sys.stdout if options.pytest else io.StringIO()):
         pytest.main([*arguments, *(options.pytest or ["--tb=no", "--benchmark-quiet"])], [session])
     return session
@@ -110,7 +102,9 @@ def main(arguments: list[str]) -> int:
         import_module("bench.chart").draw(session.results, options.chart)
     if not session.cases:
         print(f"{options.suite} has no case for these functions and types", file=sys.stderr)
-    return int(bool(session.failures) or not session.results)
+    elif unreached := len(session.cases) - len(session.results) - len(session.failures):
+        print(f"stopped with {unreached} cases still to time", file=sys.stderr)
+    return 0 if 0 < len(session.results) == len(session.cases) else 1
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def draw(results: Sequence[Result], file: Path) -> None:
         tuned = axes.plot([r.speedup("tuned MKL") for r in group], range(len(group)), **TUNED)
         axes.axvline(1, color="black", linewidth=1)
         axes.set_xscale("log", base=2)
-        axes.xaxis.set_major_formatter("{x:g}×")
+        axes.xaxis.set_major_formatter("{x:.3g}×")
         axes.set_yticks(range(len(group)), [result.row for result in group], fontsize=8)
         axes.set(ylim=(len(group) - 0.5, -0.5), title=dtype)
         axes.grid(color="#e8e8e8")

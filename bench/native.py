@@ -28,7 +28,7 @@ class Library:
         folders = [*filter(None, os.environ.get(SEARCH_PATH, "").split(os.pathsep))]
         files = (
             str(file)
-            for folder in (*folders, Path(sys.prefix, "lib"))
+            for folder in (*folders, os.path.join(sys.prefix, "lib"))
             for file in sorted(Path(folder).glob(f"lib{name}.*"))
             if file.suffix != ".a"
         )
@@ -38,7 +38,8 @@ class Library:
         self._handle = ctypes.CDLL(file)
 
     def address(self, symbol: str) -> int | None:
-        return ctypes.cast(getattr(self._handle, symbol, None), ctypes.c_void_p).value
+        function: Any = getattr(self._handle, symbol, None)
+        return ctypes.cast(function, ctypes.c_void_p).value
 
     def text(self, symbol: str) -> str:
         """What a function of the form `f(char *buffer, int size)` writes."""

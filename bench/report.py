@@ -1,6 +1,6 @@
 """Results as tables, for the terminal and for Markdown."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import isnan
 from statistics import geometric_mean
@@ -54,7 +54,7 @@ def by_table(results: Sequence[Result]) -> Iterator[tuple[str, list[Result]]]:
         yield table, [result for result in results if result.table == table]
 
 
-def _column(results: Sequence[Result], rows: list[str], rival: str) -> list[str]:
+def _column(results: Sequence[Result], rows: list[str], rival: str, goal: float) -> list[str]:
     """Mathkern's times or its ratios to a rival, then their geometric mean and the worst."""
     values = {r.row: r.times[OURS] if rival == OURS else r.speedup(rival) for r in results}
     missed = {result.row for result in results if result.misses(rival)}
@@ -63,10 +63,11 @@ def _column(results: Sequence[Result], rows: list[str], rival: str) -> list[str]
     if not present:
         return [*cells, "-", "-"]
     worst = max(present) if rival == OURS else min(present)
-    return [*cells, figure(geometric_mean(present)), figure(worst)]
+    mean = geometric_mean(present)
+    return [*cells, ratio(mean, mean < goal), figure(worst)]
 
 
-def grids(results: Sequence[Result]) -> Iterator[Table]:
+def grids(results: Sequence[Result], mean_goals: Mapping[str, float] = {}) -> Iterator[Table]:
     """A row for each function, and a column for each variant and contender."""
     for title, group in by_table(results):
         rows = distinct(result.row for result in group)
@@ -76,7 +77,10 @@ def grids(results: Sequence[Result]) -> Iterator[Table]:
         for part in [names] if together else [[name] for name in names]:
             units = {name: "ns" if name == OURS else f"× {name}" for name in part}
             keys = [(name, variant) for name in part for variant in variants]
-            columns = [_column([r for r in group if r.column == v], rows, n) for n, v in keys]
+            columns = [
+                _column([r for r in group if r.column == v], rows, n, mean_goals.get(n, 0))
+                for n, v in keys
+            ]
             header = [f"{v} {units[n]}".strip() if together else v for n, v in keys]
             lines = zip([*rows, "geometric mean", "worst"], *columns, strict=True)
             heading = title if together else f"{title}: {units[part[0]]}"

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from bench import peers, report, unusual, usage
 from bench.rivals import RIVALS
@@ -33,7 +34,8 @@ SUITES = {
     "functions": Suite("every function and type, beside its usual NumPy or SciPy form",
                        usage.functions, _ALL, dtypes=tuple(FORMATS)),
     "rounded": Suite("correctly rounded float32, beside NumPy or SciPy and the default kernel",
-                     usage.rounded, CORRECTLY_ROUNDED, 0.1, dtypes=("float32",)),
+                     usage.rounded, CORRECTLY_ROUNDED, 0.1, dtypes=("float32",),
+                     tables=partial(report.grids, mean_goals={"numpy": 3})),
     "patched": Suite("NumPy's functions under patch_numpy", usage.patched, _ALL),
     "exponents": Suite("power with a scalar 2, 0.5 or -1", usage.exponents, ("power",)),
     "sizes": Suite("1 to 10^8 elements on all threads, with and without out=", usage.sizes,

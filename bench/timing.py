@@ -5,7 +5,7 @@ of every round, on the same clock, so all meet the same state of the machine. Th
 many short rounds is kept, since interference only ever adds to it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import asdict, dataclass, field
 from itertools import repeat
@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import pytest
+from tqdm import tqdm
 
 Call = Callable[[], object]
 
@@ -133,6 +134,14 @@ class Session:
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         values = [pytest.param(self, case, id=str(case)) for case in self.cases]
         metafunc.parametrize("session, case", values)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        with tqdm(total=len(self.cases), leave=False, disable=None, delay=2) as self._progress:
+            return (yield)
+
+    def pytest_runtest_logfinish(self) -> None:
+        self._progress.update()
 
     def pytest_exception_interact(self, node: Any, call: pytest.CallInfo[Any]) -> None:
         assert call.excinfo is not None

@@ -1,9 +1,10 @@
-"""No slow inputs: unusual values mixed into the first argument, densely and sparsely."""
+"""No slow inputs: unusual values mixed into one argument, densely and sparsely."""
 
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -55,19 +56,19 @@ def _goals(function: Function, mixture: str) -> dict[str, float]:
 
 
 def cases(function: Function, dtype: str, options: Namespace) -> Iterator[Case]:
-    def prepare(mixture: str, share: float) -> Contest:
+    def prepare(operand: int, mixture: str, share: float) -> Contest:
         plain, out = inputs.ordinary(function, dtype), inputs.outputs(function, dtype)
         chance, position = np.random.default_rng(2).random((2, SIZE))
         unusual = MIXTURES[mixture].values(FORMATS[dtype], position)
-        mixed = [np.where(chance < share, unusual, plain[0]).astype(plain[0].dtype), *plain[1:]]
+        mixed = [*plain]
+        mixed[operand] = np.where(chance < share, unusual, plain[operand]).astype(plain[0].dtype)
         ours, usual = inputs.pair(function, mixed, out)
         calls = {"ordinary": inputs.pair(function, plain, out)[0], "numpy": usual}
         forms = rivals.forms(options.peers, function, mixed, out[0])
         calls |= {form: call for form, call in forms.items() if "u35" not in form}
         return Contest(SIZE, ours, calls, _goals(function, mixture))
 
-    for mixture in MIXTURES:
-        for label, share in SHARES.items():
-            yield Case(
-                dtype, f"{function.name}, {label}", mixture, partial(prepare, mixture, share)
-            )
+    floats = [k for k, letter in enumerate(function.inputs) if letter == "f"]
+    for operand, mixture, (label, share) in product(floats, MIXTURES, SHARES.items()):
+        name = f"{function.name}[{operand}]" if len(floats) > 1 else function.name
+        yield Case(dtype, f"{name}, {label}", mixture, partial(prepare, operand, mixture, share))

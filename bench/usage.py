@@ -48,8 +48,7 @@ def rounded(function: Function, dtype: str, _: Namespace) -> Iterator[Case]:
         return contest
 
     if dtype == "float32" and function.name in CORRECTLY_ROUNDED:
-        title = "Correctly rounded float32 (goal for the geometric mean: 3 × numpy)"
-        yield Case(title, function.name, "", prepare)
+        yield Case("Correctly rounded float32", function.name, "", prepare)
 
 
 def patched(function: Function, dtype: str, _: Namespace) -> Iterator[Case]:
@@ -114,8 +113,9 @@ def sizes(function: Function, dtype: str, options: Namespace) -> Iterator[Case]:
     for power in range(9):
         for given, way in ((True, "out="), (False, "new")):
             if 10**power <= options.largest:
-                row, column = f"{function.name} 10^{power}", way
-                yield Case(dtype, row, column, partial(prepare, 10**power, given))
+                yield Case(
+                    dtype, f"{function.name} 10^{power}", way, partial(prepare, 10**power, given)
+                )
 
 
 def _block(x: Array, width: int, taken: Any) -> Array:
