@@ -64,3 +64,11 @@ class Pool(IntEnum):
     LIMIT = 0
     BUSY = 1  # threads at work on large arrays, callers included
     STARTED = 2  # threads ever started
+
+
+class Hook(IntEnum):
+    """The runtime's global `hooks`, which Python fills in."""
+
+    BFLOAT16 = 0  # the class of its dtype
+    CHECK_ARGUMENT = 1  # a Python callable that raises if it refuses an array
+    DEFAULT_RESOLVER = 2  # NumPy's

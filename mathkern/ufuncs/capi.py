@@ -53,10 +53,23 @@ def immortal(kept: Kept) -> Kept:
     return kept
 
 
+def _api(name: str, returns: Any) -> Any:
+    capsule = py_object(getattr(_multiarray_umath, name))
+    return _call(python_function("PyCapsule_GetPointer"), POINTER(returns), capsule, c_char_p())
+
+
 def _numpy_function(index: int) -> int:
-    capsule = py_object(_multiarray_umath._UFUNC_API)
-    table = _call(python_function("PyCapsule_GetPointer"), POINTER(c_void_p), capsule, c_char_p())
-    return int(table[index])
+    return int(_api("_UFUNC_API", c_void_p)[index])
+
+
+def default_type_resolver() -> int:
+    """`PyUFunc_DefaultTypeResolver`."""
+    return _numpy_function(39)
+
+
+def python_number_dtypes() -> list[type]:
+    """`PyArray_PyLongDType` and `PyArray_PyFloatDType`: what NumPy takes `2` and `2.0` for."""
+    return list(_api("_ARRAY_API", py_object)[355:357])
 
 
 def _array(element: Any, values: Sequence[Any]) -> Any:
@@ -67,6 +80,10 @@ def words(values: Sequence[int]) -> tuple[Any, int]:
     """A record of 64-bit words that is never freed, and its address."""
     record = _array(ctypes.c_int64, values)
     return record, ctypes.addressof(record)
+
+
+def write_word(address: int, index: int, value: int) -> None:
+    ctypes.cast(address, POINTER(ctypes.c_int64))[index] = value
 
 
 def call_loop(address: int, arrays: Sequence[Any]) -> int:
@@ -106,6 +123,19 @@ def register_loop(ufunc: np.ufunc, user_type: int, row: Row) -> None:
     """`PyUFunc_RegisterLoopForType`."""
     loop = c_void_p(row.function), _array(c_int, row.types), c_void_p(row.data)
     _call(_numpy_function(2), c_int, py_object(ufunc), c_int(user_type), *loop)
+
+
+def add_promoter(ufunc: np.ufunc, dtypes: Sequence[type | None], promoter: int) -> None:
+    """`PyUFunc_AddPromoter`."""
+    name = c_char_p(immortal(b"numpy._ufunc_promoter"))
+    capsule = _call(
+        python_function("PyCapsule_New"), py_object, c_void_p(promoter), name, c_void_p()
+    )
+    _call(_numpy_function(44), c_int, *map(py_object, (ufunc, tuple(dtypes), capsule)))
+
+
+def set_type_resolver(ufunc: np.ufunc, resolver: int) -> None:
+    _Ufunc.from_address(id(ufunc)).type_resolver = resolver
 
 
 def replace_loop(ufunc: np.ufunc, types: Sequence[int], function: int) -> int:

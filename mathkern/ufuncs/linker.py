@@ -14,7 +14,7 @@ Symbols = Callable[[str], int]
 """From a name in a loaded object to its address."""
 
 _PYTHON_FUNCTIONS = (
-    *("PyErr_Clear", "PyErr_Occurred", "PyObject_CallNoArgs", "Py_DecRef", "Py_IncRef"),
+    *("PyErr_Occurred", "PyObject_CallNoArgs", "PyObject_CallOneArg", "Py_DecRef", "Py_IncRef"),
     *("PyGILState_Ensure", "PyGILState_Release", "PyThread_start_new_thread"),
     *(f"PyThread_{verb}_lock" for verb in ("allocate", "acquire", "release", "free")),
 )
@@ -81,7 +81,7 @@ def load(code: bytes) -> Symbols:
     engine = binding.create_mcjit_compiler(binding.parse_assembly(""), machine)
     engine.add_object_file(binding.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    symbols: Symbols = capi.immortal(engine).get_function_address
+    symbols: Symbols = capi.immortal(engine).get_global_value_address
     return symbols
 
 

@@ -114,7 +114,7 @@ def _edge(plan: Plan, code: Code, start: Word, stop: Word, operands: Word, optio
     sizes, raised = plan.loop.sizes, code.variable(0)
     with code.range(start, stop, plan.width) as index:
         count = (stop - index).min(plan.width)
-        loaded = []
+        loaded: list[Stored] = []
         for k in plan.inputs:
             is_scalar = plan.is_scalar(k, options)
             address = operands[k] + is_scalar.choose(0, index * sizes[k])
@@ -122,7 +122,7 @@ def _edge(plan: Plan, code: Code, start: Word, stop: Word, operands: Word, optio
                 [vectors.load_first(address, plan.register(k), is_scalar.choose(1, count))]
             )
         scope = Scope(code.builder, code.target, plan.width)
-        results = _evaluate(plan, scope, lambda: loaded, raised)  # noqa: B023
+        results = _evaluate(plan, scope, lambda: loaded, raised)
         for k, result in zip(plan.outputs, results, strict=True):
             (register,) = scope.regroup(result, plan.width)
             vectors.store_first(operands[k] + index * sizes[k], register, count)

@@ -7,6 +7,7 @@ from llvmlite import ir
 from mathkern.target import Target
 from mathkern.ufuncs import tuning
 from mathkern.ufuncs.abi import MAX_OPERANDS, STREAM, WORD, Pool, Slot
+from mathkern.ufuncs.codegen.dispatch import promote, resolve
 from mathkern.ufuncs.codegen.processor import default_float_mode
 from mathkern.ufuncs.codegen.strides import classify, run_part
 from mathkern.ufuncs.codegen.team import run_shared
@@ -23,7 +24,8 @@ class Overlap(IntEnum):
 
 def runtime_module(target: Target) -> ir.Module:
     module = ir.Module("runtime")
-    define(module, target, entry)
+    for function in (entry, promote, resolve):
+        define(module, target, function)
     return module
 
 
@@ -37,7 +39,7 @@ def entry(code: Code, operands: Word, dimensions: Word, steps: Word, slot: Word)
             with one:
                 raised.set(loop(1, operands, 0))
             with several:
-                raised.set(code.call(_dispatch, slot, operands, steps, count))
+                raised.set(code.call(_run, slot, operands, steps, count))
 
 
 def _build(code: Code, slot: Word) -> None:
@@ -48,7 +50,7 @@ def _build(code: Code, slot: Word) -> None:
     code.external("PyGILState_Release", state)
 
 
-def _dispatch(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Word:
+def _run(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Word:
     with code.when(count <= 0, likely=False):
         code.leave(0)
     inputs, overlap = slot[Slot.INPUTS], code.variable(Overlap.NONE)

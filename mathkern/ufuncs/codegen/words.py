@@ -163,6 +163,14 @@ class Code:
         pointer.align = CACHE_LINE if size >= CACHE_LINE else WORD
         return self.word(pointer)
 
+    def record(self, name: str, words: int) -> Word:
+        """The address of a global that starts as zeros, and that the loader can find by name."""
+        module = self.builder.module
+        if name not in module.globals:
+            stored = ir.ArrayType(INT64, words)
+            ir.GlobalVariable(module, stored, name).initializer = stored(None)
+        return self.word(module.globals[name])
+
     @contextmanager
     def when(self, condition: Word, likely: bool | None = None) -> Iterator[None]:
         with self.builder.if_then(condition.truth, likely):
