@@ -1,0 +1,184 @@
+"""Starting compiles as little as it can, and no state of the cache gives a wrong result."""
+
+import argparse
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+import mathkern
+from mathkern import info
+from mathkern.catalogue import FUNCTIONS
+from mathkern.ufuncs import cache, sources
+
+FIRST_RESULT = """
+    assert mk.saturate(np.array([-1, 0.25, 3])).tolist() == [0, 0.25, 1]
+    assert "numba" not in sys.modules and "mpmath" not in sys.modules
+    is_cold = any(name.startswith(("mathkern.lanes", "mathkern.kernels")) for name in sys.modules)
+    print("cold" if is_cold else "warm")
+"""
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("MATHKERN_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def test_importing_loads_nothing(python):
+    loaded = python(
+        "print(*(m for m in sys.modules if m.startswith(('mathkern', 'llvm', 'numba'))))"
+    )
+    assert loaded == "mathkern"
+
+
+def test_a_second_process_compiles_nothing_unless_the_source_changed(python, folder, tmp_path):
+    package = tmp_path / "copy" / "mathkern"
+    shutil.copytree(Path(mathkern.__file__).parent, package)
+    copy = {"PYTHONPATH": package.parent, "PYTHONSAFEPATH": 1}
+    assert python(FIRST_RESULT, **copy) == "cold"
+    assert {path.stat().st_mode & 0o077 for path in (folder, *folder.iterdir())} == {0}
+    (package / "kernels" / "gamma.py").write_text("# another family")
+    assert python(FIRST_RESULT, **copy) == "warm"
+
+    # What a process compiles from modules that have since been replaced must not be kept.
+    upgrade = f"""
+        import mathkern.kernels.shader
+        with open({str(package / "kernels" / "shader.py")!r}, "a") as file:
+            file.write("saturate = kernel()(lambda x: x + 1)")
+        print(mk.saturate(3.0))
+    """
+    assert python(upgrade, **copy) == "1.0"
+    assert python("print(mk.saturate(3.0))", **copy) == "4.0"
+
+
+@pytest.mark.parametrize("family", sorted({function.family for function in FUNCTIONS.values()}))
+def test_the_key_covers_a_family_s_coefficients(family):
+    files = {Path(path).name for path in sources.closure([f"kernels.{family}"])}
+    assert {f"{family}.py", "values.py", "formats.py"} <= files
+    if (Path(mathkern.__file__).parent / "coefficients" / f"{family}.toml").exists():
+        assert f"{family}.toml" in files
+
+
+def test_the_key_covers_all_that_compiling_reads(python):
+    script = """
+        from mathkern.ufuncs import sources
+        opened = set()
+        sys.addaudithook(lambda event, args: event == "open" and opened.add(str(args[0])))
+        from mathkern.catalogue import FUNCTIONS
+        from mathkern.formats import FLOAT16, FLOAT64
+        from mathkern.target import host
+        from mathkern.ufuncs.abi import Loop
+        from mathkern.ufuncs.codegen.loop import loop_module
+        for format in FLOAT16, FLOAT64:
+            loop_module(Loop(FUNCTIONS["sinh"], format), host(), lanes=1)
+        read = {path for path in opened if path.endswith(".toml")}
+        read |= {m.__file__ for name, m in sys.modules.items() if name.startswith("mathkern.")}
+        read -= {sources.__file__, *sources.closure(["ufuncs.codegen.loop", "kernels.hyperbolic"])}
+        print(*(path for path in read if not path.endswith("__init__.py")))
+    """
+    assert python(script) == ""
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda path: path.write_bytes(b""),
+        lambda path: path.write_bytes(path.read_bytes()[:-1]),
+        lambda path: path.write_bytes(path.read_bytes().replace(b"code", b"cove")),
+        lambda path: path.chmod(0o666),
+    ],
+)
+def test_a_damaged_or_open_file_is_replaced(folder, damage):
+    cache.store("sin", "key", b"machine code")
+    damage(*folder.iterdir())
+    assert cache.load("sin", "key") is None
+    cache.store("sin", "key", b"machine code")
+    assert cache.load("sin", "key") == b"machine code"
+
+
+def test_a_file_under_another_s_name_is_ignored(folder):
+    cache.store("sin", "old", b"machine code")
+    next(folder.iterdir()).rename(cache._path("sin", "new"))
+    assert cache.load("sin", "new") is None
+
+
+def test_another_user_s_file_is_ignored(folder, monkeypatch):
+    monkeypatch.setattr(cache, "_USER", os.getuid() + 1)
+    cache.store("sin", "key", b"machine code")
+    assert cache.load("sin", "key") is None
+
+
+def test_the_least_recently_used_go_first_and_strangers_stay(folder, monkeypatch):
+    monkeypatch.setattr(cache, "LIMIT_BYTES", 3500)
+    for age, key in enumerate("abc"):
+        cache.store("sin", key, bytes(1000))
+        os.utime(cache._path("sin", key), (age, age))
+    (folder / "notes.loop").write_bytes(bytes(9000))
+    cache.load("sin", "a")
+    cache.store("sin", "d", bytes(1000))
+    assert [key for key in "abcd" if cache.load("sin", key)] == ["a", "c", "d"]
+    assert (folder / "notes.loop").exists()
+
+
+def test_a_folder_that_cannot_be_made(python, folder):
+    folder.write_text("a file is in the way")
+    assert python(FIRST_RESULT) == "cold"
+
+
+def test_a_folder_that_cannot_be_read(monkeypatch):
+    monkeypatch.setenv("MATHKERN_CACHE_DIR", "/dev/null/cache")
+    cache.store("sin", "key", b"machine code")
+    assert (cache.load("sin", "key"), cache.contents()) == (None, [])
+
+
+def test_a_full_disk_leaves_nothing_behind(python, folder):
+    limit = """
+    import resource
+    sys.dont_write_bytecode = True
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))"""
+    assert python(limit + FIRST_RESULT) == "cold"
+    assert not list(folder.iterdir())
+
+
+@pytest.mark.slow
+def test_eight_processes_start_at_once(python, folder):
+    processes = [python.start(FIRST_RESULT) for _ in range(8)]
+    assert "cold" in [python.finish(process) for process in processes]
+    assert python(FIRST_RESULT) == "warm"
+    assert len(cache.contents()) == 2
+
+
+@pytest.mark.parametrize("module", ["llvmlite.binding.targets", "mathkern.kernels.shader"])
+def test_ctrl_c_while_compiling(python, folder, module):
+    script = f"""
+        import os, signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        caught = threading.Event()
+
+        def interrupt(event, arguments):
+            if event == "exec" and arguments[0].co_filename.endswith(
+                {module.replace(".", os.sep) + ".py"!r}
+            ):
+                os.kill(os.getpid(), {signal.SIGINT.value})
+                assert caught.wait(60)
+
+        sys.addaudithook(interrupt)
+        x = np.full(1000, 3.0)
+        try:
+            mk.saturate(x, out=x)
+        except KeyboardInterrupt:
+            caught.set()
+            print(x.min(), x.max(), mk.saturate(x).max())
+    """
+    assert python(script) == "3.0 3.0 1.0"
+
+
+def test_info(folder, capsys):
+    assert info.run(argparse.Namespace(verify=False)) == 0
+    facts = dict(line.split(maxsplit=1) for line in capsys.readouterr().out.splitlines())
+    assert facts["cache"].startswith(f"{folder} (0 files")
+    assert facts["threads"].startswith(str(mathkern.get_num_threads()))
+    assert facts["vectors"] in ("128 bits", "256 bits", "512 bits")

@@ -1,0 +1,119 @@
+"""Warnings follow from the results alone, and the floating-point mode does not matter."""
+
+import platform
+from itertools import product
+
+import numpy as np
+import pytest
+
+import mathkern as mk
+from mathkern.catalogue import FUNCTIONS
+
+inf, nan = np.inf, np.nan
+DIVIDE, OVERFLOW, UNDERFLOW, INVALID = 1, 2, 4, 8  # as NumPy numbers them
+
+
+def flags(ufunc, *arguments, **options):
+    raised = [0]
+    with np.errstate(all="call", call=lambda _, bits: raised.append(bits)):
+        ufunc(*arguments, **options)
+    return raised[-1]
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+@pytest.mark.parametrize(
+    ("name", "arguments", "expected"),
+    [
+        ("log", [0], DIVIDE),
+        ("log", [-1], INVALID),
+        ("log", [-inf], INVALID),
+        ("log", [inf], 0),
+        ("log", [nan], 0),
+        ("log", [1], 0),
+        ("exp", [1000], OVERFLOW),
+        ("exp", [-1000], UNDERFLOW),
+        ("exp", [-inf], 0),
+        ("exp", [inf], 0),
+        ("fmod", [1, 0], INVALID),
+        ("fmod", [nan, 0], 0),
+        ("fmod", [4, 2], 0),
+    ],
+)
+def test_one_element_anywhere_decides(name, arguments, expected, dtype):
+    ufunc = getattr(mk, name)
+    for count in (1, 5, 64, 1500):
+        for place in {0, count // 2, count - 1}:
+            arrays = np.full((len(arguments), count), 1.5, dtype)
+            arrays[:, place] = arguments
+            assert flags(ufunc, *arrays) == expected
+            assert flags(ufunc, *arrays[:, ::-1]) == expected
+            assert flags(ufunc, *arrays, out=arrays[0]) == expected
+
+
+def test_overflow_of_a_narrow_result():
+    assert flags(mk.exp, np.float16(11.1)) == OVERFLOW
+    assert flags(mk.exp, np.float16(-18)) == UNDERFLOW
+
+
+@pytest.mark.parametrize(
+    ("x", "exponent", "expected"),
+    [(1e200, 2, OVERFLOW), (1e-200, 2, UNDERFLOW), (-1, 0.5, INVALID), (0, -1, DIVIDE), (0, 2, 0)],
+)
+def test_shortcuts_warn_too(x, exponent, expected):
+    for count in (3, 200):
+        assert flags(mk.power, np.full(count, float(x)), exponent) == expected
+
+
+def test_flags_add_up_over_numpy_s_chunks():
+    x = np.ones(40_000, ">f8")
+    x[0], x[-1] = 0, -1
+    assert flags(mk.log, x) == DIVIDE | INVALID
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+@pytest.mark.parametrize("function", FUNCTIONS.values(), ids=FUNCTIONS)
+def test_every_function_warns_as_its_results_say(function, dtype):
+    """This also catches a kernel that is wrongly declared `screened`."""
+    ufunc, limits = getattr(mk, function.name), np.finfo(dtype)
+    sizes = [0, limits.smallest_subnormal, limits.smallest_normal, 0.5, 1, 2, 1000, limits.max, inf]
+    if ufunc.nin == 1:
+        sizes += [1.5, 12, 28, 39, 90, 105, 150, 172, 180.5, 711, 746, 1076, limits.max**0.5]
+    values = {"f": np.array([nan, *sizes, *np.negative(sizes)], dtype)}
+    values["i"] = np.array([0, 5, -5, 5000, -5000], np.int32)
+    for arguments in product(*(values[kind] for kind in function.inputs)):
+        with np.errstate(all="ignore"):
+            results = np.array(ufunc(*arguments), float).reshape(-1)[: function.outputs.count("f")]
+        expected = INVALID * (np.isnan(results).any() and not np.isnan(arguments).any())
+        if np.isfinite(arguments).all():
+            if np.isinf(results).any():
+                expected |= DIVIDE if function.pole and function.pole(*arguments) else OVERFLOW
+            if (results == 0).any() and function.underflows and function.underflows(*arguments):
+                expected |= UNDERFLOW
+        assert flags(ufunc, *arguments) == expected, arguments
+        assert flags(ufunc, *(np.full(130, a) for a in arguments)) == expected, arguments
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="knows glibc's fenv_t")
+def test_a_strange_mode_changes_nothing_and_is_left_as_found(python, tmp_path):
+    """The loop is compiled under that mode too, and threads inherit it."""
+    script = """
+        import ctypes, hashlib, platform
+        libm, state = ctypes.CDLL("libm.so.6"), (ctypes.c_uint32 * 8)()
+        # Flush subnormals to zero, read them as zero, and round toward zero.
+        word, strange = (7, 0xE040) if platform.machine() == "x86_64" else (0, 0x1C00000)
+        x = np.concatenate([np.linspace(-110, 80, 4_000_000), [1e-40, 1e-45]]).astype("float32")
+        mk.set_num_threads(2)
+        if {strange}:
+            libm.fegetenv(state)
+            state[word] |= strange
+            libm.fesetenv(state)
+            assert np.float32(2e-38) / np.float32(4) == 0
+        with np.errstate(all="ignore"):
+            results = mk.exp(x), mk.log(x[-9:]), mk.log(x[-1])
+        libm.fegetenv(state)
+        assert state[word] & strange == strange * {strange}
+        print(hashlib.sha256(b"".join(result.tobytes() for result in results)).hexdigest())
+    """
+    usual = python(script.format(strange=False))
+    assert python(script.format(strange=True), MATHKERN_CACHE_DIR=tmp_path) == usual
