@@ -59,7 +59,7 @@ class Function:
         return self.signature.partition("->")[2]
 
 
-# `pole` and `underflows` use operators alone, so that they hold for arrays and for lanes alike.
+# `pole` and `underflows` are evaluated on lanes; `pole` uses operators alone, and takes floats too.
 def _always(x: Any, *_: Any) -> Any:
     return x == x
 
@@ -70,6 +70,25 @@ def _is_zero(x: Any, *_: Any) -> Any:
 
 def _is_not_zero(x: Any, *_: Any) -> Any:
     return x != 0
+
+
+def _fma_underflows(x: Any, y: Any, z: Any) -> Any:
+    """A sum that rounds to zero and is not has its lowest bit in range once it is scaled up.
+
+    The scaling overflows only where x and z are too large to leave such a sum.
+    """
+    from mathkern.lanes import fma
+
+    up = 2.0 ** (2 * x.format.precision + 2)
+    scaled = abs(fma(x * up, y, z * up))
+    return (x != 0) & (y != 0) & ((z == 0) | ((scaled > 0) & (scaled < inf)))
+
+
+def _mix_underflows(x: Any, y: Any, a: Any) -> Any:
+    from mathkern.lanes import fma
+
+    rest = fma(-a, x, x)
+    return _fma_underflows(a, y, rest) | ((rest == 0) & (x != 0) & (a != 1))
 
 
 def _expit(mp: Any, x: Any) -> Any:
@@ -220,7 +239,7 @@ _ALL = (
     Function("fma", "exact", "x*y + z, rounded once", (_TEN, _TEN, _TEN),
              lambda mp, x, y, z: mp.fadd(mp.fmul(x, y, exact=True), z, exact=True),
              signature="fff->f", c_name="fma", usual=lambda x, y, z: x * y + z, bound=0.5,
-             underflows=lambda x, y, z: (x != 0) & (y != 0) & (z == 0)),
+             underflows=_fma_underflows),
     Function("fmod", "exact", "The remainder of x/y, with the sign of x", (_HUNDRED, (0.1, 10)),
              _fmod, signature="ff->f", c_name="fmod", bound=0.5, parity="odd"),
     Function("frexp", "exact", "Mantissa in [1/2, 1) and exponent", (_HUNDRED,),
@@ -250,7 +269,7 @@ _ALL = (
              usual=lambda edge, x: (x >= edge).astype(x.dtype), range=(0, 1), bound=0.5),
     Function("mix", "shader", "The blend fma(a, y, fma(-a, x, x))", (_TEN, _TEN, (0, 1)),
              lambda mp, x, y, a: a * y + (x - a * x), signature="fff->f",
-             usual=lambda x, y, a: x + a * (y - x), bound=0.5),
+             usual=lambda x, y, a: x + a * (y - x), bound=0.5, underflows=_mix_underflows),
     Function("frac", "shader", "x - floor(x), always below 1", (_HUNDRED,),
              lambda mp, x: x - mp.floor(x), usual=lambda x: x - np.floor(x), range=(0, 1)),
 )

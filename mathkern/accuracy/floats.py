@@ -6,19 +6,20 @@ around the exact value, at a power of two as well. Infinity is the point after t
 
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mathkern.formats import BFLOAT16, Format
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any] | Any  # many of NumPy's functions are typed as returning Any
 
 
 def dtype_of(format: Format) -> np.dtype[Any]:
-    scalar: type = import_module("ml_dtypes").bfloat16 if format == BFLOAT16 else format.name
-    return np.dtype(scalar)
+    if format == BFLOAT16:
+        import_module("ml_dtypes")  # which tells NumPy the name
+    return np.dtype(format.name)
 
 
 def from_bits(bits: Array, format: Format) -> Array:
@@ -46,7 +47,7 @@ def distance(a: Array, b: Array) -> Array:
 
 def spacing_exponent(x: Array, format: Format) -> Array:
     """The base-2 logarithm of the format's ULP at each nonzero x."""
-    return np.maximum(np.frexp(x)[1] - 1, format.min_exponent) - format.fraction_bits  # type: ignore[no-any-return]
+    return np.maximum(np.frexp(x)[1] - 1, format.min_exponent) - format.fraction_bits
 
 
 @dataclass

@@ -22,11 +22,11 @@ def _pi(x: Array) -> Any:
 def _sinpi(x: Array) -> Array:
     turn = x - 2 * np.rint(x / 2)
     sine = np.sin(_pi(x) * np.minimum(np.abs(turn), 1 - np.abs(turn)))
-    return np.copysign(sine, np.where(sine == 0, x, turn))  # type: ignore[no-any-return]
+    return np.copysign(sine, np.where(sine == 0, x, turn))
 
 
 def _cospi(x: Array) -> Array:
-    return np.sin(_pi(x) * (0.5 - np.abs(x - 2 * np.rint(x / 2))))  # type: ignore[no-any-return]
+    return np.sin(_pi(x) * (0.5 - np.abs(x - 2 * np.rint(x / 2))))
 
 
 def _erf_slope(x: Array) -> Any:
@@ -44,7 +44,7 @@ def _erfinv(y: Array) -> Array:
         excess = np.where(size < 0.5, libm.call("erf", x) - size, 1 - size - libm.call("erfc", x))
         newton = excess / _erf_slope(x)
         x = x - newton / (1 + x * newton)
-    return np.copysign(np.where(size == 1, np.inf, x), y)  # type: ignore[no-any-return]
+    return np.copysign(np.where(size == 1, np.inf, x), y)
 
 
 def _ndtr(x: Array) -> Any:

@@ -5,31 +5,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from mathkern.accuracy.arguments import Arguments, as_arguments, join, special_inputs
 from mathkern.accuracy.floats import Array, dtype_of, from_bits, step
-from mathkern.accuracy.weak_points import special_values, weak_points
+from mathkern.accuracy.weak_points import weak_points
 from mathkern.catalogue import Function
 from mathkern.formats import Format
-
-Arguments = list[Array]
-
-
-def as_arguments(function: Function, format: Format, columns: Sequence[Array]) -> Arguments:
-    with np.errstate(all="ignore"):
-        return [
-            np.asarray(x).astype(dtype_of(format) if kind == "f" else np.int32)
-            for x, kind in zip(columns, function.inputs, strict=True)
-        ]
-
-
-def join(batches: Sequence[Arguments]) -> Arguments:
-    return [np.concatenate(column) for column in zip(*batches, strict=True)]
-
-
-def special_inputs(function: Function, format: Format) -> Arguments:
-    """Every combination of special values."""
-    exponents = np.array([0, 1, -1, 30, -30, 300, -300, 3000, -3000, 2**31 - 1, -(2**31)])
-    axes = [special_values(format) if kind == "f" else exponents for kind in function.inputs]
-    return as_arguments(function, format, [x.ravel() for x in np.meshgrid(*axes)])
 
 
 def fixed_inputs(function: Function, format: Format) -> Arguments:
@@ -54,7 +34,7 @@ class Sampler:
         self.random = np.random.default_rng(seed)
 
     def draw(self, count: int) -> Arguments:
-        """About so many inputs of all kinds. Some are followed by their first argument's neighbour."""
+        """So many inputs of all kinds. Some are followed by their first argument's neighbour."""
         kinds = [self.ordinary, self.bit_patterns, self.moderate, self.near_weak_points]
         if len(self.function.inputs) > 1:
             kinds += [self.shuffled, self.related, self.related]
@@ -142,7 +122,7 @@ class Sampler:
         sizes = np.ldexp(
             self.random.uniform(1, 2, count), self.random.integers(lowest, highest, count)
         )
-        return np.copysign(sizes, self.random.random(count) - 0.5)  # type: ignore[no-any-return]
+        return np.copysign(sizes, self.random.random(count) - 0.5)
 
     def _each(self, column: Callable[[], Array], count: int) -> Arguments:
         reach = 2 * self.format.max_exponent + self.format.precision
@@ -154,10 +134,4 @@ class Sampler:
         )
 
     def _cast(self, columns: Sequence[Array]) -> Arguments:
-        """Signalling NaNs, whose results are unspecified, become quiet."""
-        arguments = as_arguments(self.function, self.format, columns)
-        with np.errstate(invalid="ignore"):
-            for x in arguments:
-                if x.dtype.kind != "i":
-                    x[np.isnan(x)] = np.nan
-        return arguments
+        return as_arguments(self.function, self.format, columns)

@@ -37,7 +37,7 @@ def judge(
     tally = Tally(inputs=len(scale))
     with np.errstate(all="ignore"):
         errors = np.max([_errors(subject, *pair, scale) for pair in pairs], axis=0)
-        at_stake, doubtful = _close_calls(subject, values, errors, bounds)
+        at_stake, doubtful = _close_calls(subject, pairs, errors, bounds)
         ranked = [*np.flatnonzero(at_stake), *np.flatnonzero(doubtful & ~at_stake)][:_MOST_SETTLED]
         ranked += [np.argmax(np.where(part, errors, -1)) for part in (scale > 0, scale == 0)]
         chosen = np.arange(len(scale)) if certain else np.unique(ranked)
@@ -68,7 +68,7 @@ def same(a: Array, b: Array) -> Array:
     """Whether the bits agree, but for a NaN's."""
     unsigned = f"u{a.itemsize}"
     with np.errstate(invalid="ignore"):
-        return (a.view(unsigned) == b.view(unsigned)) | ((a != a) & (b != b))  # type: ignore[no-any-return]
+        return (a.view(unsigned) == b.view(unsigned)) | ((a != a) & (b != b))
 
 
 def _errors(subject: Subject, result: Array, value: Exact, scale: Array) -> Array:
@@ -84,14 +84,16 @@ def _errors(subject: Subject, result: Array, value: Exact, scale: Array) -> Arra
 
 
 def _close_calls(
-    subject: Subject, values: Sequence[Exact], errors: Array, bounds: Array
+    subject: Subject, pairs: Sequence[tuple[Array, Exact]], errors: Array, bounds: Array
 ) -> tuple[Array, Array]:
     """Where the estimate cannot tell if the bound holds, and where not which float is nearest."""
-    from_midpoint = np.min([0.5 - np.abs(value.offset) for value in values], axis=0)
+    from_midpoint = np.min([0.5 - np.abs(value.offset) for _, value in pairs], axis=0)
     if subject.function.family in ("exact", "shader"):
-        # These estimates are exact, but for a fused multiply-add, which is then rounded twice.
-        fused = subject.function.name in ("fma", "mix")
-        return np.zeros(len(errors), bool), fused & ((from_midpoint == 0) | (errors > bounds))
+        # These estimates are exact or rounded once. So they mislead only by landing on a midpoint,
+        # which in `mix` may be the inner step's.
+        (result, value), name = pairs[0], subject.function.name
+        disputed = (errors > 0) & (result != value.nearest) & (name in ("frac", "mix"))
+        return np.zeros(len(errors), bool), disputed | ((from_midpoint == 0) & (name == "fma"))
     tolerance = reference.tolerance(subject.format)
     near_midpoint = (from_midpoint < tolerance) & (subject.format.bits < 64)
     at_stake = near_midpoint if subject.bound == 0.5 else np.abs(errors - bounds) < tolerance

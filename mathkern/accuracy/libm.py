@@ -1,6 +1,5 @@
 """The C library's functions that NumPy does not expose, on float64 and longdouble arrays."""
 
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -35,7 +34,7 @@ def call(name: str, *arguments: Array) -> Array:
 
 
 @cache
-def _loop(name: str, dtype: np.dtype[Any], arity: int) -> Callable[[Array, Array], None]:
+def _loop(name: str, dtype: np.dtype[Any], arity: int) -> Any:
     real, size = _Named(_LLVM_TYPES[np.finfo(dtype).nmant]), dtype.itemsize
     symbol = name if size == 8 else f"{name}l"
 
@@ -45,9 +44,7 @@ def _loop(name: str, dtype: np.dtype[Any], arity: int) -> Callable[[Array, Array
         values = [builder.load(builder.gep(source, [ir.IntType(32)(i)])) for i in range(arity)]
         builder.store(builder.call(function, values), target)
 
-    @intrinsic
-    def apply(context: Any, source: Any, target: Any) -> Any:
-        return numba.void(numba.intp, numba.intp), emit
+    apply: Any = intrinsic(lambda _, source, target: (numba.void(source, target), emit))
 
     @numba.njit
     def loop(operands: Array, result: Array) -> None:
@@ -55,4 +52,4 @@ def _loop(name: str, dtype: np.dtype[Any], arity: int) -> Callable[[Array, Array
         for offset in range(0, result.size, size):
             apply(source + offset * arity, target + offset)
 
-    return loop  # type: ignore[no-any-return]
+    return loop

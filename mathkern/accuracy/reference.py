@@ -21,8 +21,8 @@ _MPMATH_BITS = 200
 
 def name(format: Format) -> str:
     if format.bits < 64:
-        return "NumPy and the C library in float64"
-    return f"the C library in {_LONGDOUBLE_BITS}-bit longdouble" if HAS_EXTENDED else "mpmath"
+        return "float64 NumPy and libm"
+    return f"longdouble libm ({_LONGDOUBLE_BITS} bits of precision)" if HAS_EXTENDED else "mpmath"
 
 
 def tolerance(format: Format) -> float:

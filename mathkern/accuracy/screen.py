@@ -1,5 +1,7 @@
 """The sweep's inner loop: measure the plain cases, and pick out the rest for the judge."""
 
+from typing import Any
+
 import numba
 import numpy as np
 
@@ -18,11 +20,11 @@ _HUGE = 1 << 52
 
 
 @numba.njit(inline="always")
-def _place(size: float) -> int:
+def _place(size: Any) -> Any:
     normal = min(np.float64(size).view(np.int64) - _REBIAS, _INFINITY)
     # Adding the smallest normal float32 lines a subnormal one up with its last place.
     subnormal = np.float64(size + 2.0**-126).view(np.int64) - _REBIAS - (1 << 52)
-    return subnormal if size < 2.0**-126 else normal  # type: ignore[return-value]
+    return subnormal if size < 2.0**-126 else normal
 
 
 @numba.njit(error_model="numpy")
@@ -48,11 +50,11 @@ def screen(
         total = measured = misrounded = beyond = 0
         for i in range(RUN):
             y, v = np.float64(ys[i]), vs[i] * sign
-            opposed = (y.view(np.int64) ^ np.float64(v).view(np.int64)) < 0  # type: ignore[operator]
+            opposed = (y.view(np.int64) ^ np.float64(v).view(np.int64)) < 0
             a, b = _place(abs(y)), _place(abs(v))
             apart = min(a + b if opposed else abs(a - b), _HUGE)
-            doubtful = abs(apart - ULP // 2) <= _DOUBT
-            error = apart
+            doubtful: Any = abs(apart - ULP // 2) <= _DOUBT
+            error: Any = apart
             if scale > 0:
                 exponent = np.float64(max(abs(v), scale)).view(np.int64) & (0x7FF << 52)
                 per_ulp = np.int64((2 * 1023 + 52 << 52) - exponent).view(np.float64)

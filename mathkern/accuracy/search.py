@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from mathkern.accuracy.arguments import Arguments, join
 from mathkern.accuracy.floats import Array, from_bits
-from mathkern.accuracy.inputs import Arguments, Sampler, fixed_inputs, join
+from mathkern.accuracy.inputs import Sampler, fixed_inputs
 from mathkern.accuracy.judge import count_asymmetry, judge
 from mathkern.accuracy.subject import Subject
 from mathkern.accuracy.tally import Tally

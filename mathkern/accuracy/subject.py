@@ -4,15 +4,17 @@ import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
 from mathkern.accuracy.floats import Array, dtype_of, locate
-from mathkern.catalogue import FUNCTIONS, Function
-from mathkern.formats import FORMATS, Format
+from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS, Function
+from mathkern.formats import BFLOAT16, FLOAT32, FORMATS, Format
 
 LIBRARIES = ("mathkern", "correctly_rounded", "numpy")
+"""`numpy` is what people call today: NumPy's function, else SciPy's, else a NumPy expression."""
 SCALED_BOUND = 2.0
 """In ULP of the catalogue's `scale`, where a result cancels."""
 
@@ -61,6 +63,15 @@ class Subject:
             return [
                 np.asarray(r, dtype) for r in (results if type(results) is tuple else [results])
             ]
+
+
+def offers(library: str, function: Function, format: Format) -> bool:
+    if library == "correctly_rounded":
+        return format == FLOAT32 and function.name in CORRECTLY_ROUNDED
+    if library == "numpy":
+        needs_scipy = str(function.usual).startswith("scipy")
+        return format != BFLOAT16 and not (needs_scipy and find_spec("scipy") is None)
+    return True
 
 
 def _find(function: Function, library: str) -> Any:

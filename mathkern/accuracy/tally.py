@@ -94,7 +94,7 @@ class Tally:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Tally":
-        cases = {
+        cases: dict[str, Any] = {
             name: Case(data[name]["error"], tuple(data[name]["arguments"]))
             for name in ("worst", "worst_scaled")
         }

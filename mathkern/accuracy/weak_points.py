@@ -1,7 +1,7 @@
 """Where each function is likeliest to go wrong. The search looks at and around these."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache
 
@@ -14,11 +14,14 @@ from mathkern.catalogue import Function
 from mathkern.formats import Format
 
 _RADIAN_FUNCTIONS = ("sin", "cos", "tan", "sincos")
-
-
-def special_values(format: Format) -> Array:
-    sizes = [0, format.min_subnormal, format.min_normal, 0.5, 1, 2, 3, format.max, np.inf, np.nan]
-    return _signed(np.array(sizes), format)
+_INVERSES: dict[str, Callable[[Array], Array]] = {
+    "arcsinh": np.sinh,
+    "arccosh": np.cosh,
+    "arctanh": lambda t: np.tanh(t / 2),
+    "log1p": np.expm1,
+    "logit": lambda t: 1 / (1 + np.exp(t)),
+}
+"""From the logarithm that a function takes to the function's argument."""
 
 
 @cache
@@ -26,9 +29,10 @@ def weak_points(function: Function, format: Format) -> tuple[Array, ...]:
     """Groups of first arguments. Each group gets the same share of a search."""
     exponents = np.arange(format.min_exponent - format.fraction_bits, format.max_exponent + 1)
     groups = [
-        np.ldexp([[1], [math.sqrt(2)], [1.5]], exponents).ravel(),
+        np.ldexp(np.c_[[1, math.sqrt(2), 1.5]], exponents).ravel(),
         np.array([format.max, format.min_normal, 1, 2, 0.5, 0.25, math.sqrt(0.5), math.sqrt(2)]),
         np.arange(513) / 64,  # the edges of pieces and of table entries
+        np.ldexp(np.linspace(1, 2, 33)[:, None], np.arange(-12, 12)).ravel(),
         np.arange(2200) / 2,
     ]
     if function.inputs == "f":
@@ -61,11 +65,9 @@ def _reduction_edges(function: Function, format: Format) -> Iterator[Array]:
         yield count * (unit / 2)
         yield count[:256] * (unit / 64)
     if family in ("logarithm", "inverse_hyperbolic", "powers") or name == "logit":
-        edges = np.ldexp([[1], [math.sqrt(2)], [1.5], [4 / 3]], np.arange(-8, 24)).ravel()
+        edges = np.ldexp(np.c_[[1, math.sqrt(2), 1.5, 4 / 3]], np.arange(-8, 24)).ravel()
         edges = np.concatenate([edges, 1 + count[:64] / 64, np.exp(powers_of_two[:18])])
-        inverse = {"arcsinh": np.sinh, "arccosh": np.cosh, "arctanh": lambda t: np.tanh(t / 2)}
-        inverse |= {"log1p": np.expm1, "logit": lambda t: 1 / (1 + np.exp(t))}
-        yield inverse.get(name, np.exp)(np.concatenate([np.log(edges), -np.log(edges)]))
+        yield _INVERSES.get(name, np.exp)(np.concatenate([np.log(edges), -np.log(edges)]))
     if name == "log10":
         yield np.array([float(10**k) for k in range(309)])
     if family == "roots":
@@ -87,7 +89,7 @@ def _thresholds(function: Function, format: Format) -> Array:
         y = reference.estimate(function, format, [x])[0].nearest
         size = np.abs(y).astype(np.float64)
         facts = [np.isnan(y), np.isinf(y), y == 0, size < format.min_normal, y == x, np.signbit(y)]
-        return np.packbits([*facts, size == 1, np.isin(size, [0.5, 2])], axis=0)[0]  # type: ignore[no-any-return]
+        return np.packbits([*facts, size == 1, np.isin(size, [0.5, 2])], axis=0)[0]
 
     starts = np.arange(0, format.exponent_mask, 1 << format.fraction_bits, dtype=np.uint64)
     low = np.concatenate([starts, starts + np.uint64(format.sign_mask)])

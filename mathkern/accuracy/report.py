@@ -1,0 +1,141 @@
+"""The rows of a survey as a table or as JSON."""
+
+import math
+import platform
+from collections.abc import Sequence
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+import mathkern
+from mathkern.accuracy import reference
+from mathkern.accuracy.floats import dtype_of
+from mathkern.accuracy.subject import SCALED_BOUND
+from mathkern.accuracy.survey import Row
+from mathkern.accuracy.tally import Case, Tally
+from mathkern.formats import FORMATS
+from mathkern.target import host
+
+HEADINGS = (
+    *("function", "type", "worst", "at", "mean", "nearest", "reversals", "wrong"),
+    *("inputs", "NumPy worst", "NumPy mean", "bound"),
+)
+_LEFT = ("function", "type", "at", "inputs", "bound")
+
+LEGEND = (
+    "Errors are in ULP; those with * are in ULP of a scale, where the result cancels, and their "
+    f"bound is {SCALED_BOUND:g}. nearest: the share of results that are correctly rounded. "
+    "reversals: steps against monotonicity. wrong: wrong special values, results outside the "
+    "range, and broken symmetries. NumPy: NumPy's function, else SciPy's, else the usual NumPy "
+    "expression, in a short search."
+)
+
+
+def setting(rows: Sequence[Row]) -> str:
+    """What was measured, on what and against what."""
+    references = {reference.name(FORMATS[row.dtype]): None for row in rows}
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("NumPy", "mpmath"))
+    return (
+        f"mathkern {mathkern.__version__} on {platform.machine()} ({host().cpu}), {libraries}, "
+        f"{' '.join(platform.libc_ver()).strip() or platform.system()}. "
+        f"Reference: {'; '.join(references)}; mpmath settles close calls and confirms the worst."
+    )
+
+
+def title(row: Row) -> str:
+    return row.name if row.library == "mathkern" else f"{row.library}.{row.name}"
+
+
+def cells(row: Row) -> list[str]:
+    tally = row.tally
+    # Rounded down, so that 100% means every one.
+    share = math.floor(tally.share_correctly_rounded * 10_000) / 100 if tally.measured else 0
+    bound = "nearest" if row.subject.bound == 0.5 else "< 1" if tally.worst.arguments else "2*"
+    return [
+        title(row),
+        row.dtype,
+        worst(tally),
+        "; ".join(
+            _point(row, case) for case in (tally.worst, tally.worst_scaled) if case.arguments
+        ),
+        _figure(tally.mean),
+        f"{share:.2f}%",
+        str(tally.unmonotonic),
+        str(tally.wrong + tally.asymmetric),
+        "exhaustive" if row.exhaustive else f"{tally.inputs / 1e6:.1f}M searched",
+        worst(row.numpy) if row.numpy else "",
+        _figure(row.numpy.mean) if row.numpy else "",
+        f"{bound} {'holds' if tally.holds else 'BROKEN'}",
+    ]
+
+
+def worst(tally: Tally) -> str:
+    cases = {"": tally.worst, "*": tally.worst_scaled}
+    return " ".join(_figure(case.error) + mark for mark, case in cases.items() if case.arguments)
+
+
+def _figure(error: float) -> str:
+    """Never rounded up to 1, which would read as a broken bound."""
+    return f"{min(error, 0.999) if error < 1 else error:.3f}" if error < 1000 else f"{error:.1e}"
+
+
+def _point(row: Row, case: Case) -> str:
+    """In the fewest digits that name the same floats."""
+    values = np.array(case.point)
+    if row.dtype == "float32" and "i" not in row.subject.function.inputs:
+        values = values.astype(dtype_of(FORMATS[row.dtype]))
+    return ", ".join(map(str, values))
+
+
+def text(rows: Sequence[Row]) -> str:
+    table = [HEADINGS, *map(cells, rows)]
+    columns = [column for column in zip(*table, strict=True) if any(column[1:])]
+    padded = [
+        [(str.ljust if c[0] in _LEFT else str.rjust)(cell, max(map(len, c))) for cell in c]
+        for c in columns
+    ]
+    return "\n".join("  ".join(line).rstrip() for line in zip(*padded, strict=True))
+
+
+def markdown(rows: Sequence[Row]) -> str:
+    rule = ["---" if heading in _LEFT else "--:" for heading in HEADINGS]
+    table = [HEADINGS, rule, *map(cells, rows)]
+    return "\n".join("| " + " | ".join(line).replace("*", r"\*") + " |" for line in table)
+
+
+def faults(row: Row) -> list[str]:
+    tally = row.tally
+    counts = {
+        "beyond the bound": tally.beyond_bound,
+        "wrong": tally.wrong,
+        "not symmetric": tally.asymmetric,
+        "too near the bound to settle": tally.unsettled,
+    }
+    summary = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
+    return [f"{title(row)} {row.dtype}: {summary}", *list(dict.fromkeys(tally.faults))[:3]]
+
+
+def as_json(row: Row) -> dict[str, Any]:
+    return {
+        "function": row.name,
+        "dtype": row.dtype,
+        "library": row.library,
+        "method": "exhaustive" if row.exhaustive else "searched",
+        "reference": reference.name(FORMATS[row.dtype]),
+        "reused": row.reused,
+        "bound": row.subject.bound,
+        **_figures(row.tally),
+        "numpy": row.numpy and _figures(row.numpy),
+    }
+
+
+def _figures(tally: Tally) -> dict[str, Any]:
+    figures: dict[str, Any] = {"holds": tally.holds} | asdict(tally)
+    del figures["profile"], figures["total_error"]
+    for name in ("worst", "worst_scaled"):
+        figures[name] = figures[name] if figures[name]["arguments"] else None
+    for name in ("mean", "share_correctly_rounded"):
+        figures[name] = getattr(tally, name) if tally.measured else None
+    return figures

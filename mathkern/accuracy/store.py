@@ -1,0 +1,54 @@
+"""Finished parts of long runs, on disk, so that only what has changed is measured again."""
+
+import hashlib
+import json
+import platform
+from contextlib import suppress
+from dataclasses import asdict
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from mathkern.accuracy.subject import Subject
+from mathkern.accuracy.tally import Tally
+from mathkern.target import host
+from mathkern.ufuncs import cache as loop_cache
+from mathkern.ufuncs import sources
+from mathkern.ufuncs.abi import Loop
+from mathkern.ufuncs.codegen.loop import loop_module
+
+
+def folder() -> Path:
+    return loop_cache.folder() / "accuracy"
+
+
+@cache
+def key(subject: Subject, library: str) -> str:
+    """A hash of what the subject compiles to, of its promises, and of the code that judges it."""
+    function = subject.function
+    if library == "numpy":
+        code = version("scipy") if str(function.usual).startswith("scipy") else ""
+    else:
+        loop = Loop(function, subject.format, correctly_rounded=subject.correctly_rounded)
+        code = str(loop_module(loop, host()))
+    judges = sources.closure(["accuracy.search", "accuracy.sweep"])
+    promises = subject.bound, subject.range, function.parity, function.ordinary
+    setting = host(), platform.libc_ver(), version("numpy"), version("llvmlite")
+    own = sources.digest(path for path in judges if Path(path).parent.name == "accuracy")
+    return hashlib.sha256(f"{code} {promises} {setting} {own}".encode()).hexdigest()
+
+
+def load(name: str, key: str) -> Tally | None:
+    with suppress(OSError, ValueError, KeyError, TypeError):  # missing, or cut short
+        stored = json.loads((folder() / f"{name}.json").read_text())
+        if stored["key"] == key:
+            return Tally.from_json(stored["tally"])
+    return None
+
+
+def save(name: str, key: str, tally: Tally) -> None:
+    """A name has one file, so the store does not grow. If it cannot be written, the run goes on."""
+    with suppress(OSError):
+        loop_cache.folder().mkdir(0o700, parents=True, exist_ok=True)
+        folder().mkdir(0o700, exist_ok=True)
+        (folder() / f"{name}.json").write_text(json.dumps({"key": key, "tally": asdict(tally)}))

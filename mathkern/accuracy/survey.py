@@ -1,0 +1,148 @@
+"""Measure many functions, in worker processes."""
+
+import multiprocessing
+import os
+import signal
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from unittest.mock import patch
+
+from tqdm import tqdm
+
+from mathkern.accuracy import store
+from mathkern.accuracy.search import QUICK, is_exhaustive, search
+from mathkern.accuracy.subject import Subject, offers
+from mathkern.accuracy.sweep import BINADES, can_sweep, sweep
+from mathkern.accuracy.tally import Tally
+from mathkern.catalogue import FUNCTIONS
+from mathkern.formats import FORMATS
+
+THOROUGH = 10_000_000
+_PARTS = 4
+"""Of a sweep. Each takes a few seconds, and that is all that an interruption loses."""
+_ONE_THREAD = dict.fromkeys(
+    ("MATHKERN_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"
+)
+
+
+@dataclass
+class Row:
+    """One function of one library, for one type."""
+
+    name: str
+    dtype: str
+    library: str
+    exhaustive: bool = False
+    tally: Tally = field(default_factory=Tally)
+    numpy: Tally | None = None
+    """For comparison, a quick search of what people call today."""
+    reused: bool = True
+    """Whether all of the tally comes from an earlier run."""
+
+    @property
+    def subject(self) -> Subject:
+        return Subject.named(self.name, self.dtype, self.library)
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    dtype: str
+    libraries: tuple[str, ...]
+    count: int = QUICK
+    part: int | None = None
+    """Of a sweep. A search has none."""
+    kept: bool = False
+    fresh: bool = False
+    for_comparison: bool = False
+
+    def __call__(self) -> dict[str, tuple[Tally, bool]]:
+        """For each library, a tally and whether it comes from the store."""
+        subjects = {name: Subject.named(self.name, self.dtype, name) for name in self.libraries}
+        found = {}
+        for library, subject in subjects.items():
+            if self.kept and not self.fresh and (old := store.load(*self._entry(library, subject))):
+                found[library] = old, True
+        missing = {library: subjects[library] for library in subjects if library not in found}
+        tallies = self._measure(list(missing.values())) if missing else []
+        for (library, subject), tally in zip(missing.items(), tallies, strict=True):
+            found[library] = tally, False
+            if self.kept:
+                store.save(*self._entry(library, subject), tally)
+        return found
+
+    def _measure(self, subjects: list[Subject]) -> list[Tally]:
+        if self.part is None:
+            return [search(subject, self.count) for subject in subjects]
+        return sweep(subjects, BINADES[self.part :: _PARTS])
+
+    def _entry(self, library: str, subject: Subject) -> tuple[str, str]:
+        part, count = ("search", self.count) if self.part is None else (self.part, "all")
+        return (
+            f"{self.name}-{self.dtype}-{library}-{part}",
+            f"{store.key(subject, library)} {count}",
+        )
+
+
+def survey(
+    names: Sequence[str],
+    dtypes: Sequence[str],
+    libraries: Sequence[str] = ("mathkern",),
+    *,
+    exhaustive: bool = False,
+    count: int | None = None,
+    workers: int = 1,
+    fresh: bool = False,
+) -> list[Row]:
+    """A row for each combination that exists. An exhaustive run keeps its results and reuses them.
+
+    `count` is the number of inputs to draw for each search.
+    """
+    count = count or (THOROUGH if exhaustive else QUICK)
+    rows: dict[tuple[str, str], list[Row]] = {}
+    jobs = []
+    for name, dtype in ((name, dtype) for name in names for dtype in dtypes):
+        function, format = FUNCTIONS[name], FORMATS[dtype]
+        present = tuple(library for library in libraries if offers(library, function, format))
+        if not present:
+            continue
+        subject = Subject.named(name, dtype, present[0])
+        swept = exhaustive and can_sweep(subject)
+        rows[name, dtype] = [Row(name, dtype, x, swept or is_exhaustive(subject)) for x in present]
+        for part in range(_PARTS) if swept else [None]:
+            jobs.append(Job(name, dtype, present, count, part, exhaustive, fresh))
+        if "numpy" not in present and offers("numpy", function, format):
+            jobs.append(Job(name, dtype, ("numpy",), min(count, QUICK), for_comparison=True))
+
+    with (
+        _pool(workers) as pool,
+        tqdm(total=len(jobs), disable=None, leave=False, unit="part") as bar,
+    ):
+        futures = {pool.submit(job): job for job in jobs}
+        for future in as_completed(futures):
+            future.result()  # an error ends the run now
+            bar.set_description(f"{futures[future].name} {futures[future].dtype}", refresh=False)
+            bar.update()
+    for future, job in futures.items():  # in order, so that ties and sums come out the same
+        for row in rows[job.name, job.dtype]:
+            if job.for_comparison:
+                row.numpy = future.result()["numpy"][0]
+            else:
+                tally, reused = future.result()[row.library]
+                row.tally.add(tally)
+                row.reused &= reused
+    return [row for group in rows.values() for row in group]
+
+
+@contextmanager
+def _pool(workers: int) -> Iterator[ProcessPoolExecutor]:
+    """Workers with one thread each, which Ctrl-C ends without a traceback."""
+    context = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_DFL))
+    with patch.dict(os.environ, _ONE_THREAD):
+        try:
+            yield pool
+        finally:
+            pool.shutdown(cancel_futures=True)
