@@ -4,13 +4,17 @@ import argparse
 import importlib
 import inspect
 import json
+import os
 import sys
 import textwrap
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from mpmath import mp
 from recipes import PRECISION, Numbers, Recipe
+
+from mathkern.remez.arithmetic import hex_float, power_of_two
 
 RECIPES = Path(__file__).resolve().parent / "recipes"
 OUTPUT = RECIPES.parents[1] / "mathkern" / "coefficients"
@@ -20,15 +24,8 @@ def families() -> list[str]:
     return sorted(path.stem for path in RECIPES.glob("[!_]*.py"))
 
 
-def power_of_two(error: float) -> str:
-    return f"2**{float(mp.log(error, 2)):.2f}" if error else "0"
-
-
 def hex_list(values: Sequence[float], indent: str = "") -> str:
-    words = []
-    for value in values:
-        digits, p, exponent = float(value).hex().partition("p")
-        words.append(f'"{digits.rstrip("0").rstrip(".")}{p}{exponent}",')
+    words = (f'"{hex_float(value)}",' for value in values)
     lines = textwrap.wrap(" ".join(words), 96 - len(indent), break_on_hyphens=False)
     return "\n".join(["[", *(f"{indent}  {line}" for line in lines), f"{indent}]"])
 
@@ -47,26 +44,32 @@ def record(numbers: Numbers) -> Iterator[str]:
         yield f"values = {hex_list(numbers.values)}"
 
 
-def generate(family: str, verbose: bool) -> str:
-    """The text of one family's file."""
+def recipes_of(family: str) -> dict[str, Recipe]:
     with mp.workprec(PRECISION):  # for the module's own constants
         module = importlib.import_module(f"recipes.{family}")
+    return {
+        name: value
+        for name, value in vars(module).items()
+        if isinstance(value, Recipe) and value.make.__module__ == module.__name__
+    }
+
+
+def generate(family: str) -> tuple[str, str]:
+    """The text of one family's file, and a report of its errors."""
     lines = [f"# Made from scripts/recipes/{family}.py by scripts/generate_coefficients.py."]
-    for name, recipe in vars(module).items():
-        if not isinstance(recipe, Recipe) or recipe.make.__module__ != module.__name__:
-            continue
+    report = ""
+    for name, recipe in recipes_of(family).items():
         description = " ".join((inspect.getdoc(recipe.make) or "").split())
         for format in recipe.formats:
             try:
                 numbers = recipe(format)
             except ValueError as error:
-                error.add_note(f"in the recipe {family}.{name}, for {format.name}")
-                raise
+                raise ValueError(f"{family}.{name}, for {format.name}: {error}") from error
             lines += ["", f"[{name}.{format.name}]"]
             lines += [f"recipe = {json.dumps(description, ensure_ascii=False)}", *record(numbers)]
-            if verbose and numbers.error is not None:
-                print(f"{f'{family}.{name}':40} {format.name:8} {power_of_two(numbers.error)}")
-    return "\n".join(lines) + "\n"
+            if numbers.error is not None:
+                report += f"{f'{family}.{name}':40} {format.name:8} {power_of_two(numbers.error)}\n"
+    return "\n".join(lines) + "\n", report
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -78,15 +81,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"no recipes for {', '.join(unknown)}; there are {', '.join(families())}")
 
     faults = []
-    for family in args.families or families():
-        path = OUTPUT / f"{family}.toml"
-        text = generate(family, verbose=not args.check)
-        if path.exists() and path.read_text("utf-8") == text:
-            continue
-        if args.check:
-            faults.append(f"{path.name} is not what its recipes make")
-        else:
-            path.write_text(text, "utf-8", newline="\n")
+    chosen = args.families or families()
+    with ProcessPoolExecutor(min(len(chosen), os.cpu_count() or 1)) as pool:
+        for family, (text, report) in zip(chosen, pool.map(generate, chosen), strict=True):
+            path = OUTPUT / f"{family}.toml"
+            if not args.check:
+                print(report, end="")
+                path.write_text(text, "utf-8", newline="\n")
+            elif not path.exists() or path.read_text("utf-8") != text:
+                faults.append(f"{path.name} is not what its recipes make")
     if not args.families:
         orphans = (path for path in OUTPUT.glob("*.toml") if path.stem not in families())
         faults += [f"{path.name} has no recipes" for path in sorted(orphans)]

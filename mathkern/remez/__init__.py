@@ -1,6 +1,8 @@
 """Minimax polynomial and rational fits, with coefficients chosen for a floating-point format."""
 
-from mathkern.remez.problem import FitError, Problem
-from mathkern.remez.solver import Solution, solve
+from mathkern.remez.errors import FitError
+from mathkern.remez.fitting import fit
+from mathkern.remez.output import plot, to_c, to_json, to_python, to_table
+from mathkern.remez.result import Fit
 
-__all__ = ["FitError", "Problem", "Solution", "solve"]
+__all__ = ["Fit", "FitError", "fit", "plot", "to_c", "to_json", "to_python", "to_table"]

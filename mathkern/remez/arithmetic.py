@@ -16,6 +16,7 @@ from mpmath import mp
 from numpy.typing import NDArray
 
 from mathkern.formats import Format
+from mathkern.remez.errors import FitError
 
 Real = Any
 """An int, a float, a Fraction or one of mpmath's real numbers."""
@@ -40,10 +41,10 @@ def to_mpf(value: Real) -> Real:
 def to_fraction(value: Real) -> Fraction:
     if isinstance(value, int | float | Fraction | Decimal):
         return Fraction(value)
-    value = to_mpf(value)
+    value = value if isinstance(value, mp.mpf) else to_mpf(value)
     if not mp.isfinite(value):
-        raise ValueError(f"{value} is not a finite number")
-    return int(mp.sign(value)) * abs(int(value.man)) * Fraction(2) ** int(value.exp)
+        raise FitError(f"{value} is not a finite number")
+    return (-1 if value < 0 else 1) * abs(int(value.man)) * Fraction(2) ** int(value.exp)
 
 
 def to_decimal(value: Real) -> Decimal:
@@ -74,5 +75,15 @@ def round_to(
     step = spacing(exact, format, bits or format.precision)
     result = _TO_INTEGER[direction](exact / step) * step
     if abs(result) >= 2 ** (format.max_exponent + 1):
-        raise ValueError(f"{mp.nstr(to_mpf(exact), 5)} is too large for {format.name}")
+        raise FitError(f"{mp.nstr(to_mpf(exact), 5)} is too large for {format.name}")
     return result
+
+
+def hex_float(value: float) -> str:
+    """Exact, without trailing zeros, and readable by both C and `float.fromhex`."""
+    digits, p, exponent = float(value).hex().partition("p")
+    return f"{digits.rstrip('0').rstrip('.')}{p}{exponent}"
+
+
+def power_of_two(error: float) -> str:
+    return f"2**{float(mp.log(error, 2)):.2f}" if error else "0"

@@ -12,7 +12,7 @@ from decimal import Decimal
 import numpy as np
 
 from mathkern.remez.arithmetic import Array, decimals, largest
-from mathkern.remez.problem import FitError
+from mathkern.remez.errors import ConvergenceError
 
 _MAX_SWEEPS = 200
 _TOLERANCE = Decimal("1e-12")
@@ -38,7 +38,7 @@ def minimax(matrix: Array, offset: Array, start: Sequence[int] = ()) -> tuple[Ar
             return reference.x, reference.rows
         for row in sorted(peaks(errors), key=lambda i: -abs(errors[i])):
             reference.exchange(row)
-    raise FitError("the fit does not converge: the exchange keeps cycling")
+    raise ConvergenceError("the fit does not converge: the exchange keeps cycling")
 
 
 class _Reference:
@@ -57,7 +57,9 @@ class _Reference:
         for slot in range(n):
             pivots = abs(pool @ self.inverse[:n, slot])
             if not pivots.max():
-                raise FitError("the fit is degenerate: some of its terms are redundant")
+                raise ConvergenceError(
+                    "the fit is degenerate: some of its terms are redundant; try other degrees"
+                )
             row = candidates[pivots.argmax()]
             self._replace(slot, row, 1, self._expand(row, 1, level=0), level=0)
         errors = abs(matrix @ self.x + offset)

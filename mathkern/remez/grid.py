@@ -1,5 +1,6 @@
 """A problem sampled on points of its interval, which grow denser where the error peaks."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from decimal import Context, Decimal
 from functools import cache
@@ -9,20 +10,28 @@ import numpy as np
 from mpmath import mp
 
 from mathkern.remez.arithmetic import Array, Real, largest, to_decimal, to_mpf
+from mathkern.remez.errors import FitError
 from mathkern.remez.exchange import peaks
-from mathkern.remez.problem import FitError, Function, Problem
+from mathkern.remez.problem import Problem, real_value
 
 STEPS = 1 << 56
 """A point is named by its position, from 0 to STEPS."""
+_POINTS_PER_UNKNOWN = 8
+_DENSE_POINTS = 1000
+_ROUGH_SPOTS = 3
+_ORDER = 8
 _MAX_REFINEMENTS = 60
+_MAX_POINTS = 8000
 _NUDGE_BITS = 80
 
 
 class Sample(NamedTuple):
     x: Decimal
     value: Decimal
+    """The function, less the fixed terms if the fit is a polynomial."""
     weight: Decimal
     fixed: Decimal
+    """The fixed terms if the fit is rational."""
     numerator: list[Decimal]
     denominator: list[Decimal]
 
@@ -35,38 +44,36 @@ def chebyshev_positions(count: int) -> list[int]:
         ]
 
 
-def real_value(function: Function, x: Real) -> Real | None:
-    """function(x), or None where that is not a finite real number."""
-    try:
-        value = to_mpf(function(x))
-    except FitError:
-        raise
-    except (ZeroDivisionError, ValueError):  # how mpmath reports a pole
-        return None
-    return value.real if mp.isfinite(value) and not value.imag else None
-
-
 class Grid:
     """Coefficient vectors hold the numerator's free coefficients, then the denominator's."""
 
-    def __init__(self, problem: Problem, digits: int, points: int) -> None:
-        self.problem = problem
+    def __init__(self, problem: Problem, digits: int, thorough: bool) -> None:
+        self.problem, self._thorough = problem, thorough
         # mpmath's last bits depend on its backend. Far fewer digits are kept than are computed.
         self._kept = Context(prec=digits)
+        self._resolution = Decimal(10) ** (12 - digits)
         self._bits = 4 * digits + 64
         with mp.workprec(self._bits):
             self.low, self.high = map(to_mpf, problem.interval)
-            self._fixed = {power: to_decimal(c) for power, c in problem.fixed.items()}
+            self._fixed = {power: to_mpf(c) for power, c in problem.fixed.items()}
         self._samples: dict[int, Sample] = {}
-        self.add(chebyshev_positions(points))
+        self.coarse = chebyshev_positions(_POINTS_PER_UNKNOWN * (problem.unknowns + 2))
+        self.add(self.coarse)
+        if thorough:
+            self._densify()
 
     def add(self, positions: Iterable[int]) -> None:
-        self._samples |= {p: self._sample(p) for p in positions if p not in self._samples}
+        self._samples |= {p: self.sample(p) for p in positions}
+        if len(self._samples) > _MAX_POINTS:
+            raise FitError("the fit does not converge: the function oscillates or jumps too often")
         self.positions = sorted(self._samples)
         columns = zip(*(self._samples[p] for p in self.positions), strict=True)
         self.x, self.value, self.weight, self.fixed, self.numerator, self.denominator = (
             np.array(column, dtype=object) for column in columns
         )
+
+    def rows(self, positions: Iterable[int]) -> list[int]:
+        return [bisect_left(self.positions, position) for position in positions]
 
     def fraction(self, coefficients: Array) -> tuple[Array, Array]:
         """The numerator and the denominator at each point."""
@@ -94,8 +101,15 @@ class Grid:
             worst = largest(errors)
             if worst <= self.noise:
                 break
-            tall = (i for i in peaks(errors) if 2 * abs(errors[i]) > worst)
+            tall = [i for i in peaks(errors) if 2 * abs(errors[i]) > worst]
             wanted = {p for i in tall for p in self._probes(errors, i, worst * tolerance)}
+            if self._thorough:  # A parabola is no guide beside a jump or a cusp.
+                wanted |= {
+                    (self.positions[i] + self.positions[j]) // 2
+                    for i in tall
+                    for j in (i - 1, i + 1)
+                    if 0 <= j < len(errors) and abs(errors[i] - errors[j]) > worst * tolerance
+                }
             if wanted <= self._samples.keys():
                 break
             self.add(wanted)
@@ -104,7 +118,35 @@ class Grid:
     @property
     def noise(self) -> Decimal:
         """Errors below this are lost in the digits that were dropped."""
-        return largest(self.weight * self.value).scaleb(12 - self._kept.prec)
+        return largest(self.weight * self.value) * self._resolution
+
+    def _densify(self) -> None:
+        """Add many points, and more wherever the function may do something between them."""
+        dense = chebyshev_positions(_DENSE_POINTS)
+        near = [STEPS >> k for k in range(12, 56)]  # sqrt makes the error swing fast at an end.
+        self.add([*dense, *near, *(STEPS - position for position in near)])
+        roughness = self._roughness(dense)
+        for peak in sorted(peaks(roughness), key=lambda i: -roughness[i])[:_ROUGH_SPOTS]:
+            self.add(self._zoom(dense[peak], dense[peak + _ORDER]))
+
+    def _roughness(self, positions: list[int]) -> Array:
+        """High differences hide what is smooth, so that even a faint pole or kink stands out."""
+        values = np.array([self.sample(p).value for p in positions], dtype=object)
+        noise = largest(values) * self._resolution
+        return np.array([d if d > noise else 0 for d in abs(np.diff(values, _ORDER))], dtype=object)
+
+    def _zoom(self, first: int, last: int) -> list[int]:
+        """Points around the roughest spot of a window, as close as it takes to look smooth."""
+        before = Decimal(0)
+        while True:
+            step = max((last - first) // (4 * _ORDER), 1)
+            window = list(range(first, last + 1, step))
+            roughness = self._roughness(window)
+            # Each zoom divides a smooth function's differences by 4**_ORDER.
+            if step == 1 or largest(roughness) * 2**_ORDER <= before:
+                return window if before else []
+            at, before = int(roughness.argmax()), largest(roughness)
+            first, last = window[at], window[at + _ORDER]
 
     def _probes(self, errors: Array, peak: int, slack: Decimal) -> list[int]:
         """Where to look next: the vertex of the parabola through the points around a peak."""
@@ -122,7 +164,9 @@ class Grid:
         reach = max(abs(vertex - b) // 8, int((slack / bend).sqrt() / 4), 1)
         return [p for p in (vertex - reach, vertex, vertex + reach) if a < p < c]
 
-    def _sample(self, position: int) -> Sample:
+    def sample(self, position: int) -> Sample:
+        if position in self._samples:
+            return self._samples[position]
         with mp.workprec(self._bits):
             width = self.high - self.low
             x = (self.low * (STEPS - position) + self.high * position) / STEPS
@@ -135,33 +179,33 @@ class Grid:
                 x += mp.ldexp(width, -_NUDGE_BITS) * (-1 if position == STEPS else 1)
                 found = self._evaluate(x)
         if found is None:
-            raise FitError(f"the function or its weight has no real value at x = {mp.nstr(x, 8)}")
-        at, value, weight = found
-        powers = {k: at**k if k else Decimal(1) for k in self._powers}
+            raise self._undefined(x)
+        return found
+
+    def _undefined(self, x: Real) -> FitError:
+        where = f"x = {mp.nstr(mp.chop(x, (self.high - self.low) / STEPS), 8)}"
+        if real_value(self.problem.function, x) is None:
+            return FitError(f"the function has no real value at {where}")
+        if self.problem.weight:
+            return FitError(f"the weight has no real value at {where}")
+        return FitError(f"the function is 0 or underflows at {where}, so use the absolute error")
+
+    def _evaluate(self, x: Real) -> Sample | None:
+        problem = self.problem
+        point = problem.value_and_weight(x)
+        if point is None or (not x and problem.denominator[0]):
+            return None
+        value, weight = point
+        fixed = mp.fsum(c * x**k for k, c in self._fixed.items())
+        if list(problem.denominator) == [0]:  # Subtract before digits are dropped.
+            cancels = abs(value - fixed) < mp.ldexp(abs(value), 16 - mp.prec)
+            value, fixed = 0 if cancels else value - fixed, 0
+        at = to_decimal(x)
         return Sample(
             at,
-            value,
-            weight,
-            sum((c * powers[k] for k, c in self._fixed.items()), Decimal(0)),
-            [powers[k] for k in self.problem.powers],
-            [powers[k] for k in self.problem.denominator],
+            self._kept.plus(to_decimal(value)),
+            self._kept.plus(to_decimal(weight)),
+            to_decimal(fixed),
+            [at**k if k else Decimal(1) for k in problem.powers],
+            [at**k if k else Decimal(1) for k in problem.denominator],
         )
-
-    @property
-    def _powers(self) -> set[int]:
-        return {*self.problem.powers, *self.problem.fixed, *self.problem.denominator}
-
-    def _evaluate(self, x: Real) -> tuple[Decimal, Decimal, Decimal] | None:
-        """x, the function and the weight, if all are defined."""
-        problem = self.problem
-        value = real_value(problem.function, x)
-        if value is None or (not x and min(problem.denominator) > 0):
-            return None
-        if problem.weight:
-            weight = real_value(problem.weight, x)
-        else:
-            weight = 1 if problem.error == "absolute" else 1 / value if value else None
-        if weight is None:
-            return None
-        keep = self._kept.plus
-        return to_decimal(x), keep(to_decimal(value)), keep(to_decimal(weight))

@@ -13,10 +13,9 @@ import numpy as np
 
 from mathkern.formats import Format
 from mathkern.remez.arithmetic import Array, decimals, largest, round_to, spacing, to_decimal
+from mathkern.remez.errors import FitError
 from mathkern.remez.exchange import minimax
 
-_NEGLIGIBLE = Decimal(2) ** -11
-"""A change in the error, relative to it, that is not worth a search."""
 _LOVASZ = Decimal("0.9")
 _MAX_STEPS = 100
 
@@ -28,8 +27,12 @@ def representable(
     start: list[int],
     format: Format,
     bits: Sequence[int],
+    negligible: Decimal,
 ) -> list[Fraction]:
-    """The c, of `bits` bits each, that makes errors + matrix @ (c - ideal) smallest."""
+    """The c, of `bits` bits each, that makes errors + matrix @ (c - ideal) smallest.
+
+    A relative change in the error below `negligible` is not worth a search.
+    """
 
     def rounded(values: Array) -> list[Fraction]:
         return [round_to(value, format, b) for value, b in zip(values, bits, strict=True)]
@@ -43,14 +46,16 @@ def representable(
     def worst(values: list[Fraction]) -> Decimal:
         return largest(errors_of(values))
 
-    good_enough = largest(errors) * (1 + 4 * _NEGLIGIBLE)
+    good_enough = largest(errors) * (1 + 4 * negligible)
+    if largest(ideal) > Decimal(format.max):
+        raise FitError(f"a coefficient of {largest(ideal):.3e} is too large for {format.name}")
     best = rounded(ideal)
     if worst(best) <= good_enough:
         return best
 
     # Coefficients that are 0 by symmetry stay 0. The rest are ordered from fine to coarse.
     effects = abs(matrix).max(axis=0) * spacings(best)
-    order = sorted(np.flatnonzero(ideal), key=lambda j: effects[j])
+    order = sorted((j for j, c in enumerate(ideal) if c), key=lambda j: effects[j])
     refitted = ideal.copy()
     refitted[order] = _round_and_refit(
         matrix[:, order],
@@ -58,6 +63,7 @@ def representable(
         ideal[order],
         effects[order],
         start,
+        negligible,
         lambda i, value: to_decimal(round_to(value, format, bits[order[i]])),
     )
     best = min(best, rounded(refitted), key=worst)
@@ -74,9 +80,10 @@ def representable(
         None,
         abs(vectors).max(axis=0),
         start,
+        negligible,
         lambda _, value: value.to_integral_value(),
     )
-    counts += _descend(vectors, errors_of(best) + vectors @ counts)
+    counts += _descend(vectors, errors_of(best) + vectors @ counts, negligible)
     searched = decimals(best)
     searched[order] += moves @ counts
     return min(best, rounded(searched), key=worst)
@@ -88,6 +95,7 @@ def _round_and_refit(
     optimum: Array | None,
     effects: Array,
     start: list[int],
+    negligible: Decimal,
     snap: Callable[[int, Decimal], Decimal],
 ) -> Array:
     """Snap the last unknown, refit those before it, and so on.
@@ -105,23 +113,23 @@ def _round_and_refit(
         snapped = snap(last, x[last])
         errors = errors + matrix[:, last] * (snapped - x[last])
         x[last] = snapped
-        stale = effects[last] > largest(errors) * _NEGLIGIBLE
+        stale = effects[last] > largest(errors) * negligible
     return x
 
 
-def _descend(vectors: Array, errors: Array) -> Array:
+def _descend(vectors: Array, errors: Array, negligible: Decimal) -> Array:
     """How often to add each vector, found by adding one or two at a time while that helps."""
     scale = largest(errors) or 1
     n = vectors.shape[1]
     # Sums and maxima of float64 numbers are the same everywhere; matrix products would not be.
-    single = (vectors / scale).astype(float).T
+    single = (vectors / scale).astype(float).T.clip(-1e100, 1e100)
     single = np.vstack([single, -single, np.zeros(len(errors))])
     current = (errors / scale).astype(float)
     taken = np.zeros(2 * n + 1, dtype=int)
     for _ in range(_MAX_STEPS):
         reached = np.array([abs(current + first + single).max(axis=1) for first in single])
         i, j = np.unravel_index(reached.argmin(), reached.shape)
-        if reached[i, j] >= abs(current).max() * (1 - float(_NEGLIGIBLE)):
+        if reached[i, j] >= abs(current).max() * (1 - float(negligible)):
             break
         current = current + single[i] + single[j]
         np.add.at(taken, [i, j], 1)

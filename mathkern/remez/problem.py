@@ -3,13 +3,29 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from mathkern.remez.arithmetic import Real
+from mpmath import mp
+
+from mathkern.remez.arithmetic import Real, to_mpf
+from mathkern.remez.errors import FitError
 
 Function = Callable[[Real], Real]
 
+_LARGEST_EXPONENT = 4096
 
-class FitError(ValueError):
-    """The problem has no answer, or none was found. The message says why."""
+
+def real_value(function: Function, x: Real) -> Real | None:
+    """function(x), or None where that is not a finite real number."""
+    try:
+        value = to_mpf(function(x))
+    except FitError:
+        raise
+    except (ZeroDivisionError, ValueError):  # how mpmath reports a pole
+        return None
+    if value.imag or not mp.isfinite(value):
+        return None
+    if mp.mag(value) > _LARGEST_EXPONENT:
+        raise FitError(f"the function or its weight is too large at x = {mp.nstr(x, 8)}")
+    return value.real if mp.mag(value) > -_LARGEST_EXPONENT else mp.zero
 
 
 @dataclass(frozen=True)
@@ -45,6 +61,13 @@ class Problem:
     def unknowns(self) -> int:
         return len(self.powers) + len(self.denominator) - 1
 
-    @property
-    def degree(self) -> int:
-        return max(*self.powers, *self.fixed, *self.denominator)
+    def value_and_weight(self, x: Real) -> tuple[Real, Real] | None:
+        """The function at x and the factor on its error there, if both are defined."""
+        value = real_value(self.function, x)
+        if value is None:
+            return None
+        if self.weight:
+            weight = real_value(self.weight, x)
+        else:
+            weight = 1 if self.error == "absolute" else 1 / value if value else None
+        return None if weight is None else (value, weight)

@@ -1,0 +1,90 @@
+"""Fit a minimax polynomial or rational function, with float32 or float64 coefficients."""
+
+import argparse
+import re
+
+from mathkern.remez import output
+from mathkern.remez.errors import FitError
+from mathkern.remez.expression import parse_interval
+from mathkern.remez.fitting import TYPES, fit
+from mathkern.remez.vocabulary import FUNCTIONS
+
+_WRITERS = {
+    "table": output.to_table,
+    "json": output.to_json,
+    "python": output.to_python,
+    "c": output.to_c,
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    # argparse has no public way to take -pi/4 for a value instead of an unknown option.
+    parser._negative_number_matcher = re.compile(r"-[^-]")
+    parser.epilog = f"A formula may use x, pi, e, + - * / ^ and: {' '.join(sorted(FUNCTIONS))}."
+    add = parser.add_argument
+    add("function", nargs="?", help='a formula in x, such as "sin(x)/x"')
+    add("--interval", nargs="+", required=True, metavar="END", help="two ends: -pi/4 pi/4")
+
+    size = parser.add_mutually_exclusive_group(required=True).add_argument
+    size("--degree", type=int, help="the highest power")
+    size("--powers", nargs="+", metavar="K", help="the powers to use: 1 3 5")
+    size("--target", metavar="ERROR", help="find the least degree with this error: 2^-24")
+
+    parity = parser.add_mutually_exclusive_group().add_argument
+    for name in ("odd", "even"):
+        parity(f"--{name}", dest="parity", action="store_const", const=name, help=f"{name} powers")
+    add("--fixed", nargs="+", action="extend", metavar="K=C", help="given coefficients: 0=1 2=-1/2")
+    add("--denominator", type=int, default=0, metavar="DEGREE", help="make the fit rational")
+    add("--error", type=str.lower, choices=("relative", "absolute"), help="default: relative")
+    add("--weight", metavar="FORMULA", help="minimize this times the absolute error")
+    add("--dtype", type=str.lower, choices=TYPES, default="float64", help="default: float64")
+
+    style = parser.add_mutually_exclusive_group().add_argument
+    style("--format", type=str.lower, choices=_WRITERS, help="default: table")
+    style("--json", dest="format", action="store_const", const="json", help="--format json")
+    add("--plot", metavar="FILE", help="also draw the error, as .png, .svg or .pdf")
+
+
+def run(args: argparse.Namespace) -> int:
+    function, ends = args.function, args.interval
+    if function is None:  # --interval takes a formula that follows it
+        if "x" not in ends[-1].lower():
+            raise FitError('give a formula in x to fit, such as "exp(x)"')
+        *ends, function = ends
+    result = fit(
+        function,
+        parse_interval(*ends),
+        args.degree,
+        powers=args.powers and _powers(" ".join(args.powers)),
+        target=args.target,
+        parity=args.parity,
+        fixed=_fixed(" ".join(args.fixed or ())),
+        denominator=args.denominator,
+        error=args.error,
+        weight=args.weight,
+        dtype=args.dtype,
+    )
+    print(_WRITERS[args.format or "table"](result))
+    if args.plot:
+        try:
+            output.plot(result, args.plot)
+        except OSError as error:
+            raise FitError(f"cannot write the plot to {args.plot}: {error.strerror}") from error
+    return 0
+
+
+def _powers(text: str) -> list[int]:
+    words = text.strip("[]()").replace(",", " ").split()
+    if not all(word.isdecimal() for word in words):
+        raise FitError(f"powers are whole numbers from 0, as in 1 3 5, not {text!r}")
+    return [int(word) for word in words]
+
+
+def _fixed(text: str) -> dict[int, str]:
+    before, *rest = re.split(r"(?:^|[\s,;]+)(?:x\^|x\*\*)?(\d+)\s*[=:]", text)
+    if before:
+        raise FitError(f"a fixed term is POWER=COEFFICIENT, as in 2=-1/2, not {before!r}")
+    terms = dict(zip(map(int, rest[::2]), rest[1::2], strict=True))
+    if 2 * len(terms) < len(rest):
+        raise FitError(f"a power is fixed twice in {text!r}")
+    return terms

@@ -1,0 +1,110 @@
+"""Finding the poles and zeros that leave a problem without an answer."""
+
+import math
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+from mathkern.remez.errors import FitError
+from mathkern.remez.exchange import peaks
+from mathkern.remez.grid import STEPS, Grid, Sample
+
+_FLAT = Decimal("1.01")
+_MAX_PEAKS = 8
+_GROWTH_LEVELS = 12
+_MAX_HALVINGS = 64
+
+
+def require_bounded(grid: Grid) -> None:
+    """Refuse a problem whose error is infinite somewhere, whatever the coefficients."""
+    problem = grid.problem
+    lowest = min(problem.powers) - problem.denominator[0]
+
+    def weighted_term(sample: Sample) -> Decimal:
+        return sample.weight * sample.x**lowest if lowest else sample.weight
+
+    def weighted_rest(sample: Sample) -> Decimal:
+        return sample.weight * (sample.value - sample.fixed / sample.denominator[0])
+
+    if not grid.weight.any():
+        raise FitError("the weight is 0 everywhere")
+    if not problem.weight and (where := _blow_up(grid, lambda sample: sample.value)):
+        raise FitError(f"the function has a pole at or very near x = {where}")
+    if where := _blow_up(grid, weighted_term) or _blow_up(grid, weighted_rest):
+        if problem.weight:
+            raise FitError(f"the function or its weight has a pole at or very near x = {where}")
+        raise FitError(
+            f"the function has a zero at or very near x = {where}, where the relative error is "
+            "unbounded; use the absolute error, or a variable that is 0 there"
+        )
+
+
+def _blow_up(grid: Grid, measure: Callable[[Sample], Decimal]) -> str | None:
+    """Where |measure| is unbounded: it keeps growing as the bracket of a peak is halved."""
+
+    @cache
+    def height(position: int) -> Decimal:
+        return abs(measure(grid.sample(position)))
+
+    def is_steep(top: int, sides: set[int]) -> bool:
+        return min(map(height, sides)) * _FLAT < height(top)
+
+    heights = np.array([height(position) for position in grid.positions], dtype=object)
+    for peak in sorted(peaks(heights), key=lambda i: -heights[i])[:_MAX_PEAKS]:
+        top = grid.positions[peak]
+        sides = set(grid.positions[max(peak - 1, 0) : peak + 2]) - {top}
+        while is_steep(top, sides) and (halves := _midpoints(top, sides)):
+            points = sorted({top, *sides, *halves})
+            top = max(top, *halves, key=height)
+            at = points.index(top)
+            sides = set(points[max(at - 1, 0) : at + 2]) - {top}
+        if is_steep(top, sides):
+            # A jump is not flat either, but its sides stop growing.
+            side = max(sides, key=height)
+            afar = min(max(top + ((side - top) << _GROWTH_LEVELS), 0), STEPS)
+            if height(side) > height(afar) * _FLAT:
+                x, step = grid.sample(top).x, abs(grid.sample(side).x - grid.sample(top).x)
+                return f"{float(x):.8g}" if abs(x) > 4 * step else "0"
+    return None
+
+
+def _midpoints(top: int, sides: set[int]) -> list[int]:
+    return [(top + side) // 2 for side in sorted(sides) if abs(top - side) > 1]
+
+
+def root_between(terms: Mapping[int, Fraction], low: Fraction, high: Fraction) -> Fraction | None:
+    """A root of a polynomial in [low, high]. None is a proof that there is no root.
+
+    A polynomial lies between its Bernstein coefficients, which close in on it as the interval is
+    halved. All of this is exact.
+    """
+    n = max(terms)
+    shifted = [
+        sum(c * math.comb(k, j) * low ** (k - j) for k, c in terms.items() if k >= j)
+        * (high - low) ** j
+        / math.comb(n, j)
+        for j in range(n + 1)
+    ]
+    bernstein = [
+        Fraction(sum(math.comb(i, j) * shifted[j] for j in range(i + 1))) for i in range(n + 1)
+    ]
+    pending = [(bernstein, low, high)]
+    while pending:
+        row, a, b = pending.pop()
+        if min(row) > 0 or max(row) < 0:
+            continue
+        middle = (a + b) / 2
+        if b - a < (high - low) / 2**_MAX_HALVINGS:
+            return middle
+        left: list[Fraction] = []
+        right: list[Fraction] = []
+        while row:  # de Casteljau's algorithm
+            left.append(row[0])
+            right.append(row[-1])
+            row = [(u + v) / 2 for u, v in pairwise(row)]
+        pending += [(left, a, middle), (right[::-1], middle, b)]
+    return None
