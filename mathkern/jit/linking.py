@@ -1,0 +1,165 @@
+"""Putting the kernels into a user's code, after LLVM has optimized it.
+
+Until then a kernel is only a declaration. So the caller's fast-math flags never reach it, the
+vectorizer meets one call where the kernel has branches, and only the forms in use are compiled.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache, partial
+from itertools import count, groupby
+
+from llvmlite import binding, ir
+
+from mathkern.jit import forms, internals
+from mathkern.jit.forms import PREFIX, Form
+from mathkern.lanes import compiler
+from mathkern.target import Target
+from mathkern.ufuncs.codegen.loop import plan_loop
+from mathkern.ufuncs.codegen.processor import default_float_mode
+from mathkern.ufuncs.codegen.words import Code
+
+_CALL = re.compile(
+    rf"  (?P<result>%\S+) = (?:tail )?call [^@]*@(?P<form>{PREFIX}[\w.-]+)"
+    r"\((?P<arguments>.*)\)(?: #\d+)?(?P<notes>, !.*)?"
+)
+_LAST_CONSTANT = re.compile(r"(?:float|double) (?:noundef )?(-?\d\.\d+e[+-]\d+)\)?$")
+_KEPT = re.compile(rf"ptr @{PREFIX}[\w.-]+")
+
+
+def needs_kernels(module: binding.ModuleRef) -> bool:
+    return any(function.name.startswith(PREFIX) for function in module.functions)
+
+
+def optimize(library: internals.Library) -> None:
+    target = library.target
+    library.module = binding.parse_assembly(_prefer_widest(str(library.module), target))
+    with _vectorizer_options(target):
+        library.optimize()
+    for function in list(library.module.functions):
+        is_own = function.linkage == binding.Linkage.external and not function.is_declaration
+        if is_own and function.name.startswith(internals.UFUNC_WRAPPERS):
+            _silence(library.module, function, target)
+    library.share()
+    text, used = _fuse_calls(str(library.module), target)
+    library.module = binding.parse_assembly(text)
+    _inline(library.module, used, target)
+
+
+def _prefer_widest(text: str, target: Target) -> str:
+    """Intel's tuning keeps loops to 256 bits, which suits a loop that waits for memory."""
+    if not target.has_avx512:
+        return text
+    return re.sub(
+        r"(?m)^(define .*\)(?: \w*unnamed_addr)?)", r'\1 "prefer-vector-width"="512"', text
+    )
+
+
+@contextmanager
+def _vectorizer_options(target: Target) -> Iterator[None]:
+    """Two of LLVM's options, with the value wanted and the default. Neither changes a result."""
+    # Only a "small" loop is interleaved, but a kernel is a long chain that needs company.
+    options = {"small-loop-cost": (2000, 20)}
+    if target.is_x86:  # add up a sum lane by lane, in its order, as AArch64 does anyway
+        options["force-ordered-reductions"] = (1, 0)
+
+    def set_all(which: int) -> None:
+        for name, values in options.items():
+            binding.set_option("mathkern", f"-{name}={values[which]}")
+
+    set_all(0)
+    try:
+        yield
+    finally:
+        set_all(1)
+
+
+def _silence(module: binding.ModuleRef, loop: binding.ValueRef, target: Target) -> None:
+    """Wrap a ufunc's loop, or NumPy would warn of flags that the kernels raise in passing."""
+    name, wrapper = loop.name, ir.Module()
+    loop.name = f"mathkern.unguarded.{name}"
+    signature = ir.FunctionType(ir.VoidType(), [ir.IntType(8).as_pointer()] * 4)
+    outer, inner = (ir.Function(wrapper, signature, n) for n in (name, loop.name))
+    code = Code(outer, target)
+    with default_float_mode(code):
+        code.builder.call(inner, outer.args)
+    code.builder.ret_void()
+    module.link_in(compiler.optimize(wrapper, _machine(target)))
+
+
+def _fuse_calls(text: str, target: Target) -> tuple[str, set[Form]]:
+    """Make one call of neighbouring calls of a form, so that their chains are interleaved.
+
+    Neighbours are independent: it takes another instruction to get a result out of its structure.
+    Returns the new text of the module, and the forms that it calls.
+    """
+    lines, used, serial = [], set(), count()
+    for form, group in groupby(text.split("\n"), _called_form):
+        if form is None:
+            lines += group
+            continue
+        calls = [call for line in group if (call := _CALL.fullmatch(line))]
+        while calls:
+            size = min(_most_calls(form, target), 1 << len(calls).bit_length() - 1)
+            fused, batch, calls = replace(form, calls=size), calls[:size], calls[size:]
+            returns, first = fused.type.return_type, batch[0]
+            result = first["result"] if size == 1 else f"%mathkern.fused.{next(serial)}"
+            arguments = ", ".join(call["arguments"] for call in batch)
+            lines.append(f"  {result} = call {returns} @{fused}({arguments}){first['notes'] or ''}")
+            if size > 1:
+                take = f"extractvalue {returns} {result}"
+                lines += [f"  {call['result']} = {take}, {k}" for k, call in enumerate(batch)]
+            used.add(fused)
+    lines += [
+        f"declare {form.type.return_type} @{form}({', '.join(map(str, form.type.args))})"
+        for form in sorted(used, key=str)
+        if f"@{form}(" not in text
+    ]
+    return "\n".join(map(_release, lines)), used
+
+
+def _called_form(line: str) -> Form | None:
+    if not (call := _CALL.fullmatch(line)) or not (form := Form.named(call["form"])):
+        return None
+    constant = _LAST_CONSTANT.search(call["arguments"])
+    if constant and float(constant[1]) in form.kernel.shortcuts:
+        return replace(form, last=float(constant[1]))
+    return form
+
+
+def _most_calls(form: Form, target: Target) -> int:
+    """As many as make a step of the ufunc's own loop."""
+    return 1 if form.lanes == 1 else max(1, plan_loop(form.loop, target).step // form.lanes)
+
+
+def _release(line: str) -> str:
+    """Take the forms off the list of names to keep."""
+    return "" if line.startswith("@llvm.compiler.used =") and _KEPT.search(line) else line
+
+
+def _inline(module: binding.ModuleRef, used: set[Form], target: Target) -> None:
+    """Inline the vector forms, which keeps their constants and the caller's values in registers.
+
+    Nothing else is done to them: they are optimized already.
+    """
+    for form in sorted(used, key=str):
+        module.link_in(_definition(form, target), preserve=True)
+        function = module.get_function(str(form))
+        function.linkage = "internal"
+        function.add_function_attribute("alwaysinline" if form.lanes > 1 else "noinline")
+    passes = binding.create_new_module_pass_manager()
+    passes.add_always_inliner_pass()
+    passes.add_global_dead_code_eliminate_pass()
+    passes.add_constant_merge_pass()
+    tuning = binding.create_pipeline_tuning_options()
+    passes.run(module, binding.create_pass_builder(_machine(target), tuning))
+
+
+@cache
+def _definition(form: Form, target: Target) -> binding.ModuleRef:
+    return compiler.optimize(forms.define(form, target), _machine(target))
+
+
+_machine = cache(compiler.target_machine)

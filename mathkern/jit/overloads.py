@@ -1,0 +1,137 @@
+"""The types and the code of a call, on scalars or arrays, in Numba's CPU target."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from inspect import Parameter, Signature
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import from_dtype, types
+from numba.core.errors import TypingError
+from numba.np.numpy_support import as_dtype
+
+from mathkern.catalogue import Function
+from mathkern.jit import internals
+from mathkern.jit.rules import Argument, Choice, Rules
+from mathkern.ufuncs.factory import numpy_twin
+
+
+def install(ufunc: np.ufunc, function: Function, correctly_rounded: bool) -> None:
+    rules = Rules(ufunc, function, correctly_rounded)
+    internals.add_function(ufunc, partial(_infer, rules), partial(_lower, rules))
+
+
+def _choose(rules: Rules, inputs: Sequence[Any]) -> Choice:
+    arguments = [_argument(given) for given in inputs]
+    numbers = [argument for argument in arguments if argument is not None]
+    if len(numbers) == len(inputs) == rules.ufunc.nin and (choice := rules.choose(numbers)):
+        return choice
+    raise TypingError(rules.refusal([types.unliteral(given) for given in inputs]))
+
+
+def _argument(given: Any) -> Argument | None:
+    if isinstance(given, types.IntegerLiteral):
+        return int
+    element = given.dtype if isinstance(given, types.Array) else types.unliteral(given)
+    return as_dtype(element) if isinstance(element, types.Number | types.Boolean) else None
+
+
+def _present(given: Any) -> Any:
+    return given.type if isinstance(given, types.Optional) else given
+
+
+def _one_or_tuple(results: Sequence[Any]) -> Any:
+    return results[0] if len(results) == 1 else types.Tuple(results)
+
+
+def _infer(rules: Rules, positional: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
+    ufunc = rules.ufunc
+    if set(keywords) - {"out"} or (keywords and ufunc.nout > 1):
+        allowed = "only the keyword `out`" if ufunc.nout == 1 else "its outputs by position"
+        raise TypingError(f"{rules} takes {allowed} in compiled code")
+    operands = [_present(given) for given in (*positional, *keywords.values())]
+    choice = _choose(rules, operands[: min(ufunc.nin, len(positional))])
+    dimensions, layout = internals.result_shape(ufunc, operands)
+    if choice.loop is None:
+        _check_numpy_twin(rules, choice)
+    results = [from_dtype(dtype) for dtype in choice.outputs]
+    given = operands[ufunc.nin :]
+    for result, output in zip(results, given, strict=False):
+        if _argument(output) is None or not np.can_cast(
+            result.name, output.dtype.name, "same_kind"
+        ):
+            raise TypingError(f"{rules} cannot store {result} in {output}")
+        if output.ndim < dimensions:
+            raise TypingError(f"{rules} cannot store {dimensions} dimensions in {output}")
+    if dimensions:
+        results = [types.Array(result, dimensions, layout or "C") for result in results]
+    signature = _one_or_tuple([*given, *results[len(given) :]])(*operands)
+    names = [*(f"x{k}" for k in range(len(positional))), *keywords]
+    parameters = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in names]
+    return signature.replace(pysig=Signature(parameters))
+
+
+def _check_numpy_twin(rules: Rules, choice: Choice) -> None:
+    inputs = [from_dtype(dtype) for dtype in choice.inputs]
+    with suppress(TypingError):
+        if internals.resolve_call(numpy_twin(rules.ufunc.__name__), inputs):
+            return
+    raise TypingError(rules.refusal(inputs))
+
+
+def _lower(
+    rules: Rules, context: Any, builder: ir.IRBuilder, signature: Any, values: Sequence[ir.Value]
+) -> ir.Value:
+    choice = _choose(rules, signature.args[: rules.ufunc.nin])
+    inputs, outputs = (list(map(from_dtype, dtypes)) for dtypes in (choice.inputs, choice.outputs))
+
+    def element(given: Sequence[ir.Value], outer: Any) -> ir.Value:
+        arguments = list(map(partial(context.cast, builder), given, outer.args, inputs))
+        if choice.loop is None:
+            twin = numpy_twin(rules.ufunc.__name__)
+            results = [context.get_function(twin, outputs[0](*inputs))(builder, arguments)]
+        else:
+            from mathkern.jit.forms import declare
+
+            returned = builder.call(declare(builder.module, choice.loop), arguments)
+            results = [
+                context.data_model_manager[output].from_data(
+                    builder, builder.extract_value(returned, k)
+                )
+                for k, output in enumerate(outputs)
+            ]
+        wanted = [outer.return_type] if len(outputs) == 1 else outer.return_type
+        results = list(map(partial(context.cast, builder), results, outputs, wanted))
+        return results[0] if len(results) == 1 else context.make_tuple(builder, wanted, results)
+
+    if len(values) > rules.ufunc.nin:
+        _check_output_shapes(rules, context, builder, signature.args, values)
+    return internals.broadcast(context, builder, signature, values, rules.ufunc, element)
+
+
+def _check_output_shapes(
+    rules: Rules,
+    context: Any,
+    builder: ir.IRBuilder,
+    operands: Sequence[Any],
+    values: Sequence[ir.Value],
+) -> None:
+    """Numba's loop takes its shape from the first output, and trusts the others to fit."""
+    shapes = {
+        k: [builder.extract_value(shape, axis) for axis in reversed(range(operand.ndim))]
+        for k, operand in enumerate(operands)
+        if isinstance(operand, types.Array)
+        for shape in [context.make_array(operand)(context, builder, values[k]).shape]
+    }
+    misfit = ir.IntType(1)(False)
+    for k, shape in shapes.items():
+        for length, wanted in zip(shape, shapes[rules.ufunc.nin], strict=False):
+            differs = builder.icmp_signed("!=", length, wanted)
+            if k < rules.ufunc.nin:
+                differs = builder.and_(differs, builder.icmp_signed("!=", length, length.type(1)))
+            misfit = builder.or_(misfit, differs)
+    with builder.if_then(misfit, likely=False):
+        message = f"{rules}: the arguments do not broadcast to the shape of the output"
+        context.call_conv.return_user_exc(builder, ValueError, (message,))

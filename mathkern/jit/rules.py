@@ -1,0 +1,66 @@
+"""Which loop a compiled call runs. These rules know NumPy's types, and no compiler's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from mathkern.catalogue import Function
+from mathkern.formats import FORMATS
+from mathkern.ufuncs.abi import Loop
+
+Argument = np.dtype[Any] | type[int]
+"""`int` stands for an integer literal, which adapts to the other arguments as it does in NumPy."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    inputs: tuple[np.dtype[Any], ...]
+    outputs: tuple[np.dtype[Any], ...]
+    loop: Loop | None
+    """None for complex and integer arithmetic, which is left to NumPy's function of that name."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Made from the three arguments that `ufuncs.factory.observe` passes on."""
+
+    ufunc: np.ufunc
+    function: Function
+    correctly_rounded: bool
+
+    def __str__(self) -> str:
+        return f"mathkern.{'correctly_rounded.' * self.correctly_rounded}{self.ufunc.__name__}"
+
+    def refusal(self, arguments: Sequence[object]) -> str:
+        """The message for arguments of these types."""
+        if self.correctly_rounded:
+            wanted = "one float32 (convert with np.float32 if that loses nothing you need)"
+        elif "i" in self.function.inputs:
+            wanted = "a real number and a signed integer"
+        else:
+            wanted = ("one real number", "two real numbers", "three real numbers")[
+                self.ufunc.nin - 1
+            ]
+        given = ", ".join("int" if argument is int else str(argument) for argument in arguments)
+        return f"{self} takes {wanted}, not ({given})"
+
+    def choose(self, arguments: Sequence[Argument]) -> Choice | None:
+        """The types that the ufunc picks, or None if it refuses these.
+
+        Compiled code has no float16, so the small integers that NumPy takes there go to float32.
+        """
+        if all(argument is int for argument in arguments):
+            arguments = [np.dtype(int)] * len(arguments)
+        try:
+            resolved = self.ufunc.resolve_dtypes((*arguments, *[None] * self.ufunc.nout))
+        except TypeError:
+            return None
+        dtypes = tuple(np.dtype(np.float32) if d == np.float16 else d for d in resolved)
+        choice = Choice(dtypes[: self.ufunc.nin], dtypes[self.ufunc.nin :], None)
+        if dtypes[0].name not in FORMATS:
+            return choice
+        integer_bits = 8 * dtypes[1].itemsize if "i" in self.function.inputs else 32
+        loop = Loop(self.function, FORMATS[dtypes[0].name], integer_bits, self.correctly_rounded)
+        return replace(choice, loop=loop)
