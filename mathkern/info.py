@@ -33,9 +33,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _facts() -> dict[str, str]:
-    target, folder, files = host(), cache.folder(), cache.contents()
+    target = host()
     libraries = (f"{name} {version(name)}" for name in ("numpy", "numba", "llvmlite"))
-    mebibytes = sum(status.st_size for _, status in files) / 2**20
     return {
         "mathkern": mathkern.__version__,
         "python": ", ".join((platform.python_version(), *libraries)),
@@ -43,5 +42,5 @@ def _facts() -> dict[str, str]:
         "vectors": f"{target.vector_bits} bits",
         "fma": "in hardware" if target.has_fma else "emulated: the same bits, but far slower",
         "threads": f"{threads.get_num_threads()} (usable cores: {threads.usable_cores()})",
-        "cache": f"{folder} ({len(files)} files, {mebibytes:.1f} of {cache.LIMIT_BYTES >> 20} MiB)",
+        "cache": cache.describe(),
     }

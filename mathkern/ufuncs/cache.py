@@ -11,12 +11,13 @@ LIMIT_BYTES = 64 << 20
 """Past this, the objects that have gone longest unused are deleted."""
 
 _OWN_FILE = re.compile(r"[\w-]+-[0-9a-f]{24}\.loop(\.[0-9a-f]+)?")
+_UNUSABLE = OSError, RuntimeError  # the second, for a user with no home folder
 _USER = os.getuid() if hasattr(os, "getuid") else None
 
 
 def folder() -> Path:
     if chosen := os.environ.get("MATHKERN_CACHE_DIR"):
-        return Path(os.path.expanduser(chosen))
+        return Path(chosen).expanduser()
     from platformdirs import user_cache_path
 
     return user_cache_path("mathkern", appauthor=False)
@@ -24,24 +25,24 @@ def folder() -> Path:
 
 def load(name: str, key: str) -> bytes | None:
     """The object stored under this key, if it is whole and only this user could have written it."""
-    path = _path(name, key)
     try:
+        path = _path(name, key)
         with path.open("rb") as file:
             status, checksum, code = os.fstat(file.fileno()), file.read(32), file.read()
-    except OSError:
+    except _UNUSABLE:
         return None
     is_open = status.st_uid != _USER or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
     if (_USER is not None and is_open) or checksum != _checksum(key, code):
         return None
     with suppress(OSError):
-        path.touch(0o600)
+        os.utime(path)
     return code
 
 
 def store(name: str, key: str, code: bytes) -> None:
-    path = _path(name, key)
-    draft = path.with_name(f"{path.name}.{os.urandom(8).hex()}")
-    with suppress(OSError):
+    with suppress(*_UNUSABLE):
+        path = _path(name, key)
+        draft = path.with_name(f"{path.name}.{os.urandom(8).hex()}")
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         try:
             draft.touch(0o600, exist_ok=False)
@@ -55,12 +56,20 @@ def store(name: str, key: str, code: bytes) -> None:
 def contents() -> list[tuple[Path, os.stat_result]]:
     """The cache's files, the most recently used first. Others may share their folder."""
     found = []
-    with suppress(OSError):
+    with suppress(*_UNUSABLE):
         for path in folder().iterdir():
             if _OWN_FILE.fullmatch(path.name):
                 with suppress(OSError):
                     found.append((path, path.stat()))
     return sorted(found, key=lambda file: -file[1].st_mtime)
+
+
+def describe() -> str:
+    sizes = [status.st_size for _, status in contents()]
+    try:
+        return f"{folder()} ({len(sizes)} files, {sum(sizes) >> 10} of {LIMIT_BYTES >> 10} KiB)"
+    except RuntimeError:
+        return "none, for want of a home folder: set MATHKERN_CACHE_DIR"
 
 
 def _prune() -> None:

@@ -128,10 +128,12 @@ def test_a_folder_that_cannot_be_made(python, folder):
     assert python(FIRST_RESULT) == "cold"
 
 
-def test_a_folder_that_cannot_be_read(monkeypatch):
-    monkeypatch.setenv("MATHKERN_CACHE_DIR", "/dev/null/cache")
+@pytest.mark.parametrize("name", ["/dev/null/cache", "~no-such-user/cache"])
+def test_a_folder_that_cannot_be_found(monkeypatch, name):
+    monkeypatch.setenv("MATHKERN_CACHE_DIR", name)
     cache.store("sin", "key", b"machine code")
     assert (cache.load("sin", "key"), cache.contents()) == (None, [])
+    assert "0 files" in cache.describe() or "set MATHKERN_CACHE_DIR" in cache.describe()
 
 
 def test_a_full_disk_leaves_nothing_behind(python, folder):

@@ -32,12 +32,8 @@ def loop_module(
     loop: Loop, target: Target, lanes: int | None = None, name: str = "loop"
 ) -> ir.Module:
     """The IR of a loop, for `lanes.compiler`. `lanes` overrides how many go in one step."""
-    kernel = find_kernel(loop.function, loop.format, loop.correctly_rounded)
-    width = target.vector_bits // storage.working_format(loop.format).bits
-    has_few_registers = target.is_x86 and not target.has_avx512
-    lanes = lanes or width * max(1, kernel.registers // (2 if has_few_registers else 1))
     module = ir.Module(str(loop))
-    define(module, target, partial(_enter, Plan(loop, kernel, min(width, lanes), lanes)), name)
+    define(module, target, partial(_enter, plan_loop(loop, target, lanes)), name)
     return module
 
 
@@ -77,6 +73,14 @@ class Plan:
 
     def __str__(self) -> str:
         return str(self.loop) if self.last is None else f"{self.loop}({self.last})"
+
+
+def plan_loop(loop: Loop, target: Target, lanes: int | None = None) -> Plan:
+    kernel = find_kernel(loop.function, loop.format, loop.correctly_rounded)
+    width = target.vector_bits // storage.working_format(loop.format).bits
+    has_few_registers = target.is_x86 and not target.has_avx512
+    lanes = lanes or width * max(1, kernel.registers // (2 if has_few_registers else 1))
+    return Plan(loop, kernel, min(width, lanes), lanes)
 
 
 def _enter(plan: Plan, code: Code, count: Word, operands: Word, options: Word) -> Word:

@@ -9,7 +9,7 @@ from mathkern.ufuncs import tuning
 from mathkern.ufuncs.abi import MAX_OPERANDS, STREAM, WORD, Pool, Slot
 from mathkern.ufuncs.codegen.dispatch import promote, resolve
 from mathkern.ufuncs.codegen.processor import default_float_mode
-from mathkern.ufuncs.codegen.strides import classify, run_part
+from mathkern.ufuncs.codegen.strides import run_part
 from mathkern.ufuncs.codegen.team import run_shared
 from mathkern.ufuncs.codegen.words import Code, Word, define
 
@@ -35,11 +35,35 @@ def entry(code: Code, operands: Word, dimensions: Word, steps: Word, slot: Word)
         with code.when(slot.shared(Slot.LOOP) == 0, likely=False):
             code.call(_build, slot)  # in the default mode, as the kernels' constants need
         loop, count = slot.shared(Slot.LOOP), dimensions[0]
-        with code.when(loop, likely=True), code.either(count == 1) as (one, several):
-            with one:
-                raised.set(loop(1, operands, 0))
-            with several:
-                raised.set(code.call(_run, slot, operands, steps, count))
+        with code.when(loop, likely=True):
+            options = _plain_options(code, slot, operands, steps, count)
+            with code.either(options >= 0) as (plain, general):
+                with plain:
+                    raised.set(loop(count, operands, options))
+                with general:
+                    raised.set(code.call(_run, slot, operands, steps, count))
+
+
+def _plain_options(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Word:
+    """The loop's options if it can plainly take a short call as it comes, else -1.
+
+    `where=`, `at` and short rows make a call for every few elements, so this is straight code for
+    the two commonest shapes. It leaves all doubt to `_run`.
+    """
+    options = code.variable((count == 1) - 1)
+    is_short = (count > 1) & (count < tuning.THREADS_FROM)
+    for inputs in (1, 2):
+        has_shape = (slot[Slot.OPERANDS] == inputs + 1) & (slot[Slot.INPUTS] == inputs)
+        with code.when(is_short & has_shape):
+            is_plain, scalars = steps[inputs] == slot[Slot.SIZES + inputs], code.word(0)
+            for k in range(inputs):
+                distance, is_scalar = operands[k] - operands[inputs], (steps[k] == 0) * (inputs - 1)
+                in_place = (distance == 0) & (steps[k] == steps[inputs])
+                is_plain &= (steps[k] == slot[Slot.SIZES + k]) | is_scalar
+                is_plain &= (abs(distance) >= count * WORD) | in_place
+                scalars |= is_scalar << k
+            options.set(is_plain.choose(scalars, -1))
+    return options
 
 
 def _build(code: Code, slot: Word) -> None:
@@ -65,10 +89,6 @@ def _run(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Wo
                 in_place.set(1)
     with code.when(overlap == Overlap.BEHIND, likely=False):
         code.leave(code.call(_one_by_one, slot, operands, steps, count))
-    with code.when(count < tuning.THREADS_FROM):
-        scalars, strided = classify(code, slot, steps)
-        with code.when(strided == 0):
-            code.leave(slot[Slot.LOOP](count, operands, scalars))
     is_huge = count * slot[Slot.SIZES + inputs] >= tuning.STREAM_FROM_BYTES
     stream = (is_huge & (in_place == 0)) * STREAM
     has_threads = slot[Slot.POOL].shared(Pool.LIMIT) > 1

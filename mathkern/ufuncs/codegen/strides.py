@@ -13,7 +13,7 @@ _SIZES = (8, 4, 2, 1)
 _UNROLL = 8
 
 
-def classify(code: Code, slot: Word, steps: Word) -> tuple[Word, Word]:
+def _classify(code: Code, slot: Word, steps: Word) -> tuple[Word, Word]:
     """A bit for each input that is a scalar, and one for each operand that needs a buffer."""
     scalars, strided = code.variable(0), code.variable(0)
     inputs = slot[Slot.INPUTS]
@@ -28,7 +28,7 @@ def run_part(
     code: Code, slot: Word, operands: Word, steps: Word, start: Word, stop: Word, stream: Word
 ) -> Word:
     """Run the loop over elements `start` to `stop`, and return its flags."""
-    scalars, strided = classify(code, slot, steps)
+    scalars, strided = _classify(code, slot, steps)
     inputs, total = slot[Slot.INPUTS], slot[Slot.OPERANDS]
     pointers, buffers = code.stack(MAX_OPERANDS * WORD), code.stack(MAX_OPERANDS * CHUNK * WORD)
     # Chunks after the first start on a cache line of the output.
