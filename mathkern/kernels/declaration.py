@@ -38,7 +38,9 @@ def kernel(**facts: Any) -> Callable[[Body], Kernel]:
 
 def find_kernel(function: Function, format: Format, correctly_rounded: bool = False) -> Kernel:
     """The kernel for operands stored in this format, as `lanes.storage` unpacks them."""
-    if correctly_rounded or format.bits == 16:
-        raise NotImplementedError("rounding once from wider lanes")
+    from mathkern.kernels import rounding  # which is itself made of kernels
+
     found: Kernel = getattr(import_module(f"mathkern.kernels.{function.family}"), function.name)
+    if correctly_rounded or format.bits == 16:
+        return rounding.rounded_kernel(found, function, format)
     return found

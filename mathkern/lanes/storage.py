@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from llvmlite import ir
 
 from mathkern.formats import FLOAT32, Format
+from mathkern.lanes import halves
 from mathkern.lanes.scope import INT32, Scope, splat
 from mathkern.lanes.values import Bits, Lanes, Mask, Vector, float_type
 
@@ -23,7 +24,7 @@ def working_format(format: Format) -> Format:
 def element_type(kind: str, format: Format) -> ir.Type:
     """How an operand of a signature's letter is stored. An integer input may also be wider."""
     if kind == "f":
-        return ir.IntType(16) if format.bits == 16 else float_type(format)
+        return halves.STORED if format.bits == 16 else float_type(format)
     return {"i": INT32, "?": ir.IntType(8)}[kind]
 
 
@@ -31,7 +32,9 @@ def unpack(scope: Scope, vectors: Sequence[ir.Value], kind: str, format: Format)
     working = working_format(format)
     registers = scope.regroup(vectors, scope.width(working.bits))
     if kind == "f":
-        return Lanes(scope, working, registers)
+        if format.bits == 16:
+            return halves.decode(scope, registers, format)
+        return Lanes(scope, format, registers)
 
     def limit(register: ir.Value) -> ir.Value:
         register = scope.intrinsic("smin", register, splat(register.type, EXPONENT_LIMIT))
@@ -42,12 +45,14 @@ def unpack(scope: Scope, vectors: Sequence[ir.Value], kind: str, format: Format)
 
 
 def pack(value: Vector, format: Format) -> Sequence[ir.Value]:
-    """A result as vectors of its `element_type`, one for each register."""
+    """A result as vectors of its `element_type`, one for each register. It does not round."""
     if isinstance(value, Mask):
         flags = ir.VectorType(element_type("?", format), value.type.count)
         return value.each(lambda register: value.scope.builder.zext(register, flags))
     if isinstance(value, Bits):
         return value.each(lambda register: _resize(value.scope, register, 32))
+    if isinstance(value, Lanes) and format.bits == 16:
+        return halves.encode(value, format)
     return value.registers
 
 

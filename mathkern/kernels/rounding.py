@@ -1,0 +1,157 @@
+"""Rounding once from wider lanes: float16, bfloat16, and correctly rounded float32.
+
+A kernel's error can change a rounding only where its result lies beside a midpoint between two
+floats. Those few lanes get a second look, and the hardest of all are listed, with their results.
+
+    result      ordinary path   beside a midpoint
+    16 bits     FLOAT32 lanes   the list
+    float32     WIDE lanes      FLOAT64 lanes, then the list
+
+The list depends on the function alone: it has every input that some result within the catalogue's
+bound would misround. So a kernel can be retuned without a new sweep.
+"""
+
+import math
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from mathkern.catalogue import CORRECTLY_ROUNDED, Function
+from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
+from mathkern.kernels.declaration import Body, Kernel
+from mathkern.lanes import (
+    Lanes,
+    Mask,
+    amend,
+    convert,
+    fma,
+    halves,
+    is_between,
+    lookup,
+    minimum,
+    narrow,
+    select,
+)
+from mathkern.numerics.coefficients import load
+
+WIDE_ERROR = 1 << 15
+"""In WIDE lanes every kernel errs by less than this many ULP, which 2**-38 of the result is."""
+
+_EXACT = ("fmod", "frexp", "modf", "round_away", "clamp", "saturate", "step")
+"""Their results fit in the format that their arguments came from."""
+
+
+def rounded_kernel(kernel: Kernel, function: Function, format: Format) -> Kernel:
+    """`kernel` for a 16-bit format, or correctly rounded for float32."""
+    if function.name in CORRECTLY_ROUNDED and format is not FLOAT64:
+        # A narrower format overflows and underflows where the kernel sees nothing unusual.
+        stays_in_range = all(map(math.isfinite, function.range)) and not function.underflows
+        return Kernel(
+            partial(_correctly_rounded, kernel, function, format),
+            registers=max(1, kernel.registers // 2) if format is FLOAT32 else kernel.registers,
+            screened=kernel.screened and stays_in_range,
+        )
+    if format.bits != 16:
+        raise ValueError(f"{function.name} has no correctly rounded form in {format.name}")
+    if function.name in _EXACT:
+        return kernel
+    if function.name in _OWN_RULES:
+        return replace(kernel, body=partial(_OWN_RULES[function.name], kernel, format))
+
+    # Two roundings stay below 1 ULP. They even agree with one for ldexp and for power's square,
+    # root and reciprocal, since float32 has over twice the bits.
+    def rounded(body: Body) -> Body:
+        return lambda *arguments: halves.nearest(body(*arguments), format)
+
+    shortcuts = {value: rounded(body) for value, body in kernel.shortcuts.items()}
+    return Kernel(rounded(kernel), kernel.registers, shortcuts=shortcuts)
+
+
+def _correctly_rounded(kernel: Kernel, function: Function, format: Format, x: Lanes) -> Any:
+    lanes = WIDE if format is FLOAT32 else FLOAT32
+
+    def evaluate(lanes: Format) -> tuple[Lanes, ...]:
+        results = kernel(convert(x, lanes))
+        return results if isinstance(results, tuple) else (results,)
+
+    def in_any(test: Body) -> Mask:
+        doubtful: Mask = test(first[0], format)
+        for result in first[1:]:
+            doubtful |= test(result, format)
+        return doubtful | (x < 0) if function.scale else doubtful  # where lgamma cancels
+
+    def settle() -> tuple[Lanes, ...]:
+        closer = first if lanes is FLOAT32 else tuple(map(narrow, evaluate(FLOAT64)))
+        return _with_exceptions(function, format, x, closer)
+
+    first = evaluate(lanes)
+    usual = tuple(map(narrow, first))
+    results = amend(usual, in_any(_is_short), lambda: amend(usual, in_any(_is_midpoint), settle))
+    if format.bits == 16:
+        results = tuple(halves.nearest(result, format) for result in results)
+    return results if len(results) > 1 else results[0]
+
+
+def _is_short(y: Lanes, format: Format) -> Mask:
+    """The quick test: whether y has at most one bit more than the format, within its error.
+
+    That holds at every midpoint, subnormal ones too, but also for zeros and other exact results.
+    """
+    half_unit, error = _half_unit_and_error(y, format)
+    return ((y.bits + error) & (half_unit - max(1, 2 * error))) == 0
+
+
+def _is_midpoint(y: Lanes, format: Format) -> Mask:
+    """Whether y is halfway between two floats of the format, within its error."""
+    half_unit, error = _half_unit_and_error(y, format)
+    size = abs(y)
+    size = select(size < format.min_normal, size + format.min_normal, size)  # the same spacing
+    return ((size.bits + error) & (2 * half_unit - max(1, 2 * error))) == half_unit
+
+
+def _half_unit_and_error(y: Lanes, format: Format) -> tuple[int, int]:
+    """In ULP of y. A result below 1 ULP that is not on a midpoint is on the right side of it."""
+    return 1 << (y.format.precision - format.precision - 1), WIDE_ERROR if y.format is WIDE else 0
+
+
+def _with_exceptions(
+    function: Function, format: Format, x: Lanes, results: tuple[Lanes, ...]
+) -> tuple[Lanes, ...]:
+    """The results, but the listed ones for the listed inputs, which are in ascending order."""
+    columns = load("rounding")[function.name].columns(format)
+    count = len(columns[0])
+    if not count:
+        return results
+    halvings = (count - 1).bit_length()
+    inputs, *outputs = (column + column[-1:] * (2**halvings - count) for column in columns)
+    row = x.like(0.0).bits
+    for stride in (1 << n for n in reversed(range(halvings))):
+        row = select(lookup(inputs, row + stride) <= x, row + stride, row)
+    is_listed = lookup(inputs, row) == x
+    pairs = zip(outputs, results, strict=True)
+    return tuple(select(is_listed, lookup(column, row), result) for column, result in pairs)
+
+
+def _fma(kernel: Kernel, format: Format, x: Lanes, y: Lanes, z: Lanes) -> Lanes:
+    """An inexact float32 sum is made odd, so that it cannot pass for a midpoint."""
+    total = fma(x, y, z)
+    # The product fits in a float32, so taking the total from the larger term is exact.
+    error = select(abs(z) < abs(x * y), fma(x, y, -total) + z, fma(x, y, z - total))
+    toward_zero = total.bits + (total.bits ^ error.bits).shift_signed(31)
+    return halves.nearest(select(abs(error) > 0, (toward_zero | 1).as_float(), total), format)
+
+
+def _mix(kernel: Kernel, format: Format, x: Lanes, y: Lanes, a: Lanes) -> Lanes:
+    return _fma(kernel, format, a, y, _fma(kernel, format, -a, x, x))
+
+
+def _frac(kernel: Kernel, format: Format, x: Lanes) -> Lanes:
+    return halves.nearest(minimum(kernel(x), 1 - format.epsilon / 2), format)
+
+
+def _isnormal(kernel: Kernel, format: Format, x: Lanes) -> Mask:
+    return is_between(abs(x), format.min_normal, math.inf)
+
+
+_OWN_RULES: dict[str, Body] = {"fma": _fma, "mix": _mix, "frac": _frac, "isnormal": _isnormal}
+"""The functions whose definition speaks of the format's own rounding or limits."""
