@@ -1,0 +1,132 @@
+"""Sums of numbers that are held as logarithms, and the logistic function with its inverse."""
+
+import math
+from collections.abc import Callable
+
+from mathkern.kernels.declaration import kernel
+from mathkern.kernels.inverse_hyperbolic import log_of_ratio, plus_log_of_power
+from mathkern.lanes import (
+    Lanes,
+    amend,
+    copysign,
+    exponent,
+    fma,
+    is_nan,
+    is_positive_normal,
+    mantissa,
+    maximum,
+    minimum,
+    select,
+)
+from mathkern.numerics import exponential, logarithm
+from mathkern.numerics.coefficients import load
+from mathkern.numerics.exponential import Exponential, exp_parts, nearest_step
+from mathkern.numerics.hilo import (
+    HiLo,
+    exact_sum,
+    ordered_fma,
+    ordered_sum,
+    rounded_quotient,
+    select_pair,
+)
+
+_SERIES = load("logspace")["series"]
+
+
+@kernel(registers=2, screened=True)
+def softplus(x: Lanes) -> Lanes:
+    """max(x, 0) + log1p(exp(-|x|))."""
+    return _log_of_sum(maximum(x, 0), HiLo.of(-abs(x)), base_two=False)
+
+
+@kernel(registers=2, screened=True)
+def logaddexp(x: Lanes, y: Lanes) -> Lanes:
+    """max(x, y) + log1p(exp(-|x - y|)), with the difference in hi/lo form."""
+    return _log_of_sum(*_larger_and_gap(x, y), base_two=False)
+
+
+@kernel(registers=2, screened=True)
+def logaddexp2(x: Lanes, y: Lanes) -> Lanes:
+    """max(x, y) + log2(e)*log1p(2**-|x - y|), with the difference in hi/lo form."""
+    return _log_of_sum(*_larger_and_gap(x, y), base_two=True)
+
+
+def _larger_and_gap(x: Lanes, y: Lanes) -> tuple[Lanes, HiLo]:
+    larger = select(is_nan(y), y, maximum(x, y))
+    return larger, exact_sum(minimum(x, y), -larger)
+
+
+def _log_of_sum(larger: Lanes, gap: HiLo, base_two: bool) -> Lanes:
+    """larger + log(1 + b**gap), for gap <= 0, with the logarithm in the same base b."""
+    power = _exp2_parts if base_two else exp_parts
+
+    def in_base(natural: HiLo) -> HiLo:
+        if not base_two:
+            return natural
+        return natural * HiLo.constant(larger, logarithm.DATA["log2_of_e"][larger.format])
+
+    is_near = gap.hi > -_reach(larger) * (1 if base_two else math.log(2))
+    parts = power(select_pair(is_near, gap, HiLo.of(larger.like(0.0))))
+    head = parts.step.scale_normal(parts.step.head)
+    ratio = ordered_fma(head, parts.excess, head)
+    s, tail = logarithm.half_log1p(ratio.hi, ratio.lo, _SERIES)
+    increase = in_base(HiLo(s + s, tail, normalized=False))
+    total = exact_sum(larger, increase.hi).plus_small(increase.lo).rounded()
+
+    def far_apart() -> Lanes:
+        # Here log1p(e) is e. Two like infinities have a NaN for their gap.
+        parts = power(gap)
+        increase = parts.step.scale(in_base(parts.mantissa).rounded())
+        return larger + select(is_nan(gap.hi), 0.0, increase)
+
+    return amend(total, ~is_near, far_apart)
+
+
+def _exp2_parts(x: HiLo) -> Exponential:
+    step = nearest_step(x.hi, 1.0)
+    return exponential.exponential(step, (x.hi - step.n) + x.lo, exponential.DATA["exp2"])
+
+
+def _reach(x: Lanes) -> int:
+    """Down to 2**-reach the square of a ratio is normal. Long before, 1 + ratio rounds to 1."""
+    return -x.format.min_exponent // 2 - 2
+
+
+@kernel(screened=True)
+def expit(x: Lanes) -> Lanes:
+    """1/(1 + exp(-x)), with the sum in hi/lo form and one corrected division."""
+    unusual = ~(abs(x) < _reach(x) * math.log(2))
+    parts = exp_parts(-amend(x, unusual, lambda: x.like(0.0)))
+    head = parts.step.scale_normal(parts.step.head)
+    leading = ordered_sum(maximum(head, 1), minimum(head, 1))
+    total = HiLo(leading.hi, fma(head, parts.excess, leading.lo), normalized=False)
+    quotient = rounded_quotient(HiLo.of(x.like(1.0)), total, total.rounded())
+
+    def saturated() -> Lanes:
+        parts = exp_parts(minimum(x, 0))
+        return parts.step.scale(fma(parts.step.head, parts.excess, parts.step.head))
+
+    return amend(quotient, unusual, saturated)
+
+
+@kernel(screened=True)
+def logit(x: Lanes) -> Lanes:
+    """2*arctanh(2x - 1), worked from the distance to the nearer end, which is exact."""
+    format = x.format
+    distance = minimum(x, 1 - x)
+    unusual = ~is_positive_normal(distance)
+    stand_in_binade = -format.precision  # from here down, logit(x) is log(x)
+
+    def normalized() -> Lanes:
+        return distance * 2.0**format.precision
+
+    moderate = amend(distance, unusual, lambda: mantissa(normalized()) * 2.0**stand_in_binade)
+    below = moderate + moderate
+    size = log_of_ratio(1 - below, below, lambda weight: fma(-weight, below, 1))
+
+    def general() -> Lanes:
+        shift = (format.precision + stand_in_binade) - exponent(normalized())
+        limit = select(distance == 0, x.like(math.inf), math.nan)
+        return select(distance > 0, plus_log_of_power(size, shift), limit)
+
+    return copysign(amend(size, unusual, general), x - 0.5)
