@@ -1,7 +1,6 @@
 """Sums of numbers that are held as logarithms, and the logistic function with its inverse."""
 
 import math
-from collections.abc import Callable
 
 from mathkern.kernels.declaration import kernel
 from mathkern.kernels.inverse_hyperbolic import log_of_ratio, plus_log_of_power
@@ -18,9 +17,9 @@ from mathkern.lanes import (
     minimum,
     select,
 )
-from mathkern.numerics import exponential, logarithm
+from mathkern.numerics import logarithm
 from mathkern.numerics.coefficients import load
-from mathkern.numerics.exponential import Exponential, exp_parts, nearest_step
+from mathkern.numerics.exponential import exp2_parts, exp_parts
 from mathkern.numerics.hilo import (
     HiLo,
     exact_sum,
@@ -58,7 +57,7 @@ def _larger_and_gap(x: Lanes, y: Lanes) -> tuple[Lanes, HiLo]:
 
 def _log_of_sum(larger: Lanes, gap: HiLo, base_two: bool) -> Lanes:
     """larger + log(1 + b**gap), for gap <= 0, with the logarithm in the same base b."""
-    power = _exp2_parts if base_two else exp_parts
+    power = exp2_parts if base_two else exp_parts
 
     def in_base(natural: HiLo) -> HiLo:
         if not base_two:
@@ -80,11 +79,6 @@ def _log_of_sum(larger: Lanes, gap: HiLo, base_two: bool) -> Lanes:
         return larger + select(is_nan(gap.hi), 0.0, increase)
 
     return amend(total, ~is_near, far_apart)
-
-
-def _exp2_parts(x: HiLo) -> Exponential:
-    step = nearest_step(x.hi, 1.0)
-    return exponential.exponential(step, (x.hi - step.n) + x.lo, exponential.DATA["exp2"])
 
 
 def _reach(x: Lanes) -> int:

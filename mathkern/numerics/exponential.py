@@ -107,6 +107,13 @@ def exp_parts(x: Lanes | HiLo) -> Exponential:
     return exponential(step, remainder(x, step, DATA["ln2"][x.hi.format]).rounded(), DATA["exp"])
 
 
+def exp2_parts(x: Lanes | HiLo) -> Exponential:
+    """2**x, in the same form."""
+    x = as_pair(x).normalize()
+    step = nearest_step(x.hi, 1.0)
+    return exponential(step, (x.hi - step.n) + x.lo, DATA["exp2"])
+
+
 def expm1_parts(x: Lanes) -> tuple[Step, Lanes, HiLo]:
     """The step, s and e with exp(x) = s * (1 + e), where s is a normal float.
 
