@@ -9,7 +9,7 @@ from recipes import Numbers, polynomial, recipe
 @recipe(FLOAT32, FLOAT64, WIDE)
 def ratio_series(format: Format) -> Numbers:
     """2*atanh(s) = 2s + s**3 * P(s**2), for |s| up to 1/4."""
-    terms = {FLOAT32: 4, FLOAT64: 8, WIDE: 6}[format]
+    terms = {FLOAT32: 4, FLOAT64: 8, WIDE: 5}[format]
     return polynomial(
         lambda s: 2 * mp.atanh(s),
         (0, mp.mpf(1) / 4),

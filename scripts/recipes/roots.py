@@ -44,7 +44,7 @@ def rsqrt(format: Format) -> Numbers:
     """rsqrt(x)/g = 1 + e*P(e), where e = 1 - x*g*g."""
     offset = rsqrt_offset(format).values[0]
     step = mp.ldexp(1, 1 - format.precision // 2)  # g is cut short
-    degree = {FLOAT32: 5, FLOAT64: 10, WIDE: 8}[format]
+    degree = {FLOAT32: 5, FLOAT64: 10, WIDE: 7}[format]
     return polynomial(
         lambda e: 1 / mp.sqrt(1 - e),
         (-offset, offset + 2 * step),
