@@ -3,7 +3,7 @@
 import math
 
 from mathkern.kernels.declaration import kernel
-from mathkern.lanes import Lanes, amend, copysign, fma, select
+from mathkern.lanes import Lanes, amend, copysign, exceeds, fma, select
 from mathkern.numerics.exponential import (
     DATA,
     exp_parts,
@@ -50,4 +50,4 @@ def expm1(x: Lanes) -> Lanes:
         rising = step.scale(step.head + fma(step.head, e.rounded(), -scaled_one))
         return select(x < 0, select(is_near, base.hi, -1.0), rising)
 
-    return amend(result, ~(abs(step.n) < x.format.precision), far_from_zero)
+    return amend(result, exceeds(step.n, x.format.precision - 1), far_from_zero)

@@ -3,60 +3,69 @@
 import math
 
 from mathkern.kernels.declaration import kernel
-from mathkern.lanes import Lanes, amend, copysign, fma, maximum, select
+from mathkern.lanes import Lanes, amend, copysign, fma, minimum, nearest_exponent, select
 from mathkern.numerics.coefficients import load
-from mathkern.numerics.exponential import exp_parts, expm1_parts
-from mathkern.numerics.hilo import ordered_fma, ordered_sum
+from mathkern.numerics.exponential import Exponential, exp_parts
+from mathkern.numerics.hilo import ordered_fma
 from mathkern.numerics.polynomial import horner
 
 DATA = load("hyperbolic")
+LN2 = load("logarithm")["ln2"]
 
-SINH_SERIES_LIMIT = 0.7
-"""Past log(2), exp(-x)/2 lies two binades below sinh(x), so its roundings cost 1/8 ULP each."""
+SINH_SERIES_LIMIT = 0.9
+"""From here on, exp(-x) lies three binades below 2*sinh(x), and its roundings cost 1/4 ULP in all."""
 
 
 @kernel(screened=True)
 def sinh(x: Lanes) -> Lanes:
-    """(exp(x) - 1/exp(x))/2 with exp(x) in hi/lo form, and a series where the two would cancel."""
+    """(exp(x) - 1/exp(x))/2, and a series where the two would cancel."""
     size = abs(x)
+    parts = exp_parts(size)
+    s = parts.step.scale_normal(parts.step.head)
+    twice = s + fma(s, parts.excess, -1 / fma(s, parts.excess, s))
     z = size * size
     series = fma(size * z, horner(z, DATA["sinh"][x.format]), size)
-    return copysign(select(size < SINH_SERIES_LIMIT, series, _half_sum(size, -1.0)), x)
+    return copysign(_unless_huge(select(size < SINH_SERIES_LIMIT, series, twice * 0.5), parts), x)
 
 
 @kernel(screened=True)
 def cosh(x: Lanes) -> Lanes:
     """(exp(x) + 1/exp(x))/2, with exp(x) in hi/lo form."""
-    return _half_sum(abs(x), 1.0)
-
-
-def _half_sum(x: Lanes, sign: float) -> Lanes:
-    """(exp(x) + sign*exp(-x))/2 for x >= 0, without overflowing before the result does."""
-    parts = exp_parts(x)
-    half_head = parts.step.head * 0.5
-    s = parts.step.scale_normal(half_head)
+    parts = exp_parts(abs(x))
+    s = parts.step.scale_normal(parts.step.head)
     rising = ordered_fma(s, parts.excess, s)
-    falling = sign * 0.25 / rising.hi
-    # rising.lo changes `falling` too, by 4*falling**2 times as much.
-    tail = fma(rising.lo, fma(falling * (-4 * sign), falling, 1.0), falling)
+    falling = 1 / rising.hi
+    # The slope of t + 1/t is 1 - 1/t**2.
+    twice = rising.hi + fma(rising.lo, fma(-falling, falling, 1.0), falling)
+    return _unless_huge(twice * 0.5, parts)
 
-    def large() -> Lanes:
-        return parts.step.scale(fma(half_head, parts.excess, half_head))
 
-    return amend(rising.hi + tail, ~(parts.step.n < x.format.max_exponent - 4), large)
+def _unless_huge(result: Lanes, parts: Exponential) -> Lanes:
+    """Where exp(x) or its reciprocal leaves the normal range, halve before scaling."""
+    huge = parts.step.is_extreme()
+    return amend(result, huge, lambda: parts.step.scale(parts.rounded_mantissa() * 0.5))
 
 
 @kernel(screened=True)
 def tanh(x: Lanes) -> Lanes:
-    """tanh(-|x|) = t/(t + 2) with t = expm1(-2|x|) in hi/lo form, and one corrected division."""
-    saturation = (x.format.precision + 3) * math.log(2)  # from here on t rounds to -1
-    negative = copysign(x, x.like(-1.0))
-    _, s, e = expm1_parts(maximum(negative + negative, -saturation))
-    base = ordered_sum(-1.0, s)
-    t = ordered_fma(s, e.hi, base.hi).plus_small(fma(s, e.lo, base.lo))
-    y = t.rounded() / (t.rounded() + 2)
-    if not x.format.compensated:
-        return copysign(y, x)
-    # The residual t - y*(t + 2), whose first step is exact, is worth (1 - y)/2 times itself.
-    residual = fma(t.lo, 1 - y, fma(-y, t.hi, fma(-2, y, t.hi)))
-    return copysign(fma(residual, fma(y, -0.5, 0.5), y), x)
+    """tanh(n*log(2)/2 + r) = (a + b*t)/(b + a*t), with t = tanh(r) and a, b = (2**n ∓ 1)/2."""
+    format = x.format
+    size = minimum(abs(x), (format.precision + 3) * math.log(2) / 2)  # from here on it rounds to 1
+    n, half_power = nearest_exponent(size, 2 / math.log(2), offset=-1)
+    ln2_hi, *ln2_lo = LN2[format]
+    r = fma(n, -ln2_hi / 2, size)  # exact
+    z = r * r
+    r_lo = n * (-ln2_lo[0] / 2) if ln2_lo else x.nothing()
+    bend = fma(r * z, horner(z, DATA["tanh"][format]), r_lo)
+    t = r + bend
+    a, b = half_power - 0.5, half_power + 0.5
+    if not format.compensated:
+        return copysign(fma(b, t, a) / fma(a, t, b), x)
+
+    # Estimate 1 - tanh(x) = (1 - t)/(b + a*t) on a grid of 16 ULP. That makes both inner FMAs of
+    # its residual exact, so that neither a + b*t nor b + a*t is needed in hi/lo form.
+    reciprocal = 1 / fma(a, t, b)
+    deficit = fma(1 - t, reciprocal, 16.0) - 16.0
+    slope = fma(deficit, a, 1.0)
+    residual = fma(bend, slope, fma(r, slope, fma(deficit, b, -1.0)))
+    return copysign(fma(residual, reciprocal, 1 - deficit), x)

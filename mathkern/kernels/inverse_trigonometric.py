@@ -9,6 +9,7 @@ from mathkern.lanes import (
     amend,
     clamp,
     copysign,
+    exceeds,
     exponent,
     fma,
     has_sign_bit,
@@ -35,45 +36,46 @@ PI = load("trigonometric")["pi"]
 @kernel(screened=True)
 def arcsin(x: Lanes) -> Lanes:
     """A series up to 1/2. Beyond, arcsin(x) = π/2 - 2*arcsin(w/2), with w = sqrt(2 - 2x)."""
-    size = abs(x)
-    is_large, square, w, bend = _fold(size)
+    negative = copysign(x, x.like(-1.0))  # working on -|x| lets w join with its own sign
+    is_large, square, w, bend = _fold(negative)
     right_angle = HiLo.constant(x, PI[x.format]).scaled(0.5)
-    head = right_angle.hi - w
+    head = w - right_angle.hi
     # What the subtraction really took is exact, so one residual mends it and the root together.
-    lo = right_angle.lo - _root_error(square, right_angle.hi - head, w)
-    tail = fma(select(is_large, -w, size), bend, select(is_large, lo, x.nothing()))
-    return copysign(select(is_large, head, size) + tail, x)
+    lo = _root_error(square, head + right_angle.hi, w, -right_angle.lo)
+    tail = fma(select(is_large, w, negative), bend, select(is_large, lo, x.nothing()))
+    return copysign(select(is_large, head, negative) + tail, x)
 
 
 @kernel(screened=True)
 def arccos(x: Lanes) -> Lanes:
     """π/2 - arcsin(x) up to 1/2. Beyond, 2*arcsin(w/2) or π minus that, with w = sqrt(2 - 2|x|)."""
-    is_large, square, w, bend = _fold(abs(x))
+    is_large, square, w, bend = _fold(copysign(x, x.like(-1.0)))
     w = copysign(w, x)
     leading = select(is_large, w, -x)
     pi_hi, pi_lo = PI[x.format]
     base = select(is_large, select(x < 0, x.like(pi_hi), 0.0), pi_hi / 2)
     head = ordered_sum(base, leading)
-    lo = head.lo + select(is_large, _root_error(square, w, w), x.nothing())
+    lo = select(is_large, _root_error(square, w, w, head.lo), head.lo)
     if x.format.compensated:
         lo = fma(base, pi_lo / pi_hi, lo)
     return head.hi + fma(leading, bend, lo)
 
 
-def _fold(size: Lanes) -> tuple[Mask, Lanes, Lanes, Lanes]:
-    """Whether size > 1/2, w**2, w, and arcsin(u)/u - 1 for u = w/2 if so, or else for u = size."""
-    mark_unusual(size > 1)
-    is_large = size > 0.5
-    square = fma(size, -2.0, 2.0)
-    z = select(is_large, square * 0.25, size * size)
+def _fold(x: Lanes) -> tuple[Mask, Lanes, Lanes, Lanes]:
+    """For x <= 0: whether x < -1/2, w**2, w, and arcsin(u)/u - 1 for u = w/2 if so, else u = x."""
+    is_large = x < -0.5
+    square = fma(x, 2.0, 2.0)
+    squared = x * x
+    mark_unusual(exceeds(squared, 1.0))
+    z = select(is_large, square * 0.25, squared)
     return is_large, square, sqrt(square), z * horner(z, DATA["arcsin"][z.format])
 
 
-def _root_error(square: Lanes, near_root: Lanes, root: Lanes) -> Lanes:
-    """sqrt(square) - near_root. It is about an ULP, so a rough slope serves."""
+def _root_error(square: Lanes, near_root: Lanes, root: Lanes, plus: Lanes) -> Lanes:
+    """sqrt(square) - near_root + plus. The difference is about an ULP, so a rough slope serves."""
     if not square.format.compensated:
-        return square.nothing()
-    return fma(-near_root, near_root, square) * rough_reciprocal(root, 0.5)
+        return plus
+    return fma(fma(-near_root, near_root, square), rough_reciprocal(root, 0.5), plus)
 
 
 @kernel(screened=True)

@@ -7,12 +7,16 @@ from mathkern.lanes import (
     Lanes,
     amend,
     flip_sign,
+    fma,
     is_finite,
+    is_positive_normal,
     select,
+    shorten,
     sqrt,
     trunc,
 )
-from mathkern.numerics.exponential import exp_parts
+from mathkern.numerics.exponential import exp_near
+from mathkern.numerics.hilo import HiLo, exact_product
 from mathkern.numerics.logarithm import extended_log, split_any
 
 
@@ -30,12 +34,16 @@ def power(x: Lanes, y: Lanes) -> Lanes:
 
     The exponents 2, 1/2 and -1 give the correctly rounded square, root and reciprocal.
     """
-    parts = exp_parts(extended_log(*split_any(abs(x), 0.75)) * y)
-    step, mantissa = parts.step, parts.rounded_mantissa()
-    may_be_shortcut = (y.bits & y.format.fraction_mask) == 0  # ±0, ±inf and powers of two
-    ordinary = (x > 0) & step.is_ordinary() & ~may_be_shortcut
+    logarithm = extended_log(*split_any(x, 0.75, absolute=True))
+    # The logarithm's low part is below 2**-13 of it, and so the product's is below 1/16.
+    product = exact_product(y, logarithm.hi)
+    pair = HiLo(product.hi, fma(y, logarithm.lo, product.lo), normalized=False)
+    parts = exp_near(pair, fma(y, logarithm.lo, product.hi))  # infinite, not NaN, on overflow
+    leading = shorten(y, 1)
+    is_special = ~((leading < y) | (leading > y))  # ±0, ±inf, NaN and the powers of two
+    unusual = ~is_positive_normal(x) | parts.step.is_extreme() | is_special
     return amend(
-        step.scale_normal(mantissa), ~ordinary, lambda: _annex_f(x, y, step.scale(mantissa))
+        parts.rounded_if_normal(), unusual, lambda: _annex_f(x, y, parts.rounded_anywhere())
     )
 
 

@@ -3,39 +3,46 @@
 import math
 
 from mathkern.kernels.declaration import kernel
-from mathkern.lanes import Lanes, amend, flip_sign, select
-from mathkern.numerics.angles import bit_as_sign, cosine, is_odd, sine, sine_or_cosine, tangent
+from mathkern.lanes import Lanes, amend, flip_sign, has_bit, select
+from mathkern.numerics.angles import (
+    TANGENT_PARTS,
+    bit_as_sign,
+    cosine,
+    sine,
+    sine_or_cosine,
+    tangent,
+)
 from mathkern.numerics.reduction import reduce_half_turns, reduce_radians
 
 
 @kernel(screened=True)
 def sin(x: Lanes) -> Lanes:
     """sin(k*π/2 + r) = ±sin(r) or ±cos(r), with |r| <= π/4. Huge angles are reduced exactly."""
-    return flip_sign(sine(reduce_radians(abs(x))), x)
+    return sine(reduce_radians(x))
 
 
 @kernel(screened=True)
 def cos(x: Lanes) -> Lanes:
     """cos(k*π/2 + r) = ±cos(r) or ±sin(r), with |r| <= π/4. Huge angles are reduced exactly."""
-    return cosine(reduce_radians(abs(x)))
+    return cosine(reduce_radians(x))
 
 
 @kernel(screened=True)
 def sincos(x: Lanes) -> tuple[Lanes, Lanes]:
     """The bits of sin and cos, from one reduction."""
-    angle = reduce_radians(abs(x))
-    odd = is_odd(angle.quadrant)
+    angle = reduce_radians(x)
+    odd = has_bit(angle.sector, 0)
     sin_r, cos_r = (sine_or_cosine(angle.r, odd.like(which)) for which in (False, True))
     return (
-        flip_sign(select(odd, cos_r, sin_r), bit_as_sign(angle.quadrant, 1) ^ x.bits),
-        flip_sign(select(odd, sin_r, cos_r), bit_as_sign(angle.quadrant + 1, 1)),
+        flip_sign(select(odd, cos_r, sin_r), bit_as_sign(angle.sector, 1)),
+        flip_sign(select(odd, sin_r, cos_r), bit_as_sign(angle.sector + 1, 1)),
     )
 
 
 @kernel(screened=True)
 def tan(x: Lanes) -> Lanes:
-    """tan(k*π/2 + r) = tan(r) or -cot(r), as one corrected division of hi/lo numbers."""
-    return flip_sign(tangent(reduce_radians(abs(x))), x)
+    """tan(k*π/8 + r) by the addition formula, with |r| <= π/16 and one corrected division."""
+    return flip_sign(tangent(reduce_radians(abs(x), TANGENT_PARTS)), x)
 
 
 @kernel(screened=True)
@@ -54,11 +61,13 @@ def cospi(x: Lanes) -> Lanes:
 
 @kernel(screened=True)
 def tanpi(x: Lanes) -> Lanes:
-    """tan(π*x), with x reduced exactly to [-1/4, 1/4] before it meets π."""
-    angle, turn = reduce_half_turns(abs(x))
+    """tan(π*x), with x reduced exactly to [-1/16, 1/16] before it meets π."""
+    angle, turn = reduce_half_turns(abs(x), TANGENT_PARTS)
 
     def zero_or_pole() -> Lanes:
-        size: Lanes = select(is_odd(angle.quadrant), math.inf, 0.0)
-        return flip_sign(size, bit_as_sign(angle.quadrant, 1))
+        quadrant = angle.sector >> 2
+        size: Lanes = select(has_bit(quadrant, 0), math.inf, 0.0)
+        return flip_sign(size, bit_as_sign(quadrant, 1))
 
-    return flip_sign(amend(tangent(angle), turn == 0, zero_or_pole), x)
+    on_axis = (turn == 0) & (angle.sector & 3 == 0)
+    return flip_sign(amend(tangent(angle), on_axis, zero_or_pole), x)

@@ -21,7 +21,9 @@ from mathkern.lanes.arithmetic import (
 )
 from mathkern.lanes.control import amend, iterate, mark_unusual
 from mathkern.lanes.fields import (
+    exceeds,
     exponent,
+    has_bit,
     is_between,
     is_finite,
     is_infinite,
@@ -29,12 +31,14 @@ from mathkern.lanes.fields import (
     is_normal,
     is_positive_normal,
     mantissa,
+    nearest_exponent,
     normalize,
     power_of_two,
     rough_reciprocal,
     scale,
     scale_near_one,
     scale_normal,
+    shorten,
     split,
 )
 from mathkern.lanes.tables import lookup
@@ -49,10 +53,12 @@ __all__ = [
     "clamp",
     "convert",
     "copysign",
+    "exceeds",
     "exponent",
     "flip_sign",
     "floor",
     "fma",
+    "has_bit",
     "has_sign_bit",
     "is_between",
     "is_finite",
@@ -67,6 +73,7 @@ __all__ = [
     "maximum",
     "minimum",
     "narrow",
+    "nearest_exponent",
     "normalize",
     "power_of_two",
     "rint",
@@ -75,6 +82,7 @@ __all__ = [
     "scale_near_one",
     "scale_normal",
     "select",
+    "shorten",
     "split",
     "sqrt",
     "to_float",

@@ -12,6 +12,9 @@ _CURRENT_ROUNDING = INT32(4)
 AROUND_ONE = 3
 """The interval [3/4, 3/2) of `vgetmant`."""
 
+LARGER_MAGNITUDE = 0b1011
+"""Makes `vrange` give max(|a|, |b|), passing over a quiet NaN."""
+
 
 class Kind(IntFlag):
     """The classes of `vfpclass`."""

@@ -18,7 +18,7 @@ def any_lane(mask: Mask) -> ir.Value:
     """An `i1` that is true if any lane is."""
     builder = mask.scope.builder
     packed = ir.IntType(mask.type.count)
-    merged = builder.bitcast(reduce(builder.or_, mask.registers), packed)
+    merged = builder.bitcast(reduce(builder.or_, mask.witnesses), packed)
     return builder.icmp_unsigned("!=", merged, packed(0))
 
 

@@ -1,11 +1,13 @@
 """The fields of a float: its class, its exponent and its mantissa."""
 
 import math
+from dataclasses import replace
+from functools import partial, reduce
 
 from mathkern.lanes import avx512
-from mathkern.lanes.arithmetic import clamp, floor, select, to_float
+from mathkern.lanes.arithmetic import clamp, floor, fma, select, to_float
 from mathkern.lanes.avx512 import Kind
-from mathkern.lanes.values import Lanes, Mask
+from mathkern.lanes.values import Bits, Lanes, Mask
 
 
 def is_nan(x: Lanes) -> Mask:
@@ -38,6 +40,34 @@ def is_between(x: Lanes, lowest: float, limit: float) -> Mask:
     """lowest <= x < limit, for positive ends: the bits of such floats are in the same order."""
     start = x.like(lowest).bits
     return (x.bits - start).below_unsigned(x.like(limit).bits - start)
+
+
+def exceeds(x: Lanes, limit: float) -> Mask:
+    """|x| > limit, in a form that is cheap to branch on. x is computed, so no NaN in it signals."""
+    mask = abs(x) > limit
+    if not avx512.serves(x) or len(x.registers) == 1:
+        return mask
+    larger = partial(avx512.instruction, "range", immediate=avx512.LARGER_MAGNITUDE)
+    largest = reduce(larger, (x.holding([register]) for register in x.registers))
+    return replace(mask, summary=(largest > limit).registers)
+
+
+def has_bit(n: Bits, position: int) -> Mask:
+    if n.scope.target.has_avx512:
+        return (n & (1 << position)) != 0
+    return (n << (n.format.bits - 1 - position)) < 0  # a blend reads the top bit
+
+
+def shorten(x: Lanes, bits: int) -> Lanes:
+    """x cut to this many significant bits, so that its products with short numbers are exact."""
+    return (x.bits & -(1 << (x.format.precision - bits))).as_float()
+
+
+def nearest_exponent(x: Lanes, factor: float, offset: int = 0) -> tuple[Lanes, Lanes]:
+    """n = rint(x * factor), and 2**(n + offset), which must be normal."""
+    shifter = x.format.shifter + x.format.max_exponent + offset
+    shifted = fma(x, factor, shifter)
+    return shifted - shifter, (shifted.bits << x.format.fraction_bits).as_float()
 
 
 def power_of_two(n: Lanes) -> Lanes:

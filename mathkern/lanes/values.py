@@ -61,8 +61,16 @@ class Vector:
         raise TypeError("lanes have no truth value while compiling: use select() or amend()")
 
 
+@dataclass(frozen=True, eq=False)
 class Mask(Vector):
     """A truth value in each lane."""
+
+    summary: Sequence[ir.Value] = ()
+    """Fewer registers that have a true lane just when the mask does, where that is cheaper."""
+
+    @property
+    def witnesses(self) -> Sequence[ir.Value]:
+        return self.summary or self.registers
 
     def like(self, value: Self | float) -> Self:
         if isinstance(value, Mask):  # it may come from lanes of another size
@@ -73,7 +81,10 @@ class Mask(Vector):
         return Mask.instruction(self, "and_", other)
 
     def __or__(self, other: Mask) -> Mask:
-        return Mask.instruction(self, "or_", other)
+        either = Mask.instruction(self, "or_", other)
+        if (self.summary or other.summary) and self.type == other.type:
+            return replace(either, summary=(*self.witnesses, *other.witnesses))
+        return either
 
     def __xor__(self, other: Mask) -> Mask:
         return Mask.instruction(self, "xor", other)

@@ -10,6 +10,7 @@ from mathkern.lanes import (
     Lanes,
     Mask,
     amend,
+    exceeds,
     floor,
     fma,
     lookup,
@@ -35,9 +36,9 @@ class Step:
     head: Lanes
     tail: Lanes
 
-    def is_ordinary(self) -> Mask:
-        """Whether a mantissa between 1/2 and 2 stays normal when it is scaled."""
-        return abs(self.n) < -1 - self.n.format.min_exponent
+    def is_extreme(self) -> Mask:
+        """Whether a mantissa between 1/2 and 2 may leave the normal range when it is scaled."""
+        return exceeds(self.n, -2 - self.n.format.min_exponent)
 
     def scale_normal(self, mantissa: Lanes) -> Lanes:
         """mantissa * 2**floor(n), where both it and the result are normal."""
@@ -71,10 +72,17 @@ class Exponential:
     def rounded_mantissa(self) -> Lanes:
         return fma(self.step.head, self.excess, self.step.head)
 
+    def rounded_if_normal(self) -> Lanes:
+        """Right unless the step is extreme. NaN flows through."""
+        s = self.step.scale_normal(self.step.head)
+        return fma(s, self.excess, s)
+
+    def rounded_anywhere(self) -> Lanes:
+        return self.step.scale(self.rounded_mantissa())
+
     def rounded(self) -> Lanes:
         """The nearest float, or nearly. Lanes near either end of the range are unusual."""
-        step, mantissa = self.step, self.rounded_mantissa()
-        return amend(step.scale_normal(mantissa), ~step.is_ordinary(), lambda: step.scale(mantissa))
+        return amend(self.rounded_if_normal(), self.step.is_extreme(), self.rounded_anywhere)
 
 
 def nearest_step(x: Lanes, log2_base: float = 1 / math.log(2)) -> Step:
@@ -92,7 +100,12 @@ def remainder(x: HiLo, step: Step, log_of_2: Values) -> HiLo:
     The first step is exact: 8n is whole, and the difference is under a sixteenth of log_of_2.
     """
     hi, *lo = log_of_2
-    return HiLo(fma(-step.n, hi, x.hi), fma(-step.n, lo[0], x.lo) if lo else x.lo, False)
+    head = fma(-step.n, hi, x.hi)
+    if not lo:
+        return HiLo(head, x.lo, normalized=False)
+    if x.lo.absent:  # whoever has no low part wants none back
+        return HiLo.of(fma(-step.n, lo[0], head))
+    return HiLo(head, fma(-step.n, lo[0], x.lo), normalized=False)
 
 
 def exponential(step: Step, reduced: Lanes, series: Entry) -> Exponential:
@@ -103,7 +116,12 @@ def exponential(step: Step, reduced: Lanes, series: Entry) -> Exponential:
 def exp_parts(x: Lanes | HiLo) -> Exponential:
     """exp(x), before it is rounded and scaled. Beyond twice the range it means nothing."""
     x = as_pair(x).normalize()
-    step = nearest_step(x.hi)
+    return exp_near(x, x.hi)
+
+
+def exp_near(x: HiLo, estimate: Lanes) -> Exponential:
+    """`exp_parts` for a low part of up to 1/16, given x to a few ULP."""
+    step = nearest_step(estimate)
     return exponential(step, remainder(x, step, DATA["ln2"][x.hi.format]).rounded(), DATA["exp"])
 
 

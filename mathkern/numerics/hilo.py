@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from mathkern.lanes import Bits, Lanes, Mask, Operand, flip_sign, fma, select, sqrt
+from mathkern.lanes import Lanes, Mask, Operand, fma, select, sqrt
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,6 @@ class HiLo:
 
     def __neg__(self) -> HiLo:
         return HiLo(-self.hi, -self.lo, self.normalized)
-
-    def flipped(self, by: Lanes | Bits) -> HiLo:
-        """Negated where the top bit of `by` is set."""
-        return HiLo(flip_sign(self.hi, by), flip_sign(self.lo, by), self.normalized)
 
     def __mul__(self, other: HiLo | Lanes) -> HiLo:
         a, b = self.normalize(), as_pair(other).normalize()

@@ -23,14 +23,15 @@ DATA = load("logarithm")
 SQRT_HALF = math.sqrt(0.5)
 
 
-def split_any(x: Lanes, lowest: float = SQRT_HALF) -> tuple[Lanes, Lanes]:
-    """`split` for every float. Where log(x) is infinite or NaN, so is k, and m is finite."""
+def split_any(x: Lanes, lowest: float = SQRT_HALF, absolute: bool = False) -> tuple[Lanes, Lanes]:
+    """`split` for every x, or |x|. Where the logarithm is infinite or NaN, so is k, and m is 1."""
 
     def general() -> tuple[Lanes, Lanes]:
-        shift = x.format.precision
-        k, m = split(x * 2.0**shift, lowest)
-        is_subnormal = (x > 0) & (x < x.format.min_normal)
-        return select(is_subnormal, k - shift, special_log(x)), select(is_subnormal, m, 1.0)
+        size = abs(x) if absolute else x
+        shift: Lanes = select(size < x.format.min_normal, x.format.precision, 0.0)
+        k, m = split(size * power_of_two(shift), lowest)
+        has_log = (size > 0) & (size < math.inf)
+        return select(has_log, k - shift, special_log(size)), select(has_log, m, 1.0)
 
     return amend(split(x, lowest), ~is_positive_normal(x), general)
 

@@ -1,62 +1,63 @@
-"""Angles reduced to x = k*π/2 + r, with |r| <= π/4 in hi/lo form."""
+"""Angles reduced to x = k*π/2 + r, with r in hi/lo form.
+
+k is whole, so that |r| <= π/4, or else a multiple of 1/parts.
+"""
 
 import math
 from dataclasses import dataclass
 
 from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
-from mathkern.lanes import Bits, Lanes, amend, convert, fma, lookup, rint, to_float
+from mathkern.lanes import Bits, Lanes, amend, convert, exceeds, fma, lookup, rint, to_float
 from mathkern.numerics.coefficients import load
-from mathkern.numerics.hilo import HiLo, exact_product, exact_sum, ordered_fma
+from mathkern.numerics.hilo import HiLo, exact_product, exact_sum
 
 DATA = load("trigonometric")
 
 MODERATE = {FLOAT32: 2.0**12, FLOAT64: 2.0**22, WIDE: 2.0**28}
-"""Below this, k times the middle part of π/2 is exact, and the last part leaves enough bits."""
+"""Up to this many steps, k times the middle part of π/2 is exact, and the last part suffices."""
 
 
 @dataclass(frozen=True)
 class Angle:
-    quadrant: Bits
-    """Has k in its low two bits."""
+    sector: Bits
+    """Has k*parts in its low bits, as far as a whole turn."""
     r: HiLo
-    """Beside a multiple of π/2, r.lo is small against π/4 but not against r.hi."""
+    """Beside a multiple of π/2, r.lo is small against π/4 but may be a few percent of r.hi."""
 
 
-def reduce_radians(x: Lanes) -> Angle:
-    """Reduce any x >= 0. Infinity gives NaN."""
+def reduce_radians(x: Lanes, parts: int = 1) -> Angle:
+    """Reduce any x, by Cody and Waite's method where that is enough. Infinity gives NaN."""
+    shifter = x.format.shifter / parts
+    shifted = fma(x, 2 / math.pi, shifter)
+    k = shifted - shifter
+    head, middle, *last = DATA["half_pi"][x.format]
+    rough = fma(-k, head, x)  # exact, since it is small
+    hi = fma(-k, middle, rough)
+    # Negating last makes a zero low part -0, which leaves the sign of any number it joins.
+    lo = -fma(k, last[0], fma(k, middle, hi - rough)) if last else x.nothing()
 
     def general() -> Angle:
-        precise = convert(x, FLOAT64)
-        return _converted(
-            reduce_radians(precise) if x.format is FLOAT32 else _payne_hanek(precise), x.format
-        )
+        reduce = reduce_radians if x.format is FLOAT32 else _payne_hanek
+        return _converted(reduce(convert(x, FLOAT64), parts), x.format)
 
-    return amend(_cody_waite(x), x >= MODERATE[x.format], general)
+    return amend(Angle(shifted.bits, HiLo(hi, lo)), exceeds(k, MODERATE[x.format] / parts), general)
 
 
-def reduce_half_turns(x: Lanes) -> tuple[Angle, Lanes]:
+def reduce_half_turns(x: Lanes, parts: int = 1) -> tuple[Angle, Lanes]:
     """Reduce π*x for any x >= 0. Also returns r/π, which is exact."""
-    shifter = x.format.shifter / 2
+    shifter = x.format.shifter / (2 * parts)
     x = amend(x, x >= shifter / 4, lambda: fma(rint(x * 0.5), -2.0, x))
     shifted = x + shifter
     turn = x - (shifted - shifter)
     return Angle(shifted.bits, HiLo.of(turn) * HiLo.constant(x, DATA["pi"][x.format])), turn
 
 
-def _cody_waite(x: Lanes) -> Angle:
-    shifted = fma(x, 2 / math.pi, x.format.shifter)
-    k = shifted - x.format.shifter
-    head, middle, *last = DATA["half_pi"][x.format]
-    r = ordered_fma(-k, middle, fma(-k, head, x))  # the inner one is below 1, and so exact
-    return Angle(shifted.bits, HiLo(r.hi, fma(-k, last[0], r.lo)) if last else r)
-
-
-def _payne_hanek(x: Lanes) -> Angle:
+def _payne_hanek(x: Lanes, parts: int) -> Angle:
     """x * 2/π mod 4, skipping the leading bits of 2/π, which would only add multiples of 4.
 
     No float64 is within 2**-62 of a quadrant's edge, so the sum is kept to 2**-120.
     """
-    group = (x.bits - x.like(1.0).bits) >> (x.format.fraction_bits + 6)
+    group = (abs(x).bits - x.like(1.0).bits) >> (x.format.fraction_bits + 6)
     scale, *window = (lookup(column, group) for column in DATA["windows"].columns(FLOAT64))
     whole = x * scale  # below 2**116
 
@@ -75,8 +76,9 @@ def _payne_hanek(x: Lanes) -> Angle:
             if size > -120:
                 sums[2] = sums[2] + term
 
-    shifted = sums[0] + x.format.shifter
-    fraction = exact_sum(sums[0] - (shifted - x.format.shifter), sums[1]).plus_small(sums[2])
+    shifter = x.format.shifter / parts
+    shifted = sums[0] + shifter
+    fraction = exact_sum(sums[0] - (shifted - shifter), sums[1]).plus_small(sums[2])
     half_pi = HiLo.constant(x, DATA["pi"][FLOAT64]).scaled(0.5)
     return Angle(shifted.bits, fraction * half_pi)
 
@@ -87,5 +89,5 @@ def _converted(angle: Angle, format: Format) -> Angle:
     r = angle.r.rounded()
     hi = convert(r, format)
     lo = convert(r - convert(hi, FLOAT64), format) if format.compensated else hi.nothing()
-    quadrant = convert(to_float(angle.quadrant & 3), format) + format.shifter
-    return Angle(quadrant.bits, HiLo(hi, lo))
+    sector = convert(to_float(angle.sector & 0xFF), format) + format.shifter
+    return Angle(sector.bits, HiLo(hi, lo))

@@ -1,9 +1,11 @@
 """Angles: x = k*pi/2 + r, and the series in r."""
 
+from fractions import Fraction
+
 from mpmath import mp
 
 from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
-from recipes import Numbers, columns, constant, polynomial, recipe
+from recipes import Numbers, columns, constant, polynomial, recipe, rounded, table
 
 # k comes from a rounded product, so r can pass pi/4 a little.
 REDUCED = (0, 0.7857)
@@ -15,7 +17,10 @@ def half_pi(format: Format) -> Numbers:
     """pi/2. The middle part is short, so that its product with k is exact."""
     if format is WIDE:
         return constant(mp.pi / 2, format, parts=2)
-    return constant(mp.pi / 2, format, parts=3, bits=(None, {FLOAT32: 12, FLOAT64: 31}[format]))
+    # Rounding down keeps every part positive, which carries the sign of a zero through.
+    head = rounded(mp.pi / 2, format, direction="down")
+    middle = rounded(mp.pi / 2 - head, format, {FLOAT32: 12, FLOAT64: 31}[format], "down")
+    return table([head, middle, mp.pi / 2 - head - middle], format)
 
 
 @recipe(FLOAT32, FLOAT64)
@@ -50,9 +55,17 @@ def cos(format: Format) -> Numbers:
 
 
 @recipe(FLOAT32, FLOAT64, WIDE)
-def cot(format: Format) -> Numbers:
-    """r*cot(r) = 1 + r**2 * P(r**2)."""
-    powers = range(2, 2 * {FLOAT32: 4, FLOAT64: 9, WIDE: 7}[format] + 1, 2)
-    return polynomial(
-        lambda r: r * mp.cot(r) if r else mp.one, REDUCED, powers, format, fixed={0: 1}
+def tan(format: Format) -> Numbers:
+    """tan(r) = r + r**3 * P(r**2)."""
+    powers = range(3, 2 * {FLOAT32: 3, FLOAT64: 6, WIDE: 4}[format] + 2, 2)
+    return polynomial(mp.tan, (0, 0.1966), powers, format, fixed={1: 1})
+
+
+@recipe(FLOAT32, FLOAT64)
+def directions(format: Format) -> Numbers:
+    """Short whole numbers, rise and run, whose ratio is nearly tan(j*pi/8)."""
+    eighth = Fraction(str(mp.tan(mp.pi / 8))).limit_denominator(
+        2 ** {FLOAT32: 14, FLOAT64: 31}[format]
     )
+    p, q = eighth.as_integer_ratio()
+    return columns([(0, p, 1, q, 1, -q, -1, -p), (1, q, 1, p, 0, p, 1, q)], format)
