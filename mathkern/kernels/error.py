@@ -3,7 +3,7 @@
 import math
 
 from mathkern.kernels.declaration import kernel
-from mathkern.lanes import Lanes, amend, copysign, fma, is_nan, minimum, select
+from mathkern.lanes import Lanes, amend, copysign, fma, is_between, is_nan, minimum, select
 from mathkern.numerics.coefficients import Entry, load
 from mathkern.numerics.exponential import Exponential, exp_parts
 from mathkern.numerics.hilo import HiLo, ordered_sum
@@ -45,7 +45,7 @@ def _tail(x: Lanes, near: Entry, far: Entry, decay: float, at_zero: float) -> La
 
     def far_out() -> Lanes:
         y = _gaussian(minimum(abs(x), reach(far, x.format)), far, decay)
-        return y.step.scale(_mantissa(y) * at_zero)
+        return y.step.scale(y.rounded_mantissa() * at_zero)
 
     def beyond() -> Lanes:
         is_far = (x > reach(near, x.format)) & (x < reach(far, x.format))
@@ -53,7 +53,7 @@ def _tail(x: Lanes, near: Entry, far: Entry, decay: float, at_zero: float) -> La
 
     y = _gaussian(minimum(abs(x), reach(near, x.format)), near, decay)
     signed = copysign(at_zero, x)
-    reflected = fma(signed, y.step.scale_normal(_mantissa(y)), at_zero - signed)
+    reflected = fma(signed, y.step.scale_normal(y.rounded_mantissa()), at_zero - signed)
     return amend(reflected, ~(x <= reach(near, x.format)), beyond)
 
 
@@ -70,10 +70,6 @@ def _gaussian(x: Lanes, table: Entry, decay: float) -> Exponential:
     return exp_parts(HiLo(power, left_over + g.value.lo))
 
 
-def _mantissa(y: Exponential) -> Lanes:
-    return fma(y.step.head, y.excess, y.step.head)
-
-
 @kernel(screened=True)
 def erfinv(x: Lanes) -> Lanes:
     """erfinv(x) = x * p(w), with w = -log(1 - x**2) and p a piecewise polynomial.
@@ -83,8 +79,16 @@ def erfinv(x: Lanes) -> Lanes:
     size = abs(x)
     w = -log_pair(_one_minus_square(size))
     p = Pieces.of(DATA["erfinv"], w.rounded()).expand(w)
-    y = fma(size, p.value.hi, size * p.rest())
-    return copysign(amend(y, size >= 1, lambda: select(size == 1, math.inf, math.nan)), x)
+    ordinary = fma(size, p.value.hi, size * p.rest())
+
+    def general() -> Lanes:
+        # Tiny x is scaled up, or the low part of its product would be lost to underflow.
+        boost = 2.0**x.format.precision
+        hi, lo = DATA["erfinv_slope"][x.format]
+        tiny = fma(size * boost, hi, size * boost * lo) * (1 / boost)
+        return select(size < 1, tiny, select(size == 1, math.inf, math.nan))
+
+    return copysign(amend(ordinary, ~is_between(size, x.format.epsilon, 1), general), x)
 
 
 def _one_minus_square(x: Lanes) -> HiLo:

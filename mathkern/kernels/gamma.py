@@ -38,7 +38,10 @@ DATA = load("gamma")
 
 @kernel(screened=True)
 def gamma(x: Lanes) -> Lanes:
-    """gamma(x) = exp(lgamma(x)), with the logarithm in hi/lo form. Negative x is reflected."""
+    """gamma(x) = exp(lgamma(x)), with the logarithm in hi/lo form. Negative x is reflected.
+
+    The error before the last rounding is far below half an ULP, so factorials come out exact.
+    """
     tiny = _tiny(x.format)
     huge = x.format.max_exponent / 2  # gamma has overflowed, and underflowed even beside a pole
 
@@ -49,8 +52,8 @@ def gamma(x: Lanes) -> Lanes:
     def general() -> Lanes:
         is_pole = _is_pole(x)
         size = amend(x.like(0.0), is_between(-x, tiny, huge) & ~is_pole, reflected)
-        half = x * 0.5
-        negative = select(half - floor(half) > 0.5, -size, size)  # where floor(x) is odd
+        half = floor(x) * 0.5
+        negative = select(floor(half) == half, size, -size)
         result = select(x < 0, select(is_pole, math.nan, negative), x * math.inf)
         return select(abs(x) < tiny, 1 / x, result)
 
@@ -65,7 +68,6 @@ def lgamma(x: Lanes) -> Lanes:
 
     p is a piecewise polynomial. Negative x is reflected.
     """
-    huge = 1 / x.format.epsilon  # below it, x - 1/2 is exact
     p, is_small, is_large = _expand("relative", x)
     is_middle = ~(is_small | is_large)
     polynomial = ordered_sum(p.value.hi, p.rest())
@@ -73,7 +75,7 @@ def lgamma(x: Lanes) -> Lanes:
     a = select_pair(is_middle, ordered_sum(-2.0, x) * (x - 1), HiLo.of(factor))
     b = select_pair(is_middle, polynomial, log)
     rest = fma(a.hi, b.lo, fma(a.lo, b.hi, select(is_middle, 0.0, polynomial.hi)))
-    is_ordinary = is_between(x, x.format.min_normal, huge)
+    is_ordinary = is_between(x, x.format.min_normal, _stirling_limit(x.format))
     return amend(fma(a.hi, b.hi, rest), ~is_ordinary, lambda: _general_lgamma(x))
 
 
@@ -81,7 +83,7 @@ def _general_lgamma(x: Lanes) -> Lanes:
     size = abs(x)
 
     def extreme() -> Lanes:
-        """So far out, p is lost in the rounding."""
+        """Huge x, where p is lost in the rounding, and tiny x of either sign."""
         log = extended_log(*split_any(size, 0.75))
         stirling = fma(x, log.hi - 1, fma(x, log.lo, fma(log.rounded(), -0.5, 1.0)))
         return select(x > 1, stirling, -log.rounded())
@@ -94,12 +96,9 @@ def _general_lgamma(x: Lanes) -> Lanes:
         return -convert(total.rounded(), x.format)
 
     is_negative = x <= -_tiny(x.format)
-    is_extreme = ~is_negative & (x != 0) & (x < x.format.max / 2)
-    result = amend(
-        select(is_nan(x), x, math.inf),
-        is_extreme & ~is_between(x, x.format.min_normal, 1 / x.format.epsilon),
-        extreme,
-    )
+    is_tiny = ~is_negative & (x < x.format.min_normal) & (x != 0)
+    is_huge = is_between(x, _stirling_limit(x.format), x.format.max / 2)
+    result = amend(select(is_nan(x), x, math.inf), is_tiny | is_huge, extreme)
     return amend(result, is_negative & ~_is_pole(x), reflected)
 
 
@@ -136,6 +135,11 @@ def _reflector(y: Lanes) -> HiLo:
 def _is_pole(x: Lanes) -> Mask:
     """For negative x. Minus infinity counts as one."""
     return floor(x) == x
+
+
+def _stirling_limit(format: Format) -> float:
+    """Below this, x - 1/2 is exact."""
+    return 1 / format.epsilon
 
 
 def _tiny(format: Format) -> float:

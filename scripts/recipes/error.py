@@ -7,7 +7,7 @@ from mpmath import mp
 
 from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
 from mathkern.remez.arithmetic import Real
-from recipes import Numbers, recipe, rounded, table
+from recipes import Numbers, constant, recipe, rounded, table
 from recipes._pieces import Interval, Layout, piece
 
 
@@ -28,7 +28,7 @@ def erf_knee(format: Format) -> Numbers:
 def erf(format: Format) -> Numbers:
     """erf(x) - min(x, knee)."""
     (knee,) = erf_knee(format).values
-    degree = {FLOAT32: 6, FLOAT64: 13, WIDE: 8}[format]
+    degree = {FLOAT32: 6, FLOAT64: 12, WIDE: 8}[format]
     exact = cache(mp.erf)
 
     def fit(_: int, interval: Interval) -> Numbers:
@@ -84,6 +84,12 @@ def ndtr_near(format: Format) -> Numbers:
 def ndtr_far(format: Format) -> Numbers:
     """log(2*ndtr(-x)) + x**2/2."""
     return _log_tail(Layout(0.5, 0, 12.75, 38.5 if format is FLOAT64 else 14.25), format, 0.5)
+
+
+@recipe(FLOAT32, FLOAT64)
+def erfinv_slope(format: Format) -> Numbers:
+    """sqrt(pi)/2, the slope at 0."""
+    return constant(_erfinv_ratio(0), format, parts=2)
 
 
 @cache

@@ -1,0 +1,130 @@
+"""Where the error and gamma functions are fragile: seams, roots, poles and extreme results."""
+
+import math
+from math import inf, nan
+
+import numpy as np
+import pytest
+
+import mathkern as mk
+from mathkern.accuracy.judge import judge, same
+from mathkern.accuracy.subject import Subject
+from mathkern.formats import FORMATS
+from mathkern.numerics.coefficients import load
+
+pytestmark = pytest.mark.parametrize("dtype", ["float32", "float64"])
+
+
+@pytest.fixture(autouse=True)
+def quiet():
+    with np.errstate(all="ignore"):
+        yield
+
+
+def around(points, dtype, steps=3):
+    """The floats within a few steps of each point."""
+    bits = np.array(points, dtype).view(f"i{np.dtype(dtype).itemsize}")
+    return (bits[:, None] + np.arange(-steps, steps + 1, dtype=bits.dtype)).ravel().view(dtype)
+
+
+def assert_accurate(name, x):
+    """With a margin, and with mpmath judging every input."""
+    tally, shares = judge(Subject.named(name, x.dtype.name), [x], certain=True)
+    assert tally.holds, tally
+    assert shares.max() < 0.92, tally
+
+
+def seams(family, table, dtype):
+    """Where one piece of a table meets the next, and where the table ends."""
+    density, offset, end = load(family)[table].columns(FORMATS[dtype])[0]
+    positions = (np.arange(64) + 0.5) / density
+    edges = 1 / positions - offset if offset else positions
+    return np.append(edges[(edges > 0) & (edges < end)], [end] if end < inf else [])
+
+
+@pytest.mark.parametrize(
+    ("name", "family", "table"),
+    [
+        ("erf", "error", "erf"),
+        ("erfc", "error", "erfc_near"),
+        ("erfc", "error", "erfc_far"),
+        ("ndtr", "error", "ndtr_near"),
+        ("ndtr", "error", "ndtr_far"),
+        ("gamma", "gamma", "absolute"),
+        ("gamma", "gamma", "sinc"),
+        ("lgamma", "gamma", "relative"),
+    ],
+)
+def test_pieces_meet(name, family, table, dtype):
+    x = around(seams(family, table, dtype), dtype)
+    assert_accurate(name, np.concatenate([x, -x]))
+
+
+def test_erfinv_at_its_seams_and_ends(dtype):
+    inside = around(np.sqrt(-np.expm1(-seams("error", "erfinv", dtype))), dtype)
+    info = np.finfo(dtype)
+    near_one = 1 - np.geomspace(info.epsneg, 0.5, 60).astype(dtype)
+    # Here the low part of x*sqrt(pi)/2 underflows, though the result is normal.
+    tiny = (np.linspace(0.5, 5, 200) * info.smallest_normal).astype(dtype)
+    assert_accurate("erfinv", np.concatenate([inside[inside < 1], near_one, tiny]))
+
+
+@pytest.mark.parametrize(("name", "stretch"), [("erfc", 1), ("ndtr", -math.sqrt(2))])
+def test_tails_underflow_gradually(name, stretch, dtype):
+    start, end = {"float32": (9.1, 10.2), "float64": (26.4, 27.4)}[dtype]
+    x = (np.linspace(start, end, 200) * stretch).astype(dtype)
+    y = getattr(mk, name)(x)
+    assert y[0] > np.finfo(dtype).smallest_normal
+    assert y[-1] == 0
+    assert_accurate(name, x)
+
+
+def test_factorials_are_exact(dtype):
+    factorials = [math.factorial(n) for n in range({"float32": 14, "float64": 23}[dtype])]
+    assert mk.gamma(np.arange(1, len(factorials) + 1, dtype=dtype)).tolist() == factorials
+
+
+def test_lgamma_keeps_its_digits_beside_its_roots(dtype):
+    offsets = np.geomspace(np.finfo(dtype).eps, 0.4, 40)
+    x = [root + side * offsets for root in (1, 2) for side in (-1, 1)]
+    assert_accurate("lgamma", np.concatenate(x).astype(dtype))
+
+
+@pytest.mark.parametrize("name", ["gamma", "lgamma"])
+def test_beside_the_poles(name, dtype):
+    """-1 + epsilon/2 once had the wrong sign. Far out, only these results are not zero."""
+    poles = [*range(1, 20), *range(33, 45), *range(170, 186), 0.5 / np.finfo(dtype).eps]
+    x = -around(poles, dtype, steps=2)
+    assert_accurate(name, x[x != np.floor(x)])
+
+
+@pytest.mark.parametrize("name", ["gamma", "lgamma"])
+def test_nothing_overflows_early(name, dtype):
+    last_finite = {
+        ("gamma", "float32"): 35.040096,
+        ("gamma", "float64"): 171.6243769563027,
+        ("lgamma", "float32"): 4.085003e36,
+        ("lgamma", "float64"): 2.5599833278516383e305,
+    }[name, dtype]
+    y = getattr(mk, name)(around([last_finite], dtype, steps=1))
+    assert np.isfinite(y).tolist() == [True, True, False]
+    info = np.finfo(dtype)
+    x = around([last_finite, 1 / info.eps, info.eps / 64, info.tiny, info.tiny / 4], dtype)
+    assert_accurate(name, np.concatenate([x, -x[x < 1]]))
+
+
+@pytest.mark.parametrize(
+    ("name", "cases"),
+    [
+        ("erf", [(0.0, 0.0), (-0.0, -0.0), (6, 1), (-1e30, -1), (inf, 1), (-inf, -1)]),
+        ("erfc", [(0.0, 1), (-0.0, 1), (-6, 2), (1e30, 0.0), (inf, 0.0), (-inf, 2)]),
+        ("ndtr", [(0.0, 0.5), (-0.0, 0.5), (9, 1), (-1e30, 0.0), (inf, 1), (-inf, 0.0)]),
+        ("erfinv", [(0.0, 0.0), (-0.0, -0.0), (1, inf), (-1, -inf), (1.5, nan), (-inf, nan)]),
+        ("gamma", [(0.0, inf), (-0.0, -inf), (-1, nan), (-1e30, nan), (inf, inf), (-inf, nan)]),
+        ("gamma", [(200, inf), (1e30, inf), (-200.5, -0.0), (-2001.5, 0.0), (-2002.5, -0.0)]),
+        ("lgamma", [(1, 0.0), (2, 0.0), (0.0, inf), (-0.0, inf), (-3, inf), (-inf, inf)]),
+    ],
+)
+def test_special_values(name, cases, dtype):
+    x, expected = np.array([*cases, (nan, nan)], dtype).T.copy()
+    assert same(getattr(mk, name)(x), expected).all()
