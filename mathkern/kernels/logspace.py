@@ -71,9 +71,12 @@ def _log_of_sum(larger: Lanes, gap: HiLo, base_two: bool) -> Lanes:
     s, tail = logarithm.half_log1p(ratio.hi, ratio.lo, _SERIES)
     increase = in_base(HiLo(s + s, tail, normalized=False))
     total = exact_sum(larger, increase.hi).plus_small(increase.lo).rounded()
+    if base_two:  # the sum may cancel entirely: two halves make log2(1), which is exactly 0
+        total = select(gap.hi == 0, larger + 1, total)
 
     def far_apart() -> Lanes:
-        # Here log1p(e) is e. Two like infinities have a NaN for their gap.
+        # Here log1p(e) is e, and its rounding costs 1.3 ULP of the scale if the sum cancels.
+        # Two like infinities have a NaN for their gap.
         parts = power(gap)
         increase = parts.step.scale(in_base(parts.mantissa).rounded())
         return larger + select(is_nan(gap.hi), 0.0, increase)
@@ -95,12 +98,7 @@ def expit(x: Lanes) -> Lanes:
     leading = ordered_sum(maximum(head, 1), minimum(head, 1))
     total = HiLo(leading.hi, fma(head, parts.excess, leading.lo), normalized=False)
     quotient = rounded_quotient(HiLo.of(x.like(1.0)), total, total.rounded())
-
-    def saturated() -> Lanes:
-        parts = exp_parts(minimum(x, 0))
-        return parts.step.scale(fma(parts.step.head, parts.excess, parts.step.head))
-
-    return amend(quotient, unusual, saturated)
+    return amend(quotient, unusual, lambda: exp_parts(minimum(x, 0)).rounded_anywhere())
 
 
 @kernel(screened=True)

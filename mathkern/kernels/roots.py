@@ -2,6 +2,9 @@
 
 A float's bits are nearly its logarithm, so dividing them gives a root to within a few percent. Such
 an estimate is cut so short that its powers are exact, and one polynomial then corrects it.
+
+Unusual lanes are scaled or replaced on the way in and put right on the way out, so the ordinary
+path runs once, and never on a subnormal.
 """
 
 import math
@@ -9,7 +12,6 @@ import math
 from mathkern.formats import Format
 from mathkern.kernels.declaration import kernel
 from mathkern.lanes import (
-    Bits,
     Lanes,
     Mask,
     amend,
@@ -21,6 +23,7 @@ from mathkern.lanes import (
     maximum,
     minimum,
     select,
+    shorten,
     sqrt,
 )
 from mathkern.numerics.coefficients import load
@@ -40,10 +43,11 @@ def cbrt(x: Lanes) -> Lanes:
 
     normal = amend(x, unusual, lambda: select(is_subnormal(), x * boost**3, 1.0))
 
-    half = format.bits // 2
+    half = format.bits // 2  # a product of halves is one instruction
     third = (abs(normal).bits >> half) * ((1 << half) // 3)
     offset = format.max_exponent * 2 / 3 - _NUMBERS["cbrt_offset"][format][0]
-    estimate = copysign(_shortened(third + _as_bits(offset, format), format.precision // 3), normal)
+    rough = (third + _as_bits(offset, format)).as_float()
+    estimate = copysign(shorten(rough, format.precision // 3), normal)
     residual = fma(-estimate, estimate * estimate, normal)  # exact
     z = residual / fma(residual, -0.5, normal)  # |g³| <= |x|, so nothing overflows
     root = fma(estimate * z, horner(z, _NUMBERS["cbrt"][format]), estimate)
@@ -66,7 +70,8 @@ def rsqrt(x: Lanes) -> Lanes:
     moderate = amend(x, unusual, lambda: select(is_extreme(), x * (boost() * boost()), 1.0))
 
     offset = format.max_exponent * 3 / 2 - _NUMBERS["rsqrt_offset"][format][0]
-    estimate = _shortened(_as_bits(offset, format) - (moderate.bits >> 1), format.precision // 2)
+    rough = (_as_bits(offset, format) - (moderate.bits >> 1)).as_float()
+    estimate = shorten(rough, format.precision // 2)
     e = fma(-moderate, estimate * estimate, 1)
     root = fma(estimate * e, horner(e, _NUMBERS["rsqrt"][format]), estimate)
 
@@ -80,11 +85,6 @@ def rsqrt(x: Lanes) -> Lanes:
 def _as_bits(exponent: float, format: Format) -> int:
     """A number in units of the exponent field."""
     return round(math.ldexp(exponent, format.fraction_bits))
-
-
-def _shortened(bits: Bits, precision: int) -> Lanes:
-    """The float with these bits, cut to this many significant ones."""
-    return (bits & -(1 << (bits.format.precision - precision))).as_float()
 
 
 @kernel(screened=True)
