@@ -13,7 +13,7 @@ DATA = load("hyperbolic")
 LN2 = load("logarithm")["ln2"]
 
 SINH_SERIES_LIMIT = 0.9
-"""From here on, exp(-x) lies three binades below 2*sinh(x), and its roundings cost 1/4 ULP in all."""
+"""From here on, exp(-x) lies three binades below 2*sinh(x), and its roundings cost 1/4 ULP."""
 
 
 @kernel(screened=True)

@@ -7,9 +7,20 @@ import math
 from dataclasses import dataclass
 
 from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
-from mathkern.lanes import Bits, Lanes, amend, convert, exceeds, fma, lookup, rint, to_float
+from mathkern.lanes import (
+    Bits,
+    Lanes,
+    amend,
+    convert,
+    exceeds,
+    fma,
+    is_between,
+    lookup,
+    rint,
+    to_float,
+)
 from mathkern.numerics.coefficients import load
-from mathkern.numerics.hilo import HiLo, exact_product, exact_sum
+from mathkern.numerics.hilo import HiLo, exact_product, exact_sum, select_pair
 
 DATA = load("trigonometric")
 
@@ -46,10 +57,21 @@ def reduce_radians(x: Lanes, parts: int = 1) -> Angle:
 def reduce_half_turns(x: Lanes, parts: int = 1) -> tuple[Angle, Lanes]:
     """Reduce π*x for any x >= 0. Also returns r/π, which is exact."""
     shifter = x.format.shifter / (2 * parts)
-    x = amend(x, x >= shifter / 4, lambda: fma(rint(x * 0.5), -2.0, x))
-    shifted = x + shifter
-    turn = x - (shifted - shifter)
-    return Angle(shifted.bits, HiLo.of(turn) * HiLo.constant(x, DATA["pi"][x.format])), turn
+    boost = 2.0 ** (2 * x.format.precision)
+    tiny = x.format.min_normal * boost  # below this, the low part of π*x is subnormal
+    pi = HiLo.constant(x, DATA["pi"][x.format])
+
+    def reduce(x: Lanes) -> tuple[Angle, Lanes]:
+        shifted = x + shifter
+        turn = x - (shifted - shifter)
+        return Angle(shifted.bits, pi * turn), turn
+
+    def general() -> tuple[Angle, Lanes]:
+        angle, turn = reduce(fma(rint(x * 0.5), -2.0, x))
+        small = HiLo.of((pi * (x * boost)).rounded() * (1 / boost))
+        return Angle(angle.sector, select_pair(x < tiny, small, angle.r)), turn
+
+    return amend(reduce(x), ~is_between(x, tiny, shifter / 4), general)
 
 
 def _payne_hanek(x: Lanes, parts: int) -> Angle:
