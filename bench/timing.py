@@ -117,7 +117,10 @@ def race(benchmark: Any, contest: Contest, seconds: float) -> dict[str, float]:
 
         rounds = max(FEWEST_ROUNDS, int(seconds / one_round))
         benchmark.pedantic(ours.run, setup=rivals_first, rounds=rounds)
-    ours.best = min(ours.best, benchmark.stats["min"] / ours.calls)
+    # Saved runs are compared by the call, since the number of calls in a turn varies.
+    record = benchmark.stats.stats
+    record.data[:] = [turn / ours.calls for turn in record.data]
+    ours.best = min(ours.best, record.min)
     turns = {OURS: ours, **rivals}
     return {form: 1e9 * turn.best / contest.elements for form, turn in turns.items()}
 

@@ -163,6 +163,8 @@ def layouts(function: Function, dtype: str, _: Namespace) -> Iterator[Case]:
         goal = NO_SLOWER if function.family in ("exact", "shader") else goal
         return Contest(SIZE, ours, {"numpy": usual}, {"numpy": goal})
 
+    # Expressions have no where=, and SciPy 1.17's functions crash the process when given it.
+    takes_where = function.usual is None
     for layout, (_goal, fewest, _arrange, where) in LAYOUTS.items():
-        if len(function.inputs) >= fewest and (where is None or inputs.takes_out(function)):
+        if len(function.inputs) >= fewest and (where is None or takes_where):
             yield Case(dtype, function.name, layout, partial(prepare, layout))
