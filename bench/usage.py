@@ -146,6 +146,7 @@ LAYOUTS: dict[str, tuple[float, int, Callable[[list[Array]], list[Any]], Array |
     "where runs": (_LONG, 1, list, np.arange(SIZE) // 1024 % 2 == 0),
     "where random": (_SHORT, 1, list, _RANDOM_HALF),
 }
+_USUAL_FORM_REFUSES = {("isnormal", "integers"), ("step", "scalar")}
 
 
 def _whole(x: Array) -> Array:
@@ -166,5 +167,6 @@ def layouts(function: Function, dtype: str, _: Namespace) -> Iterator[Case]:
     # Expressions have no where=, and SciPy 1.17's functions crash the process when given it.
     takes_where = function.usual is None
     for layout, (_goal, fewest, _arrange, where) in LAYOUTS.items():
-        if len(function.inputs) >= fewest and (where is None or takes_where):
+        applies = len(function.inputs) >= fewest and (where is None or takes_where)
+        if applies and (function.name, layout) not in _USUAL_FORM_REFUSES:
             yield Case(dtype, function.name, layout, partial(prepare, layout))
