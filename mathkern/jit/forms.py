@@ -9,17 +9,15 @@ from llvmlite import ir
 
 from mathkern.catalogue import FUNCTIONS
 from mathkern.formats import FLOAT32, FLOAT64
-from mathkern.jit import internals
+from mathkern.jit import PREFIX, internals
 from mathkern.kernels.declaration import Kernel, find_kernel
 from mathkern.lanes import storage
 from mathkern.lanes.scope import INT32, Scope
 from mathkern.target import Target
 from mathkern.ufuncs.abi import Loop
 
-PREFIX = "mathkern.form."
-
-VECTOR_LANES = (2, 4, 8, 16, 32, 64)
-"""What the vectorizer may ask for. It fills a register with the widest type that the loop stores."""
+VECTOR_LANES = (2, 4, 8, 16, 32)
+"""What the vectorizer may ask for: a register of the types that the loop loads and stores."""
 
 _LOOPS = {
     str(loop): loop

@@ -11,11 +11,30 @@ from numba.core.codegen import CPUCodeLibrary
 from numba.core.registry import cpu_target
 from numba.core.typing.npydecl import Numpy_rules_ufunc
 from numba.core.typing.templates import AbstractTemplate
+from numba.extending import models, register_model
 
 from mathkern.target import Target
 
-UFUNC_WRAPPERS = ("__ufunc__.", "__gufunc__.")
-"""How the names begin of the loops that `vectorize` and `guvectorize` hand to NumPy."""
+
+class MarkedInt(int):
+    """A constant that Numba types as an `IntegerLiteral`."""
+
+
+class MarkedFloat(float):
+    """A constant that Numba types as a `FloatLiteral`."""
+
+
+class FloatLiteral(types.Literal, types.Float):  # type: ignore[type-arg, unused-ignore]
+    def __init__(self, value: float) -> None:
+        self._literal_init(float(value))  # type: ignore[attr-defined]
+        types.Number.__init__(self, f"Literal[float]({value!r})")
+        self.bitwidth = 64  # type: ignore[misc]
+
+
+_literal_types: dict[type, Any] = types.Literal.ctor_map
+_literal_types[MarkedInt] = lambda value: types.IntegerLiteral(int(value))
+_literal_types[MarkedFloat] = FloatLiteral
+register_model(FloatLiteral)(lambda manager, _: models.FloatModel(manager, types.float64))
 
 
 class Library:
@@ -48,15 +67,13 @@ class Library:
         self._library._shared_module = shared
 
 
-def around_optimization(
-    wanted: Callable[[binding.ModuleRef], bool], optimize: Callable[[Library], None]
-) -> None:
-    """Hand each wanted library to `optimize`. The others never notice."""
+def around_optimization(prefix: str, optimize: Callable[[Library], None]) -> None:
+    """Hand over each library that names a function with this prefix. The others never notice."""
     usual = CPUCodeLibrary._optimize_final_module
 
     @wraps(usual)
     def hook(library: Any) -> None:
-        if wanted(library._final_module):
+        if any(function.name.startswith(prefix) for function in library._final_module.functions):
             optimize(Library(library, usual))
         else:
             usual(library)
@@ -64,13 +81,23 @@ def around_optimization(
     CPUCodeLibrary._optimize_final_module = hook  # type: ignore[method-assign]
 
 
+def is_ufunc_loop(function: binding.ValueRef) -> bool:
+    """Whether this is the loop that `vectorize` or `guvectorize` hands to NumPy."""
+    return not function.is_declaration and function.name.startswith(("__ufunc__.", "__gufunc__."))
+
+
 def add_function(
     ufunc: np.ufunc, infer: Callable[[Any, Any], Any], lower: Callable[..., ir.Value]
 ) -> None:
     """Teach the CPU target a function, at once, since it may be in the middle of typing a call."""
-    members = {"key": ufunc, "prefer_literal": True, "generic": staticmethod(infer)}
-    template = type(f"mathkern_{ufunc.__name__}", (AbstractTemplate,), members)
-    cpu_target.typing_context.insert_user_function(ufunc, template)
+
+    class Template(AbstractTemplate):
+        key, prefer_literal = ufunc, True
+
+        def generic(self, positional: Any, keywords: Any) -> Any:
+            return infer(positional, keywords)
+
+    cpu_target.typing_context.insert_user_function(ufunc, Template)
     cpu_target.target_context.insert_func_defn([(lower, ufunc, (types.VarArg(types.Any),))])
 
 
@@ -78,7 +105,7 @@ def resolve_call(function: object, arguments: Sequence[Any]) -> Any:
     return cpu_target.typing_context.resolve_function_type(function, tuple(arguments), {})
 
 
-def result_shape(ufunc: np.ufunc, arguments: Sequence[Any]) -> tuple[int, str]:
+def result_shape(ufunc: np.ufunc, arguments: Sequence[Any]) -> tuple[int, Any]:
     """The dimensions and the layout of a new result. It checks the outputs that are given."""
     _, _, dimensions, layout = Numpy_rules_ufunc._handle_inputs(ufunc, arguments, {})
     return dimensions, layout

@@ -8,13 +8,13 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from itertools import count, groupby
 
 from llvmlite import binding, ir
 
-from mathkern.jit import forms, internals
-from mathkern.jit.forms import PREFIX, Form
+from mathkern.jit import PREFIX, forms, internals
+from mathkern.jit.forms import Form
 from mathkern.lanes import compiler
 from mathkern.target import Target
 from mathkern.ufuncs.codegen.loop import plan_loop
@@ -26,35 +26,31 @@ _CALL = re.compile(
     r"\((?P<arguments>.*)\)(?: #\d+)?(?P<notes>, !.*)?"
 )
 _LAST_CONSTANT = re.compile(r"(?:float|double) (?:noundef )?(-?\d\.\d+e[+-]\d+)\)?$")
+_HEADER = re.compile(r"^define .*\)(?: \w*unnamed_addr)?", re.MULTILINE)
 _KEPT = re.compile(rf"ptr @{PREFIX}[\w.-]+")
-
-
-def needs_kernels(module: binding.ModuleRef) -> bool:
-    return any(function.name.startswith(PREFIX) for function in module.functions)
 
 
 def optimize(library: internals.Library) -> None:
     target = library.target
-    library.module = binding.parse_assembly(_prefer_widest(str(library.module), target))
+    if target.is_x86:
+        library.module = binding.parse_assembly(_tune_functions(str(library.module)))
     with _vectorizer_options(target):
         library.optimize()
-    for function in list(library.module.functions):
-        is_own = function.linkage == binding.Linkage.external and not function.is_declaration
-        if is_own and function.name.startswith(internals.UFUNC_WRAPPERS):
-            _silence(library.module, function, target)
+    for loop in [f for f in library.module.functions if internals.is_ufunc_loop(f)]:
+        _silence(library.module, loop, target)
     library.share()
     text, used = _fuse_calls(str(library.module), target)
     library.module = binding.parse_assembly(text)
     _inline(library.module, used, target)
 
 
-def _prefer_widest(text: str, target: Target) -> str:
-    """Intel's tuning keeps loops to 256 bits, which suits a loop that waits for memory."""
-    if not target.has_avx512:
-        return text
-    return re.sub(
-        r"(?m)^(define .*\)(?: \w*unnamed_addr)?)", r'\1 "prefer-vector-width"="512"', text
-    )
+def _tune_functions(text: str) -> str:
+    """Give every function two attributes that x86 needs.
+
+    Intel's tuning would keep loops to 256 bits, which suits only those that wait for memory. And
+    without a frame pointer LLVM cannot align the stack, so each spill would span two cache lines.
+    """
+    return _HEADER.sub(r'\g<0> "prefer-vector-width"="512" "frame-pointer"="all"', text)
 
 
 @contextmanager
@@ -78,7 +74,7 @@ def _vectorizer_options(target: Target) -> Iterator[None]:
 
 def _silence(module: binding.ModuleRef, loop: binding.ValueRef, target: Target) -> None:
     """Wrap a ufunc's loop, or NumPy would warn of flags that the kernels raise in passing."""
-    name, wrapper = loop.name, ir.Module()
+    name, linkage, wrapper = loop.name, loop.linkage, ir.Module()
     loop.name = f"mathkern.unguarded.{name}"
     signature = ir.FunctionType(ir.VoidType(), [ir.IntType(8).as_pointer()] * 4)
     outer, inner = (ir.Function(wrapper, signature, n) for n in (name, loop.name))
@@ -87,6 +83,8 @@ def _silence(module: binding.ModuleRef, loop: binding.ValueRef, target: Target) 
         code.builder.call(inner, outer.args)
     code.builder.ret_void()
     module.link_in(compiler.optimize(wrapper, _machine(target)))
+    module.get_function(name).linkage = linkage
+    module.get_function(inner.name).linkage = "internal"
 
 
 def _fuse_calls(text: str, target: Target) -> tuple[str, set[Form]]:
@@ -95,7 +93,8 @@ def _fuse_calls(text: str, target: Target) -> tuple[str, set[Form]]:
     Neighbours are independent: it takes another instruction to get a result out of its structure.
     Returns the new text of the module, and the forms that it calls.
     """
-    lines, used, serial = [], set(), count()
+    lines: list[str] = []
+    used, serial = set(), count()
     for form, group in groupby(text.split("\n"), _called_form):
         if form is None:
             lines += group

@@ -13,7 +13,7 @@ from numba.core.errors import TypingError
 from numba.np.numpy_support import as_dtype
 
 from mathkern.catalogue import Function
-from mathkern.jit import internals
+from mathkern.jit import integers, internals
 from mathkern.jit.rules import Argument, Choice, Rules
 from mathkern.ufuncs.factory import numpy_twin
 
@@ -34,6 +34,8 @@ def _choose(rules: Rules, inputs: Sequence[Any]) -> Choice:
 def _argument(given: Any) -> Argument | None:
     if isinstance(given, types.IntegerLiteral):
         return int
+    if isinstance(given, internals.FloatLiteral):
+        return float
     element = given.dtype if isinstance(given, types.Array) else types.unliteral(given)
     return as_dtype(element) if isinstance(element, types.Number | types.Boolean) else None
 
@@ -89,7 +91,14 @@ def _lower(
 
     def element(given: Sequence[ir.Value], outer: Any) -> ir.Value:
         arguments = list(map(partial(context.cast, builder), given, outer.args, inputs))
-        if choice.loop is None:
+        if isinstance(inputs[0], types.Integer):
+            # In 64 bits, whose products wrap to the same low bits whatever the signs.
+            wide = types.uint64 if inputs[0] == types.uint64 else types.int64
+            arguments = [context.cast(builder, value, inputs[0], wide) for value in arguments]
+            exact = integers.FUNCTIONS[rules.function.name]
+            result = context.compile_internal(builder, exact, wide(wide, wide), arguments)
+            results = [context.cast(builder, result, wide, outputs[0])]
+        elif choice.loop is None:
             twin = numpy_twin(rules.ufunc.__name__)
             results = [context.get_function(twin, outputs[0](*inputs))(builder, arguments)]
         else:

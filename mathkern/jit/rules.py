@@ -10,8 +10,8 @@ from mathkern.catalogue import Function
 from mathkern.formats import FORMATS
 from mathkern.ufuncs.abi import Loop
 
-Argument = np.dtype[Any] | type[int]
-"""`int` stands for an integer literal, which adapts to the other arguments as it does in NumPy."""
+Argument = np.dtype[Any] | type[int] | type[float]
+"""`int` and `float` stand for literals, which adapt to the other arguments as in NumPy."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Choice:
     inputs: tuple[np.dtype[Any], ...]
     outputs: tuple[np.dtype[Any], ...]
     loop: Loop | None
-    """None for complex and integer arithmetic, which is left to NumPy's function of that name."""
+    """None for complex and integer arithmetic, which has no kernel."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Rules:
             wanted = ("one real number", "two real numbers", "three real numbers")[
                 self.ufunc.nin - 1
             ]
-        given = ", ".join("int" if argument is int else str(argument) for argument in arguments)
+        given = ", ".join(a.__name__ if isinstance(a, type) else str(a) for a in arguments)
         return f"{self} takes {wanted}, not ({given})"
 
     def choose(self, arguments: Sequence[Argument]) -> Choice | None:
@@ -51,8 +51,8 @@ class Rules:
 
         Compiled code has no float16, so the small integers that NumPy takes there go to float32.
         """
-        if all(argument is int for argument in arguments):
-            arguments = [np.dtype(int)] * len(arguments)
+        if "i" in self.function.inputs or not any(isinstance(a, np.dtype) for a in arguments):
+            arguments = [np.dtype(argument) for argument in arguments]  # nothing to adapt to
         try:
             resolved = self.ufunc.resolve_dtypes((*arguments, *[None] * self.ufunc.nout))
         except TypeError:
