@@ -74,17 +74,17 @@ def run(args: argparse.Namespace) -> int:
     broken = [row for row in rows if not row.tally.holds]
     if args.json:
         results = list(map(report.as_json, rows))
-        print(json.dumps({"setting": report.setting(rows), "results": results}, indent=1))
+        parts = [json.dumps({"setting": report.setting(rows), "results": results}, indent=1)]
     else:
         notes = [textwrap.fill(note, 100) for note in (report.LEGEND, report.setting(rows))]
-        print(
-            report.text(rows), *notes, *("\n  ".join(report.faults(r)) for r in broken), sep="\n\n"
-        )
-    if args.html:
-        try:
+        parts = [report.text(rows), *notes, *("\n  ".join(report.faults(row)) for row in broken)]
+    try:
+        if args.html:
             args.html.write_text(page.html(rows), encoding="utf-8")
-        except OSError as error:
-            raise ValueError(f"cannot write {args.html}: {error.strerror}") from None
+    except OSError as error:
+        raise ValueError(f"cannot write {args.html}: {error.strerror}") from None
+    finally:  # neither a full disk nor a closed pipe loses the other output
+        print("\n\n".join(parts))
     return 1 if broken else 0
 
 

@@ -94,10 +94,10 @@ class Sampler:
                 return self._cast([x, np.where(x < 0, np.rint(last), last)])
             if name == "ldexp":
                 return self._cast([x, exponent - np.frexp(x)[1] + uniform(-2, 2, count)])
-            if name.startswith("logaddexp"):  # the sum of the powers is near 1
+            if name.startswith("logaddexp"):  # the smaller argument adds about |x|
                 unit = np.log(2) if name == "logaddexp2" else 1
-                cancelling = np.log(-np.expm1(x * unit)) / unit
-                last = np.where(coin & (x < 0), cancelling, x + self._spread(-8, 11, count))
+                cancelling = np.log(np.abs(np.expm1(x * unit))) / unit
+                last = np.where(coin, cancelling, x + self._spread(-8, 11, count))
             elif name == "fma":
                 last = -x * others[1]
             elif name == "mix":

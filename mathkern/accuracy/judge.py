@@ -113,6 +113,7 @@ def _record(
     low, high = subject.range
     wrong = (np.isnan(got) != np.isnan(nearest)) | (got < low) | (got > high)
     wrong |= (got == 0) & (nearest == 0) & (np.signbit(got) != np.signbit(nearest)) & (scale == 0)
+    wrong |= (errors >= 1) & ~np.all([np.isfinite(x) for x in arguments], axis=0)
     errors[wrong] = -1
     measured = errors >= 0
     misrounded = measured & (got != nearest)

@@ -52,14 +52,13 @@ def cells(row: Row) -> list[str]:
     tally = row.tally
     # Rounded down, so that 100% means every one.
     share = math.floor(tally.share_correctly_rounded * 10_000) / 100 if tally.measured else 0
-    bound = "nearest" if row.subject.bound == 0.5 else "< 1" if tally.worst.arguments else "2*"
+    bound = "nearest" if row.subject.bound == 0.5 else "< 1"
+    bound += ", 2*" * bool(tally.worst_scaled.arguments)
     return [
         title(row),
         row.dtype,
         worst(tally),
-        "; ".join(
-            _point(row, case) for case in (tally.worst, tally.worst_scaled) if case.arguments
-        ),
+        "; ".join(_point(row, case) for case in (tally.worst, tally.worst_scaled) if case.error),
         _figure(tally.mean),
         f"{share:.2f}%",
         str(tally.unmonotonic),
@@ -67,7 +66,7 @@ def cells(row: Row) -> list[str]:
         "exhaustive" if row.exhaustive else f"{tally.inputs / 1e6:.1f}M searched",
         worst(row.numpy) if row.numpy else "",
         _figure(row.numpy.mean) if row.numpy else "",
-        f"{bound} {'holds' if tally.holds else 'BROKEN'}",
+        f"{bound}: {'holds' if tally.holds else 'BROKEN'}",
     ]
 
 

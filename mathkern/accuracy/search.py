@@ -53,7 +53,10 @@ def search(subject: Subject, count: int = QUICK, seed: int = 0) -> Tally:
     climbs = max(_CLIMBS, count // 4 // _BATCH)
     for _ in range(climbs):
         chosen = sampler.random.integers(len(scores), size=count // 4 // climbs + 1)
-        attempt([sampler.nudge(x[chosen]) for x in leaders], climbing=True)
+        moved = [sampler.nudge(x[chosen]) for x in leaders]
+        rows = np.column_stack([x.astype(np.float64) for x in moved]).view(f"V{8 * len(moved)}")
+        distinct = np.unique(rows, return_index=True)[1]
+        attempt([x[distinct] for x in moved], climbing=True)
     return tally
 
 

@@ -27,6 +27,8 @@ def can_sweep(subject: Subject) -> bool:
 
 def sweep(subjects: Sequence[Subject], binades: Iterable[int] = BINADES) -> list[Tally]:
     """A tally for each subject. They are forms of one function, and share its reference."""
+    # Once glibc has freed a large array, it stops handing each block's pages back to the system.
+    np.empty(16 << 20, np.uint8)
     tallies = [Tally() for _ in subjects]
     for binade in binades:
         with np.errstate(all="ignore"):

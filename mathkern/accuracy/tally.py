@@ -50,7 +50,7 @@ class Tally:
     misrounded: int = 0
     beyond_bound: int = 0
     wrong: int = 0
-    """A NaN too many or too few, a zero of the wrong sign, or a result outside the range."""
+    """A wrong special value, a zero of the wrong sign, or a result outside the range."""
     asymmetric: int = 0
     unmonotonic: int = 0
     """Steps from a float to the next where the result moves against the function."""

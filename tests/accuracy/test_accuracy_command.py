@@ -1,0 +1,101 @@
+import dataclasses
+import json
+import re
+
+import pytest
+from mathkern.cli import main
+
+from mathkern.accuracy import store, survey
+from mathkern.accuracy.subject import Subject
+from mathkern.accuracy.tally import Case, Tally
+from mathkern.kernels import angles
+
+
+@pytest.fixture
+def private_store(monkeypatch, tmp_path):
+    monkeypatch.setattr(store, "folder", lambda: tmp_path)
+    return tmp_path
+
+
+def test_table_and_page(capsys, tmp_path):
+    page = tmp_path / "report.html"
+    assert (
+        main(["accuracy", "LN,", "np.asin", "--inputs", "1e3", "--jobs", "1", "--html", str(page)])
+        == 0
+    )
+    rows = [line.split() for line in capsys.readouterr().out.splitlines()[1:5]]
+    assert [row[:2] for row in rows] == [
+        [f, t] for f in ("log", "arcsin") for t in ("float32", "float64")
+    ]
+    assert all(0.5 <= float(row[2]) < 1 and row[-1] == "holds" for row in rows)
+    html = page.read_text("utf-8")
+    assert html.count("<path class=ours") == html.count("<path class=numpy") == 4
+    assert not re.search(r"src=|<script|<link|url\(|https?:", html)
+
+
+def test_a_broken_bound_is_exit_status_1(capsys):
+    """np.sin(np.pi * x) is far from sinpi(x), whatever NumPy's release."""
+    options = ["--library", "numpy", "--dtype", "float64", "--inputs", "1e3", "--jobs", "1"]
+    assert main(["accuracy", "sinpi", "--json", *options]) == 1
+    (row,) = json.loads(capsys.readouterr().out)["results"]
+    assert (row["function"], row["method"], row["holds"]) == ("sinpi", "searched", False)
+    assert row["worst"]["error"] > 1000
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ("sine", "did you mean sin"),
+        ("sqrt", "NumPy's own"),
+        ("sin float32", "write --dtype float32"),
+        ("--dtype int8", "not 'int8'"),
+        ("--library mkl", "not 'mkl'"),
+        ("--inputs 0", "--inputs is from 1"),
+        ("--inputs nan", "--inputs is from 1"),
+        ("--jobs 0", "--jobs is from 1"),
+        ("--html no/such/folder.html", "cannot write"),
+        ("power --library correctly-rounded", "cannot measure power"),
+        ("--library correctly_rounded --dtype float64", "only float32"),
+    ],
+)
+def test_bad_options_are_refused_at_once(typed, message, capsys):
+    assert main(["accuracy", *typed.split()]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_a_long_run_repeats_only_what_changed(private_store, monkeypatch):
+    def reused(name, **changes):
+        store.key.cache_clear()
+        job = survey.Job(name, "float64", ("mathkern",), count=100, kept=True)
+        return dataclasses.replace(job, **changes)()["mathkern"][1]
+
+    assert [reused(name) for name in ("degrees", "radians") * 2] == [False, False, True, True]
+    with monkeypatch.context() as edit:
+        edit.setattr(angles, "degrees", dataclasses.replace(angles.degrees, body=lambda x: x * 57))
+        assert [reused("degrees"), reused("radians")] == [False, True]
+    assert not reused("radians", fresh=True)
+    assert not reused("radians", count=200)
+    for file in private_store.iterdir():
+        file.write_text(file.read_text()[:100])
+    assert not reused("radians", count=200)
+
+
+def test_the_store_returns_what_it_was_given(private_store):
+    tally = Tally(inputs=3, total_error=0.1, worst=Case(0.75, ("0x1.8p+0",)), faults=["a"])
+    key = store.key(Subject.named("exp", "float32"), "mathkern")
+    store.save("exp", key, tally)
+    assert store.load("exp", key) == tally
+
+
+@pytest.mark.slow
+def test_an_exhaustive_run(capsys, monkeypatch, tmp_path):
+    monkeypatch.setenv("MATHKERN_CACHE_DIR", str(tmp_path))
+    libraries = ["--library", "mathkern,correctly_rounded"]
+    for reused in (False, True):
+        assert (
+            main(["accuracy", "log", "--dtype", "float32", "--exhaustive", "--json", *libraries])
+            == 0
+        )
+        default, nearest = json.loads(capsys.readouterr().out)["results"]
+        assert (default["inputs"], default["reused"], nearest["misrounded"]) == (2**32, reused, 0)
+        assert default["measured"] == 0x7F800000 + 2  # from 0 to infinity, and -0

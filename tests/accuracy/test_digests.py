@@ -1,0 +1,45 @@
+"""The same bits as the release, here and in the code that other processors get."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mathkern as mk
+from mathkern.accuracy import digests
+from mathkern.catalogue import FUNCTIONS
+from mathkern.formats import FLOAT32
+from mathkern.ufuncs.abi import Loop
+
+SCRIPT = Path(__file__).parents[2] / "scripts" / "check_same_bits.py"
+
+
+def test_every_loop_has_a_digest():
+    assert list(json.loads(digests.FILE.read_text())) == list(map(str, digests.loops()))
+
+
+@pytest.mark.parametrize("loop", digests.loops(), ids=str)
+def test_this_machine_gives_the_committed_bits(loop):
+    assert digests.verify(only=[loop]) == [], "if a kernel changed, run scripts/update_accuracy.py"
+
+
+def test_one_changed_bit_is_noticed_but_not_in_a_nan():
+    loop = Loop(FUNCTIONS["log"], FLOAT32)
+
+    def flipping(choose):
+        def call(x):
+            y = mk.log(x)
+            y.view(np.uint32)[np.argmax(choose(y))] ^= 1
+            return y
+
+        return digests.digest(loop, call)
+
+    assert flipping(np.isfinite) != flipping(np.isnan) == digests.digest(loop, mk.log)
+
+
+@pytest.mark.slow
+def test_every_target_gives_the_committed_bits():
+    subprocess.run([sys.executable, SCRIPT], check=True)
