@@ -6,6 +6,7 @@ from mathkern.kernels.declaration import kernel
 from mathkern.lanes import Lanes, amend, copysign, exceeds, fma, select
 from mathkern.numerics.exponential import (
     DATA,
+    exp2_parts,
     exp_parts,
     expm1_parts,
     exponential,
@@ -24,8 +25,7 @@ def exp(x: Lanes) -> Lanes:
 @kernel(screened=True)
 def exp2(x: Lanes) -> Lanes:
     """2**x = 2**n * 2**r, with n a multiple of 1/8 and |r| <= 1/16."""
-    step = nearest_step(x, 1.0)
-    return exponential(step, x - step.n, DATA["exp2"]).rounded()
+    return exp2_parts(x).rounded()
 
 
 @kernel(screened=True)

@@ -27,7 +27,7 @@ from mathkern.lanes import (
 )
 from mathkern.numerics.coefficients import load
 from mathkern.numerics.hilo import HiLo, ordered_sum
-from mathkern.numerics.polynomial import horner
+from mathkern.numerics.polynomial import estrin, horner
 
 DATA = load("inverse_trigonometric")
 PI = load("trigonometric")["pi"]
@@ -68,7 +68,7 @@ def _fold(x: Lanes) -> tuple[Mask, Lanes, Lanes, Lanes]:
     squared = x * x
     mark_unusual(exceeds(squared, 1.0))
     z = select(is_large, square * 0.25, squared)
-    return is_large, square, sqrt(square), z * horner(z, DATA["arcsin"][z.format])
+    return is_large, square, sqrt(square), z * estrin(z, DATA["arcsin"][z.format])
 
 
 def _root_error(square: Lanes, near_root: Lanes, root: Lanes, plus: Lanes) -> Lanes:

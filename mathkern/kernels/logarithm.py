@@ -5,7 +5,7 @@ from mathkern.lanes import Lanes, amend, copysign, fma, power_of_two, select, sp
 from mathkern.numerics.coefficients import Entry
 from mathkern.numerics.hilo import HiLo
 from mathkern.numerics.logarithm import DATA, half_log1p, plus_multiple, special_log, split_any
-from mathkern.numerics.polynomial import horner
+from mathkern.numerics.polynomial import estrin
 
 
 @kernel(screened=True)
@@ -16,7 +16,7 @@ def log(x: Lanes) -> Lanes:
     s = f / (m + 1)
     z = s * s
     # 2s = f - s*f, so the exact f leads, and the roundings in s touch only a fifth of the result.
-    slope = fma(z, horner(z, DATA["series"][x.format]), -f)
+    slope = fma(z, estrin(z, DATA["series"][x.format]), -f)
     hi, *lo = DATA["ln2"][x.format]
     return fma(k, hi, f + fma(s, slope, k * lo[0]) if lo else fma(s, slope, f))
 

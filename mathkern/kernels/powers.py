@@ -1,17 +1,21 @@
 """power."""
 
 import math
+from functools import partial
 
 from mathkern.kernels.declaration import kernel
 from mathkern.lanes import (
     Lanes,
     amend,
-    flip_sign,
     fma,
+    has_sign_bit,
     is_finite,
+    is_infinite,
     is_positive_normal,
+    maximum,
     select,
     shorten,
+    split,
     sqrt,
     trunc,
 )
@@ -34,31 +38,37 @@ def power(x: Lanes, y: Lanes) -> Lanes:
 
     The exponents 2, 1/2 and -1 give the correctly rounded square, root and reciprocal.
     """
-    logarithm = extended_log(*split_any(x, 0.75, absolute=True))
+    rare_base = ~is_positive_normal(x)
+    k, m = amend(split(x, 0.75), rare_base, lambda: split_any(abs(x), 0.75))
+    logarithm = extended_log(k, m)
     # The logarithm's low part is below 2**-13 of it, and so the product's is below 1/16.
     product = exact_product(y, logarithm.hi)
     pair = HiLo(product.hi, fma(y, logarithm.lo, product.lo), normalized=False)
     parts = exp_near(pair, fma(y, logarithm.lo, product.hi))  # infinite, not NaN, on overflow
+
+    def general() -> Lanes:
+        # An infinite product has NaN in its low part, and its sign alone decides.
+        limit = maximum(product.hi, 0.0)
+        return _annex_f(x, y, select(is_finite(product.hi), parts.rounded_anywhere(), limit))
+
     leading = shorten(y, 1)
-    is_special = ~((leading < y) | (leading > y))  # ±0, ±inf, NaN and the powers of two
-    unusual = ~is_positive_normal(x) | parts.step.is_extreme() | is_special
-    return amend(
-        parts.rounded_if_normal(), unusual, lambda: _annex_f(x, y, parts.rounded_anywhere())
-    )
+    rare_exponent = ~((leading < y) | (leading > y))  # ±0, ±inf, NaN and the powers of two
+    unusual = rare_base | parts.step.is_extreme() | rare_exponent
+    return amend(parts.rounded_if_normal(), unusual, general)
 
 
 def _annex_f(x: Lanes, y: Lanes, magnitude: Lanes) -> Lanes:
-    """x**y, given |x|**y for finite y and finite, nonzero x."""
+    """x**y, given |x|**y wherever y*log|x| is not 0 times infinity."""
     size = abs(x)
-    at_limit = (size == 0) | (size == math.inf) | (abs(y) == math.inf)
-    trend = (size - 1) * y
-    result = select(at_limit, select(trend > 0, math.inf, select(trend < 0, 0.0, trend)), magnitude)
+    result = select((y == 0) | (x == 1) | ((size == 1) & is_infinite(y)), 1.0, magnitude)
 
-    is_whole = trunc(y) == y
-    is_odd = is_whole & (trunc(y * 0.5) != y * 0.5)
-    result = select(is_odd, flip_sign(result, x), result)
-    result = select((x < 0) & is_finite(x) & ~is_whole, math.nan, result)
-    result = select((y == 0) | (x == 1) | ((x == -1) & (abs(y) == math.inf)), 1.0, result)
+    def negative_base() -> Lanes:
+        is_whole = trunc(y) == y
+        is_odd = is_whole & (trunc(y * 0.5) != y * 0.5)
+        is_complex = ~is_whole & (size > 0) & (size < math.inf)
+        return select(is_odd, -result, select(is_complex, math.nan, result))
+
+    signed = amend(result, has_sign_bit(x), negative_base)
     for exponent, exact in CORRECTLY_ROUNDED.items():
-        result = select(y == exponent, exact(x), result)
-    return result
+        signed = amend(signed, y == exponent, partial(exact, x))
+    return signed

@@ -19,7 +19,7 @@ from mathkern.lanes.arithmetic import (
     trunc,
     widen,
 )
-from mathkern.lanes.control import amend, iterate, mark_unusual
+from mathkern.lanes.control import amend, by_register, iterate, mark_unusual
 from mathkern.lanes.fields import (
     exceeds,
     exponent,
@@ -30,6 +30,7 @@ from mathkern.lanes.fields import (
     is_nan,
     is_normal,
     is_positive_normal,
+    is_subnormal,
     mantissa,
     nearest_exponent,
     normalize,
@@ -50,6 +51,7 @@ __all__ = [
     "Mask",
     "Operand",
     "amend",
+    "by_register",
     "clamp",
     "convert",
     "copysign",
@@ -66,6 +68,7 @@ __all__ = [
     "is_nan",
     "is_normal",
     "is_positive_normal",
+    "is_subnormal",
     "iterate",
     "lookup",
     "mantissa",

@@ -1,13 +1,14 @@
 """The only branches in a kernel. None of them lets one lane change another's result."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import fields, is_dataclass
-from functools import reduce
+from dataclasses import fields, is_dataclass, replace
+from functools import partial, reduce
 from typing import Any, TypeVar
 
 from llvmlite import ir
 
 from mathkern.lanes.arithmetic import select
+from mathkern.lanes.scope import Scope
 from mathkern.lanes.values import Lanes, Mask, Vector
 
 Tree = TypeVar("Tree")
@@ -32,7 +33,7 @@ def amend(ordinary: Tree, unusual: Mask, general: Callable[[], Tree]) -> Tree:
     amended = builder.or_(scope.amended, needed)
     before = builder.block
     with builder.if_then(needed, likely=False):
-        mended = _map(lambda rare, usual: select(unusual, rare, usual), general(), ordinary)
+        mended = _map(partial(select, unusual), general(), ordinary)
         after = builder.block
     scope.amended = amended
 
@@ -42,6 +43,25 @@ def amend(ordinary: Tree, unusual: Mask, general: Callable[[], Tree]) -> Tree:
         return merged
 
     return _map(merge, mended, ordinary)  # type: ignore[no-any-return]
+
+
+def by_register(function: Callable[..., Tree], *operands: Any) -> Tree:
+    """`function(*operands)`, one register after another instead of interleaved.
+
+    A long rare path then spills less, and a branch inside it is taken for one register alone.
+    """
+    model = next(_leaves(operands))
+    scope, results = model.scope, []
+    for i in range(len(model.registers)):
+        part = replace(scope, count=model.type.count)
+        results.append(function(*_map(partial(_register, part, i), operands, keep_absent=False)))
+        scope.amended = part.amended
+
+    def join(*parts: Vector) -> Vector:
+        registers = [register for part in parts for register in part.registers]
+        return replace(parts[0], scope=scope, registers=registers)
+
+    return _map(join, *results, keep_absent=False)  # type: ignore[no-any-return]
 
 
 def mark_unusual(unusual: Mask) -> None:
@@ -69,6 +89,11 @@ def iterate(state: Tree, unfinished: Callable[[Tree], Mask], step: Callable[[Tre
     builder.position_at_end(done)
     scope.amended = amended
     return current  # type: ignore[no-any-return]
+
+
+def _register(scope: Scope, index: int, value: Vector) -> Vector:
+    bare = replace(value, summary=()) if isinstance(value, Mask) else value
+    return replace(bare, scope=scope, registers=[value.registers[index]])
 
 
 def _phis(value: Vector, block: ir.Block) -> Vector:

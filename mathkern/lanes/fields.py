@@ -30,6 +30,12 @@ def is_normal(x: Lanes) -> Mask:
     return is_positive_normal(abs(x))
 
 
+def is_subnormal(x: Lanes) -> Mask:
+    if avx512.serves(x):
+        return avx512.classify(x, Kind.SUBNORMAL)
+    return is_between(abs(x), x.format.min_subnormal, x.format.min_normal)
+
+
 def is_positive_normal(x: Lanes) -> Mask:
     if avx512.serves(x):
         return ~avx512.classify(x, ~Kind(0))
@@ -91,11 +97,17 @@ def scale(x: Lanes, n: Lanes) -> Lanes:
 
 
 def scale_near_one(x: Lanes, n: Lanes) -> Lanes:
-    """`scale`, for |x| within 2**±32 and |n| at most 1.5 times the largest exponent."""
+    """x * 2**floor(n) for positive x within 2**±32, and any n.
+
+    Where n is far out of range, x may be anything and the result is 0 or infinity.
+    """
+    is_far = abs(n) > 1.5 * x.format.max_exponent
     if avx512.serves(x):
-        return scale(x, n)
-    half = floor(n * 0.5)
-    return x * power_of_two(half) * power_of_two(n - half)  # the first product is exact
+        return avx512.instruction("scalef", select(is_far, 1.0, x), n)
+    whole = floor(select(is_far, 0.0, n))  # computing an underflow is slower than choosing it
+    half = floor(whole * 0.5)
+    scaled = x * power_of_two(half) * power_of_two(whole - half)  # the first product is exact
+    return select(is_far, select(n > 0, math.inf, 0.0), scaled)
 
 
 def scale_normal(x: Lanes, n: Lanes, shifted: Lanes, fraction_bits: int = 0) -> Lanes:
@@ -125,7 +137,10 @@ def mantissa(x: Lanes) -> Lanes:
 
 
 def split(x: Lanes, lowest: float) -> tuple[Lanes, Lanes]:
-    """k and m with x = 2**k * m and m in [lowest, 2*lowest), for positive normal x."""
+    """k and m with x = 2**k * m and m in [lowest, 2*lowest), for positive normal x.
+
+    For other x, k means nothing, and m is in that range or NaN with x.
+    """
     if avx512.serves(x) and lowest == 0.75:
         m = avx512.instruction("getmant", x, immediate=avx512.AROUND_ONE)
         return exponent(x) - exponent(m), m

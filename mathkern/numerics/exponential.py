@@ -11,16 +11,14 @@ from mathkern.lanes import (
     Mask,
     amend,
     exceeds,
-    floor,
     fma,
     lookup,
     scale_near_one,
     scale_normal,
-    select,
 )
 from mathkern.numerics.coefficients import Entry, Values, load
 from mathkern.numerics.hilo import HiLo, as_pair
-from mathkern.numerics.polynomial import horner
+from mathkern.numerics.polynomial import estrin, horner
 
 DATA = load("exponential")
 STEP_BITS = 3
@@ -44,17 +42,9 @@ class Step:
         """mantissa * 2**floor(n), where both it and the result are normal."""
         return scale_normal(mantissa, self.n, self.shifted, STEP_BITS)
 
-    def scale(self, mantissa: Lanes, reach: int = 2) -> Lanes:
-        """The same for a positive mantissa within 2**±reach, whatever the result.
-
-        Far out the mantissa means nothing, and 0 or infinity is chosen without computing it.
-        """
-        format = mantissa.format
-        overflows = self.n > format.max_exponent + reach
-        underflows = self.n < format.min_exponent - format.precision - reach
-        saturates = overflows | underflows
-        n = floor(select(saturates, 0.0, self.n))
-        return select(saturates, select(overflows, math.inf, 0.0), scale_near_one(mantissa, n))
+    def scale(self, mantissa: Lanes) -> Lanes:
+        """The same for a positive mantissa within 2**±32, whatever the result."""
+        return scale_near_one(mantissa, self.n)
 
 
 @dataclass(frozen=True)
@@ -140,5 +130,5 @@ def expm1_parts(x: Lanes) -> tuple[Step, Lanes, HiLo]:
     step = nearest_step(x)
     r = remainder(HiLo(x, step.tail), step, DATA["ln2"][x.format])
     rounded = r.rounded()
-    lo = fma(rounded * rounded, horner(rounded, DATA["expm1"][x.format]), r.lo)
+    lo = fma(rounded * rounded, estrin(rounded, DATA["expm1"][x.format]), r.lo)
     return step, step.scale_normal(step.head), HiLo(r.hi, lo, normalized=False)

@@ -10,6 +10,7 @@ from mathkern.lanes import (
     amend,
     fma,
     is_positive_normal,
+    is_subnormal,
     lookup,
     power_of_two,
     select,
@@ -17,23 +18,24 @@ from mathkern.lanes import (
 )
 from mathkern.numerics.coefficients import Entry, load
 from mathkern.numerics.hilo import HiLo, as_pair, ordered_fma
-from mathkern.numerics.polynomial import horner
+from mathkern.numerics.polynomial import estrin, horner
 
 DATA = load("logarithm")
 SQRT_HALF = math.sqrt(0.5)
 
 
-def split_any(x: Lanes, lowest: float = SQRT_HALF, absolute: bool = False) -> tuple[Lanes, Lanes]:
-    """`split` for every x, or |x|. Where the logarithm is infinite or NaN, so is k, and m is 1."""
+def split_any(x: Lanes, lowest: float = SQRT_HALF) -> tuple[Lanes, Lanes]:
+    """`split` for every x. Where log(x) is infinite or NaN, so is k."""
+    k, m = split(x, lowest)
+
+    def subnormal() -> tuple[Lanes, Lanes]:
+        k, m = split(x * 2.0**x.format.precision, lowest)
+        return k - x.format.precision, m
 
     def general() -> tuple[Lanes, Lanes]:
-        size = abs(x) if absolute else x
-        shift: Lanes = select(size < x.format.min_normal, x.format.precision, 0.0)
-        k, m = split(size * power_of_two(shift), lowest)
-        has_log = (size > 0) & (size < math.inf)
-        return select(has_log, k - shift, special_log(size)), select(has_log, m, 1.0)
+        return amend((special_log(x), m), is_subnormal(x) & (x > 0), subnormal)
 
-    return amend(split(x, lowest), ~is_positive_normal(x), general)
+    return amend((k, m), ~is_positive_normal(x), general)
 
 
 def special_log(x: Lanes) -> Lanes:
@@ -55,7 +57,7 @@ def half_log1p(
     if f_lo is not None:
         residual = residual + fma(-s, f_lo, f_lo)
     z = s * s
-    return s, fma(s, fma(z, horner(z, series[f.format]), -residual), residual)
+    return s, fma(s, fma(z, estrin(z, series[f.format]), -residual), residual)
 
 
 def plus_multiple(small: Lanes, k: Lanes, constant: Entry, head: Lanes, factor: float) -> Lanes:

@@ -13,17 +13,12 @@ def horner(x: Lanes, coefficients: Sequence[Operand]) -> Lanes:
     return total
 
 
-def estrin(x: Lanes, coefficients: Sequence[Operand], levels: int = 1) -> Lanes:
-    """A shorter chain: each level pairs the terms and squares x, and Horner's rule finishes.
+def estrin(x: Lanes, coefficients: Sequence[Operand]) -> Lanes:
+    """Half the chain for one more multiply: pair the terms, then use Horner's rule in x**2.
 
-    The constant term joins last, so that it is rounded only once, as in Horner's rule.
+    That pays from seven terms up, and only where the polynomial is on the critical path.
     """
-    return fma(_paired(x, coefficients[1:], levels), x, coefficients[0])
-
-
-def _paired(x: Lanes, terms: Sequence[Operand], levels: int) -> Lanes:
-    if levels == 0 or len(terms) <= 2:
-        return horner(x, terms)
-    return _paired(
-        x * x, [horner(x, terms[i : i + 2]) for i in range(0, len(terms), 2)], levels - 1
-    )
+    if len(coefficients) < 7:
+        return horner(x, coefficients)
+    pairs = [horner(x, coefficients[i : i + 2]) for i in range(0, len(coefficients), 2)]
+    return horner(x * x, pairs)

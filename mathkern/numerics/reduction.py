@@ -10,22 +10,29 @@ from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
 from mathkern.lanes import (
     Bits,
     Lanes,
+    Mask,
     amend,
+    by_register,
     convert,
     exceeds,
     fma,
     is_between,
+    is_finite,
     lookup,
     rint,
     to_float,
+    widen,
 )
 from mathkern.numerics.coefficients import load
 from mathkern.numerics.hilo import HiLo, exact_product, exact_sum, select_pair
 
 DATA = load("trigonometric")
 
-MODERATE = {FLOAT32: 2.0**12, FLOAT64: 2.0**22, WIDE: 2.0**28}
+MODERATE = {FLOAT32: 2.0**12, FLOAT64: 2.0**22, WIDE: 2.0**36}
 """Up to this many steps, k times the middle part of π/2 is exact, and the last part suffices."""
+
+LARGE = 2.0**40
+"""Up to here, the rounding of 2/π in float64 moves r past π/4 by no more than the series allow."""
 
 
 @dataclass(frozen=True)
@@ -38,20 +45,18 @@ class Angle:
 
 def reduce_radians(x: Lanes, parts: int = 1) -> Angle:
     """Reduce any x, by Cody and Waite's method where that is enough. Infinity gives NaN."""
-    shifter = x.format.shifter / parts
-    shifted = fma(x, 2 / math.pi, shifter)
-    k = shifted - shifter
+    k, sector = _nearest_multiple(x, parts)
     head, middle, *last = DATA["half_pi"][x.format]
     rough = fma(-k, head, x)  # exact, since it is small
     hi = fma(-k, middle, rough)
     # Negating last makes a zero low part -0, which leaves the sign of any number it joins.
     lo = -fma(k, last[0], fma(k, middle, hi - rough)) if last else x.nothing()
 
-    def general() -> Angle:
-        reduce = reduce_radians if x.format is FLOAT32 else _payne_hanek
-        return _converted(reduce(convert(x, FLOAT64), parts), x.format)
+    def general(x: Lanes, angle: Angle, is_large: Mask) -> Angle:
+        return amend(angle, is_large & is_finite(x), lambda: _reduce_large(x, parts))
 
-    return amend(Angle(shifted.bits, HiLo(hi, lo)), exceeds(k, MODERATE[x.format] / parts), general)
+    angle, is_large = Angle(sector, HiLo(hi, lo)), exceeds(k, MODERATE[x.format] / parts)
+    return amend(angle, is_large, lambda: by_register(general, x, angle, is_large))
 
 
 def reduce_half_turns(x: Lanes, parts: int = 1) -> tuple[Angle, Lanes]:
@@ -74,42 +79,59 @@ def reduce_half_turns(x: Lanes, parts: int = 1) -> tuple[Angle, Lanes]:
     return amend(reduce(x), ~is_between(x, tiny, shifter / 4), general)
 
 
-def _payne_hanek(x: Lanes, parts: int) -> Angle:
-    """x * 2/π mod 4, skipping the leading bits of 2/π, which would only add multiples of 4.
+def _nearest_multiple(x: Lanes, parts: int) -> tuple[Lanes, Bits]:
+    shifter = x.format.shifter / parts
+    shifted = fma(x, 2 / math.pi, shifter)
+    return shifted - shifter, shifted.bits
 
-    No float64 is within 2**-62 of a quadrant's edge, so the sum is kept to 2**-120.
-    """
+
+def _reduce_large(x: Lanes, parts: int) -> Angle:
+    if x.format is FLOAT32:
+        return _converted(reduce_radians(widen(x), parts), FLOAT32)
+    if x.format is WIDE:  # no float32 is within 2**-30 of a quadrant's edge
+        return _converted(_payne_hanek(convert(x, FLOAT64), parts, depth=75), WIDE)
+    k, sector = _nearest_multiple(x, parts)
+    head, middle, last = DATA["long_half_pi"][FLOAT64]
+    product = exact_product(-k, middle)
+    r = exact_sum(fma(-k, head, x), product.hi).plus_small(fma(-k, last, product.lo))
+    # No float64 is within 2**-62 of a quadrant's edge.
+    return amend(Angle(sector, r.normalize()), abs(x) > LARGE, lambda: _payne_hanek(x, parts, 120))
+
+
+def _payne_hanek(x: Lanes, parts: int, depth: int) -> Angle:
+    """x * 2/π mod 4 to within 2**-depth, without the bits of 2/π that only add multiples of 4."""
     group = (abs(x).bits - x.like(1.0).bits) >> (x.format.fraction_bits + 6)
     scale, *window = (lookup(column, group) for column in DATA["windows"].columns(FLOAT64))
     whole = x * scale  # below 2**116
 
-    # Each term is dealt out to three fixed-point sums, of which the first two are exact.
-    sums = [x.nothing()] * 3
+    # Each term is dealt out to exact fixed-point sums of 48 bits, and what is left to a last one.
+    units = range(-48, -depth, -48)
+    sums = [x.nothing()] * (len(units) + 1)
     for position, part in enumerate(window):
         product = exact_product(whole, part)
         for term, size in ((product.hi, 118 - 54 * position), (product.lo, 65 - 54 * position)):
             if size > 1:
                 term = fma(rint(term * 0.25), -4.0, term)
-            for level, unit in enumerate((-48, -96)):
+            for level, unit in enumerate(units):
                 if size >= unit:
                     shifter = x.format.shifter * 2.0**unit
                     piece = (term + shifter) - shifter
                     sums[level], term = sums[level] + piece, term - piece
-            if size > -120:
-                sums[2] = sums[2] + term
+            if size > -depth:
+                sums[-1] = sums[-1] + term
 
     shifter = x.format.shifter / parts
     shifted = sums[0] + shifter
-    fraction = exact_sum(sums[0] - (shifted - shifter), sums[1]).plus_small(sums[2])
+    fraction = exact_sum(sums[0] - (shifted - shifter), sums[1])
+    for rest in sums[2:]:
+        fraction = fraction.plus_small(rest)
     half_pi = HiLo.constant(x, DATA["pi"][FLOAT64]).scaled(0.5)
     return Angle(shifted.bits, fraction * half_pi)
 
 
 def _converted(angle: Angle, format: Format) -> Angle:
-    if format is FLOAT64:
-        return angle
     r = angle.r.rounded()
     hi = convert(r, format)
-    lo = convert(r - convert(hi, FLOAT64), format) if format.compensated else hi.nothing()
+    lo = convert(r - convert(hi, r.format), format) if format.compensated else hi.nothing()
     sector = convert(to_float(angle.sector & 0xFF), format) + format.shifter
     return Angle(sector.bits, HiLo(hi, lo))

@@ -23,6 +23,12 @@ def half_pi(format: Format) -> Numbers:
     return table([head, middle, mp.pi / 2 - head - middle], format)
 
 
+@recipe(FLOAT64)
+def long_half_pi(format: Format) -> Numbers:
+    """pi/2, in three full parts."""
+    return constant(mp.pi / 2, format, parts=3)
+
+
 @recipe(FLOAT32, FLOAT64)
 def pi(format: Format) -> Numbers:
     """pi."""
