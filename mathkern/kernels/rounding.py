@@ -12,8 +12,9 @@ bound would misround. So a kernel can be retuned without a new sweep.
 """
 
 import math
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable
+from functools import partial, reduce
+from operator import or_
 from typing import Any
 
 from mathkern.catalogue import CORRECTLY_ROUNDED, Function
@@ -28,11 +29,15 @@ from mathkern.lanes import (
     halves,
     is_between,
     lookup,
+    maximum,
     minimum,
     narrow,
     select,
 )
+from mathkern.lanes.rare import low_words, out_of_line, redo
 from mathkern.numerics.coefficients import load
+
+Results = tuple[Lanes, ...]
 
 WIDE_ERROR = 1 << 15
 """In WIDE lanes every kernel errs by less than this many ULP, which 2**-38 of the result is."""
@@ -44,19 +49,18 @@ _EXACT = ("fmod", "frexp", "modf", "round_away", "clamp", "saturate", "step")
 def rounded_kernel(kernel: Kernel, function: Function, format: Format) -> Kernel:
     """`kernel` for a 16-bit format, or correctly rounded for float32."""
     if function.name in CORRECTLY_ROUNDED and format is not FLOAT64:
-        # A narrower format overflows and underflows where the kernel sees nothing unusual.
-        stays_in_range = all(map(math.isfinite, function.range)) and not function.underflows
         return Kernel(
             partial(_correctly_rounded, kernel, function, format),
             registers=max(1, kernel.registers // 2) if format is FLOAT32 else kernel.registers,
-            screened=kernel.screened and stays_in_range,
+            screened=kernel.screened and _stays_in_range(function),
         )
     if format.bits != 16:
         raise ValueError(f"{function.name} has no correctly rounded form in {format.name}")
     if function.name in _EXACT:
         return kernel
     if function.name in _OWN_RULES:
-        return replace(kernel, body=partial(_OWN_RULES[function.name], kernel, format))
+        rule = partial(_OWN_RULES[function.name], kernel, format)
+        return Kernel(rule, kernel.registers, kernel.screened and function.inputs == "f")
 
     # Two roundings stay below 1 ULP. They even agree with one for ldexp and for power's square,
     # root and reciprocal, since float32 has over twice the bits.
@@ -67,29 +71,41 @@ def rounded_kernel(kernel: Kernel, function: Function, format: Format) -> Kernel
     return Kernel(rounded(kernel), kernel.registers, shortcuts=shortcuts)
 
 
+def _stays_in_range(function: Function) -> bool:
+    """If not, a narrow result can overflow or underflow where the kernel sees nothing unusual."""
+    grows_slowly = function.family in ("logarithm", "inverse_hyperbolic", "roots")
+    return (grows_slowly or all(map(math.isfinite, function.range))) and not function.underflows
+
+
 def _correctly_rounded(kernel: Kernel, function: Function, format: Format, x: Lanes) -> Any:
-    lanes = WIDE if format is FLOAT32 else FLOAT32
+    first = _evaluate(kernel, WIDE if format is FLOAT32 else FLOAT32, x)
+    usual = tuple(map(narrow, first))
 
-    def evaluate(lanes: Format) -> tuple[Lanes, ...]:
-        results = kernel(convert(x, lanes))
-        return results if isinstance(results, tuple) else (results,)
-
-    def in_any(test: Body) -> Mask:
-        doubtful: Mask = test(first[0], format)
-        for result in first[1:]:
-            doubtful |= test(result, format)
+    def in_any(test: Callable[[Lanes, Format], Mask]) -> Mask:
+        doubtful = reduce(or_, (test(result, format) for result in first))
         return doubtful | (x < 0) if function.scale else doubtful  # where lgamma cancels
 
-    def settle() -> tuple[Lanes, ...]:
-        closer = first if lanes is FLOAT32 else tuple(map(narrow, evaluate(FLOAT64)))
-        return _with_exceptions(function, format, x, closer)
+    def in_float64(x: Lanes) -> Results:
+        return _with_exceptions(function, format, x, _from_float64(kernel, x))
 
-    first = evaluate(lanes)
-    usual = tuple(map(narrow, first))
-    results = amend(usual, in_any(_is_short), lambda: amend(usual, in_any(_is_midpoint), settle))
+    def settle() -> Results:
+        if format is FLOAT32:
+            return out_of_line(f"settle.{function.name}", in_float64, x, outputs=len(first))
+        return _with_exceptions(function, format, x, usual)
+
+    results = redo(usual, in_any(_is_short), lambda: amend(usual, in_any(_is_midpoint), settle))
     if format.bits == 16:
         results = tuple(halves.nearest(result, format) for result in results)
     return results if len(results) > 1 else results[0]
+
+
+def _evaluate(kernel: Kernel, lanes: Format, *arguments: Lanes) -> Results:
+    results = kernel(*(convert(x, lanes) for x in arguments))
+    return results if isinstance(results, tuple) else (results,)
+
+
+def _from_float64(kernel: Kernel, *arguments: Lanes) -> Results:
+    return tuple(map(narrow, _evaluate(kernel, FLOAT64, *arguments)))
 
 
 def _is_short(y: Lanes, format: Format) -> Mask:
@@ -98,7 +114,7 @@ def _is_short(y: Lanes, format: Format) -> Mask:
     That holds at every midpoint, subnormal ones too, but also for zeros and other exact results.
     """
     half_unit, error = _half_unit_and_error(y, format)
-    return ((y.bits + error) & (half_unit - max(1, 2 * error))) == 0
+    return ((low_words(y) + error) & (half_unit - max(1, 2 * error))) == 0
 
 
 def _is_midpoint(y: Lanes, format: Format) -> Mask:
@@ -114,9 +130,7 @@ def _half_unit_and_error(y: Lanes, format: Format) -> tuple[int, int]:
     return 1 << (y.format.precision - format.precision - 1), WIDE_ERROR if y.format is WIDE else 0
 
 
-def _with_exceptions(
-    function: Function, format: Format, x: Lanes, results: tuple[Lanes, ...]
-) -> tuple[Lanes, ...]:
+def _with_exceptions(function: Function, format: Format, x: Lanes, results: Results) -> Results:
     """The results, but the listed ones for the listed inputs, which are in ascending order."""
     columns = load("rounding")[function.name].columns(format)
     count = len(columns[0])
@@ -145,6 +159,15 @@ def _mix(kernel: Kernel, format: Format, x: Lanes, y: Lanes, a: Lanes) -> Lanes:
     return _fma(kernel, format, a, y, _fma(kernel, format, -a, x, x))
 
 
+def _log_of_sum(kernel: Kernel, format: Format, x: Lanes, y: Lanes) -> Lanes:
+    """The kernel errs by 2 ULP of the larger argument. Where that would show, float64 is used."""
+    result = kernel(x, y)
+    cancels = abs(result) < maximum(x, y) * (-8 * FLOAT32.epsilon / format.epsilon)
+    name, closer = f"settle.{kernel.body.__name__}", partial(_from_float64, kernel)
+    result = amend(result, cancels, lambda: out_of_line(name, closer, x, y)[0])
+    return halves.nearest(result, format)
+
+
 def _frac(kernel: Kernel, format: Format, x: Lanes) -> Lanes:
     return halves.nearest(minimum(kernel(x), 1 - format.epsilon / 2), format)
 
@@ -153,5 +176,12 @@ def _isnormal(kernel: Kernel, format: Format, x: Lanes) -> Mask:
     return is_between(abs(x), format.min_normal, math.inf)
 
 
-_OWN_RULES: dict[str, Body] = {"fma": _fma, "mix": _mix, "frac": _frac, "isnormal": _isnormal}
-"""The functions whose definition speaks of the format's own rounding or limits."""
+_OWN_RULES: dict[str, Body] = {
+    "fma": _fma,
+    "mix": _mix,
+    "logaddexp": _log_of_sum,
+    "logaddexp2": _log_of_sum,
+    "frac": _frac,
+    "isnormal": _isnormal,
+}
+"""The functions for which rounding the float32 result is not enough."""
