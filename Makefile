@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-slow lint accuracy bench
+
+demo: .venv/installed
+	$(BIN)/python -m bench.demo
+
+test: .venv/installed-dev
+	$(BIN)/python -m pytest -q -n auto -p no:benchmark
+
+test-slow: .venv/installed-dev
+	$(BIN)/python -m pytest -q -n auto -p no:benchmark -m slow
+	$(BIN)/python scripts/check_same_bits.py
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/python scripts/generate_coefficients.py --check
+
+# After a kernel changes: sweep and search it, and renew the digests and docs/accuracy.md.
+accuracy: .venv/installed-dev
+	$(BIN)/python scripts/update_accuracy.py
+
+bench: .venv/installed-dev
+	$(BIN)/python -m bench peers
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q -e .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/python -m pip install -q -e ".[dev]"
+	touch $@
