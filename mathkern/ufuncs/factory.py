@@ -73,9 +73,9 @@ def _operand_types(function: Function, floats: int, integers: int = _INT32) -> t
 @cache
 def slot(loop: Loop) -> int:
     """The address of the record through which the runtime finds a loop."""
+    threads.get_num_threads()  # fills in the pool, or names a bad setting before any call
 
     def build() -> None:
-        threads.get_num_threads()
         record[Slot.LOOP] = linker.loop_address(loop)
 
     counts = len(loop.function.inputs), len(loop.sizes)

@@ -14,7 +14,8 @@ Symbols = Callable[[str], int]
 """From a name in a loaded object to its address."""
 
 _PYTHON_FUNCTIONS = (
-    *("PyErr_Occurred", "PyObject_CallNoArgs", "PyObject_CallOneArg", "Py_DecRef", "Py_IncRef"),
+    *("PyErr_Fetch", "PyErr_Occurred", "PyErr_Restore", "Py_DecRef", "Py_IncRef"),
+    *("PyObject_CallNoArgs", "PyObject_CallOneArg"),
     *("PyGILState_Ensure", "PyGILState_Release", "PyThread_start_new_thread"),
     *(f"PyThread_{verb}_lock" for verb in ("allocate", "acquire", "release", "free")),
 )

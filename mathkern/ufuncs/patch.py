@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, ExitStack
 import numpy as np
 
 from mathkern.catalogue import FUNCTIONS, TWINS
-from mathkern.ufuncs import capi, factory, linker, threads
+from mathkern.ufuncs import capi, factory, linker
 
 _originals: dict[tuple[np.ufunc, tuple[int, ...]], int] = {}
 _lock = threading.RLock()
@@ -18,7 +18,6 @@ def patch_numpy() -> AbstractContextManager[object]:
     This takes effect at once, in every thread and library of the process. Used in a `with`
     statement, it ends by leaving NumPy as it was found, patched or not.
     """
-    threads.get_num_threads()  # a bad setting is reported here, and not from some library's call
     slots = {
         (twin, row.types): factory.slot(loop)
         for name in (*FUNCTIONS, *TWINS)

@@ -142,10 +142,10 @@ def test_where_leaves_the_rest_alone_and_silent():
 @pytest.mark.parametrize("start", [0, 1])
 def test_streaming_stores(start):
     x = np.resize(numbers(1001, "float32"), tuning.STREAM_FROM_BYTES // 4 + 77)
-    out = np.zeros(x.size + 2, x.dtype)
+    out = np.full(x.size + 2, 7, x.dtype)
     mk.log(x, out=out[start : start + x.size])
     assert np.array_equal(out[start : start + x.size], np.resize(mk.log(x[:1001]), x.size))
-    assert out[-1] == 0
+    assert out[-1] == 7
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")

@@ -1,5 +1,7 @@
 """NumPy's own ufuncs with our loops in them."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -46,3 +48,19 @@ def test_every_way_of_calling_reaches_our_loops():
     assert np.exp(0j) == 1
     with np.errstate(all="raise"), pytest.raises(FloatingPointError, match="divide"):
         np.log(0.0)
+
+
+@pytest.mark.slow
+def test_numpy_s_own_tests_pass(python, tmp_path):
+    """All of both files, with none left out. They compile nearly every loop that NumPy has."""
+    script = f"""
+        import os, pytest
+        os.chdir({str(tmp_path)!r})
+        modules = [f"numpy._core.tests.test_umath{{part}}" for part in ("", "_accuracy")]
+        options = ["-q", "--tb=short", "--disable-warnings", "-p", "no:cacheprovider"]
+        with mk.patch_numpy():
+            print(int(pytest.main([*options, "--pyargs", *modules])))
+    """
+    report, _, status = python(script).rpartition("\n")
+    assert status == "0", report
+    assert int(re.search(r"(\d+) passed", report)[1]) > 4000

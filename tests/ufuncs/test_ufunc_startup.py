@@ -156,26 +156,24 @@ def test_eight_processes_start_at_once(python, folder):
 @pytest.mark.parametrize("module", ["llvmlite.binding.targets", "mathkern.kernels.shader"])
 def test_ctrl_c_while_compiling(python, folder, module):
     script = f"""
-        import os, signal, threading
+        import os, signal, time
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        caught = threading.Event()
 
         def interrupt(event, arguments):
             if event == "exec" and arguments[0].co_filename.endswith(
                 {module.replace(".", os.sep) + ".py"!r}
             ):
                 os.kill(os.getpid(), {signal.SIGINT.value})
-                assert caught.wait(60)
+                time.sleep(0.1)
 
         sys.addaudithook(interrupt)
-        x = np.full(1000, 3.0)
+        x = np.full(20_000, 3, ">f8")  # goes through NumPy's buffers
         try:
             mk.saturate(x, out=x)
         except KeyboardInterrupt:
-            caught.set()
-            print(x.min(), x.max(), mk.saturate(x).max())
+            print(set(x.tolist()) <= {{1, 3}}, mk.saturate(x).min())
     """
-    assert python(script) == "3.0 3.0 1.0"
+    assert python(script) == "True 1.0"
 
 
 def test_info(folder, capsys):

@@ -110,7 +110,7 @@ def test_the_default_count(own, openmp, expected, monkeypatch, two_threads):
     assert mk.get_num_threads() == (expected or threads.usable_cores())
 
 
-def test_a_bad_variable_is_named_by_the_first_call(python):
+def test_a_bad_variable_is_named_on_first_use(python):
     script = """
         try:
             mk.sin(1.0)

@@ -53,7 +53,8 @@ def test_calls_give_numpy_s_result_or_exception(name):
         if isinstance(expected, np.ndarray | np.generic):
             assert (result.dtype, result.shape) == (expected.dtype, expected.shape), arguments
             slack = 2 * np.finfo(result.dtype).eps if result.dtype.char in "efd" else 0
-            assert np.all((result == expected) | (abs(result - expected) <= slack)), arguments
+            for a, b in zip(np.ravel(result), np.ravel(expected), strict=True):
+                assert a == b or (a != a and b != b) or abs(a - b) <= slack, arguments
         else:
             assert result == expected, arguments
 

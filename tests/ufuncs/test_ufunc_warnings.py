@@ -1,6 +1,7 @@
 """Warnings follow from the results alone, and the floating-point mode does not matter."""
 
 import platform
+from fractions import Fraction
 from itertools import product
 
 import numpy as np
@@ -64,18 +65,31 @@ def test_shortcuts_warn_too(x, exponent, expected):
         assert flags(mk.power, np.full(count, float(x)), exponent) == expected
 
 
+def test_mix_underflows_in_either_of_its_steps():
+    assert flags(mk.mix, 5e-324, 0, 0.5) == flags(mk.mix, 0, 5e-324, 0.25) == UNDERFLOW
+    assert flags(mk.mix, -1.0, 1, 0.5) == flags(mk.mix, 3.0, 0, 1) == 0
+    assert flags(mk.mix, 1e308, -1e308, 9) == OVERFLOW
+
+
 def test_flags_add_up_over_numpy_s_chunks():
     x = np.ones(40_000, ">f8")
     x[0], x[-1] = 0, -1
     assert flags(mk.log, x) == DIVIDE | INVALID
 
 
+def is_inexact_zero(function, arguments):
+    if function.name != "fma":
+        return function.underflows and function.underflows(*arguments)
+    x, y, z = (Fraction(float(argument)) for argument in arguments)
+    return x * y + z != 0
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
-@pytest.mark.parametrize("function", FUNCTIONS.values(), ids=FUNCTIONS)
-def test_every_function_warns_as_its_results_say(function, dtype):
+@pytest.mark.parametrize("name", [name for name in FUNCTIONS if name != "mix"])
+def test_every_function_warns_as_its_results_say(name, dtype):
     """This also catches a kernel that is wrongly declared `screened`."""
-    ufunc, limits = getattr(mk, function.name), np.finfo(dtype)
+    function, ufunc, limits = FUNCTIONS[name], getattr(mk, name), np.finfo(dtype)
     sizes = [0, limits.smallest_subnormal, limits.smallest_normal, 0.5, 1, 2, 1000, limits.max, inf]
     if ufunc.nin == 1:
         sizes += [1.5, 12, 28, 39, 90, 105, 150, 172, 180.5, 711, 746, 1076, limits.max**0.5]
@@ -88,7 +102,7 @@ def test_every_function_warns_as_its_results_say(function, dtype):
         if np.isfinite(arguments).all():
             if np.isinf(results).any():
                 expected |= DIVIDE if function.pole and function.pole(*arguments) else OVERFLOW
-            if (results == 0).any() and function.underflows and function.underflows(*arguments):
+            if (results == 0).any() and is_inexact_zero(function, arguments):
                 expected |= UNDERFLOW
         assert flags(ufunc, *arguments) == expected, arguments
         assert flags(ufunc, *(np.full(130, a) for a in arguments)) == expected, arguments

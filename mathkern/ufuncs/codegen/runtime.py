@@ -13,6 +13,8 @@ from mathkern.ufuncs.codegen.strides import run_part
 from mathkern.ufuncs.codegen.team import run_shared
 from mathkern.ufuncs.codegen.words import Code, Word, define
 
+_X86_PAGE = 4096
+
 
 class Overlap(IntEnum):
     """The result must be that of taking the elements one by one, in order."""
@@ -67,10 +69,22 @@ def _plain_options(code: Code, slot: Word, operands: Word, steps: Word, count: W
 
 
 def _build(code: Code, slot: Word) -> None:
-    """Call Python for the loop. An exception stays set, and NumPy raises it."""
-    state = code.external("PyGILState_Ensure")
-    with code.when(code.external("PyErr_Occurred") == 0):
+    """Call Python for the loop. An exception stays set, and NumPy raises it when the call ends.
+
+    NumPy copies its buffers to the output even if no loop has filled them. So after Ctrl-C this
+    asks once more, and the call finishes first, as one of NumPy's own would.
+    """
+
+    def ask() -> None:
         code.external("Py_DecRef", code.external("PyObject_CallNoArgs", slot[Slot.BUILD]))
+
+    state, exception = code.external("PyGILState_Ensure"), code.stack(3 * WORD)
+    with code.when(code.external("PyErr_Occurred") == 0):
+        ask()
+        with code.when(slot.shared(Slot.LOOP) == 0):
+            code.external("PyErr_Fetch", *map(exception.field, range(3)))
+            ask()
+            code.external("PyErr_Restore", exception[0], exception[1], exception[2])
     code.external("PyGILState_Release", state)
 
 
@@ -89,12 +103,24 @@ def _run(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Wo
                 in_place.set(1)
     with code.when(overlap == Overlap.BEHIND, likely=False):
         code.leave(code.call(_one_by_one, slot, operands, steps, count))
-    is_huge = count * slot[Slot.SIZES + inputs] >= tuning.STREAM_FROM_BYTES
-    stream = (is_huge & (in_place == 0)) * STREAM
+    stream, size = code.variable(0), slot[Slot.SIZES + inputs]
+    with code.when((count * size >= tuning.STREAM_FROM_BYTES) & (in_place == 0), likely=False):
+        stream.set(_is_old(operands[inputs] + count // 2 * steps[inputs]) * STREAM)
     has_threads = slot[Slot.POOL].shared(Pool.LIMIT) > 1
     with code.when((count >= tuning.THREADS_FROM) & has_threads & (overlap == Overlap.NONE)):
         code.leave(code.call(run_shared, slot, operands, steps, count, stream))
     return code.call(run_part, slot, operands, steps, 0, count, stream)
+
+
+def _is_old(address: Word) -> Word:
+    """Whether memory has been touched. The system zeroes a new page, and so leaves it in cache."""
+    code = address.code
+    if tuning.STREAM_TO_NEW_PAGES or not code.target.is_x86 or "windows" in code.target.triple:
+        return code.word(1)
+    resident = code.stack(WORD)
+    resident[0] = 0
+    code.external("mincore", address & -_X86_PAGE, 1, resident)
+    return resident[0] & 1
 
 
 Operand = tuple[Word, Word, Word]
