@@ -12,12 +12,12 @@ import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 
 from mathkern.accuracy import digests
 from mathkern.accuracy.floats import Array, dtype_of
@@ -31,9 +31,19 @@ from mathkern.ufuncs.threads import get_num_threads
 
 CHOICES = ["scalar", *TARGETS]
 """`scalar` is this processor with one lane."""
-LINKER, EMULATOR = "aarch64-linux-gnu-ld", "qemu-aarch64"
-WORD = ir.IntType(64)
-READ, WRITE, EXIT = 63, 64, 93  # Linux's system calls on AArch64
+ASSEMBLER, LINKER, EMULATOR = "aarch64-linux-gnu-as", "aarch64-linux-gnu-ld", "qemu-aarch64"
+
+# Runs the loop on the operands, laid end to end, and writes them all to standard output.
+START = """
+    .global _start
+_start:
+    ldr x0, ={count}; ldr x1, =pointers; mov x2, 0; bl loop
+    mov x0, 1; ldr x1, =operands; ldr x2, ={size}; mov x8, 64; svc 0  // write
+    mov x0, 0; mov x8, 93; svc 0  // exit
+    .data
+pointers: .quad {pointers}
+operands: .incbin "inputs"; .org operands + {size}
+"""
 
 
 def obstacle(name: str) -> str | None:
@@ -42,7 +52,7 @@ def obstacle(name: str) -> str | None:
     if target is None:
         return None
     if not target.is_x86:
-        missing = [tool for tool in (LINKER, EMULATOR) if not shutil.which(tool)]
+        missing = [tool for tool in (ASSEMBLER, LINKER, EMULATOR) if not shutil.which(tool)]
         return f"needs {' and '.join(missing)}" if missing else None
     if not host().is_x86:
         return "needs an x86-64 processor"
@@ -57,42 +67,19 @@ def run_natively(name: str, loop: Loop, *arguments: Array) -> Any:
 
 def run_emulated(name: str, loop: Loop, *arguments: Array) -> Any:
     count, target = len(arguments[0]), TARGETS[name]
-    starts = [count * sum(loop.sizes[:k]) for k in range(len(loop.sizes) + 1)]
-    module = loop_module(loop, target)
-    add_entry(module, count, starts)
+    *starts, size = accumulate((count * size for size in loop.sizes), initial=0)
+    pointers = ", ".join(f"operands + {start}" for start in starts)
     with TemporaryDirectory() as folder:
-        code, program, operands = (Path(folder, file) for file in ("loop.o", "loop", "operands"))
-        code.write_bytes(object_code(module, target))
-        operands.write_bytes(b"".join(x.tobytes() for x in arguments))
-        # With no C library, a loop that calls libm fails to link.
-        subprocess.run([LINKER, "-static", code, "-o", program], check=True)
-        with operands.open("rb") as source:
-            memory = subprocess.check_output([EMULATOR, program], stdin=source)
+        Path(folder, "start.s").write_text(START.format(count=count, size=size, pointers=pointers))
+        Path(folder, "loop.o").write_bytes(object_code(loop_module(loop, target), target))
+        Path(folder, "inputs").write_bytes(b"".join(x.tobytes() for x in arguments))
+        run = partial(subprocess.check_output, cwd=folder)
+        run([ASSEMBLER, "start.s", "-o", "start.o"])
+        run([LINKER, "start.o", "loop.o", "-o", "program"])  # a call to libm would fail to link
+        memory = run([EMULATOR, "program"])
     dtypes: dict[str, Any] = {"f": dtype_of(loop.format), "i": np.int32, "?": np.bool_}
-    outputs = zip(loop.function.outputs, starts[len(arguments) :], strict=False)
+    outputs = zip(loop.function.outputs, starts[len(arguments) :], strict=True)
     return tuple(np.frombuffer(memory, dtypes[kind], count, start) for kind, start in outputs)
-
-
-def add_entry(module: ir.Module, count: int, starts: list[int]) -> None:
-    """A `_start` that reads the operands, laid end to end, runs the loop, and writes them back."""
-    builder = ir.IRBuilder(
-        ir.Function(module, ir.FunctionType(ir.VoidType(), []), "_start").append_basic_block()
-    )
-    base = builder.ptrtoint(builder.alloca(WORD, starts[-1] // 8 + 1), WORD)
-    table = builder.alloca(WORD, len(starts))
-    for k, start in enumerate(starts):
-        builder.store(builder.add(base, WORD(start)), builder.gep(table, [WORD(k)]))
-
-    def system_call(number: int, file: int) -> None:
-        operands = [WORD(number), WORD(file), base, WORD(starts[-1])]
-        registers = "={x0},{x8},{x0},{x1},{x2},~{memory}"
-        builder.asm(ir.FunctionType(WORD, [WORD] * 4), "svc 0", registers, operands, True)
-
-    system_call(READ, 0)
-    builder.call(module.globals["loop"], [WORD(count), builder.ptrtoint(table, WORD), WORD(0)])
-    system_call(WRITE, 1)
-    system_call(EXIT, 0)
-    builder.unreachable()
 
 
 def differences(name: str, function: str) -> list[str]:

@@ -66,7 +66,9 @@ def _expit(x: Array) -> Any:
 
 
 def _power(x: Array, y: Array) -> Array:
-    return libm.call("pow", x, y)  # NumPy's own may take a square root for a lone y of 1/2
+    """Not NumPy's, which may take a square root for a lone y of 1/2."""
+    # glibc's powl(-inf, -2**63) is infinite. Twice that y has the same results in float64.
+    return libm.call("pow", x, np.where(y == -(2.0**63), 2 * y, y))
 
 
 def _round_away(x: Array) -> Any:

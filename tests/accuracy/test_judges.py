@@ -147,6 +147,12 @@ def test_float64_is_judged_where_longdouble_is_only_a_double(monkeypatch):
     np.testing.assert_array_equal(judge(subject, arguments)[1], expected)
 
 
+def test_the_reference_avoids_a_fault_of_powl():
+    x, y = np.array([-np.inf, np.inf, -0.0]), np.full(3, -(2.0**63))
+    (value,) = reference.estimate(FUNCTIONS["power"], FLOAT64, [x, y])
+    assert value.nearest.tolist() == [0, 0, np.inf]
+
+
 def test_rounding_to_16_bits_happens_once():
     assert locate(np.array([1 + 2.0**-8 + 2.0**-40]), BFLOAT16).nearest == 1 + 2.0**-7
 
