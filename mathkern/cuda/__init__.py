@@ -1,0 +1,63 @@
+"""mathkern's functions on NVIDIA GPUs, with the CPU's bits.
+
+`mathkern.cuda.sin` and the rest take CuPy arrays or CUDA tensors, and `ptx` gives a device function
+for users' own kernels. Importing this loads neither CuPy nor LLVM.
+"""
+
+from collections.abc import Callable as _Callable
+from types import SimpleNamespace as _Namespace
+from typing import Any as _Any
+
+import numpy as _np
+
+from mathkern import catalogue as _catalogue
+from mathkern.cuda.calls import array_function as _array_function
+from mathkern.formats import FORMATS as _FORMATS
+from mathkern.ufuncs.abi import Loop as _Loop
+
+_OTHER_NAMES = {**_catalogue.ALIASES, **_catalogue.TWINS}
+
+
+def _functions(names: tuple[str, ...], rounded: bool) -> dict[str, _Callable[..., _Any]]:
+    made = {name: _array_function(name, rounded) for name in names}
+    return made | {other: made[name] for other, name in _OTHER_NAMES.items() if name in made}
+
+
+globals().update(_functions(tuple(_catalogue.FUNCTIONS), False))
+
+correctly_rounded = _Namespace(**_functions(_catalogue.CORRECTLY_ROUNDED, True))
+"""The functions of `mathkern.correctly_rounded`."""
+
+__all__ = sorted((*_catalogue.FUNCTIONS, *_OTHER_NAMES, "correctly_rounded", "ptx"))
+
+
+def ptx(name: str, dtype: _Any, *, correctly_rounded: bool = False) -> str:
+    """The PTX text of the device function `mathkern_<name>_<dtype>`. This needs no GPU.
+
+    In CUDA C++, `ptx("exp", "float32")` is `extern "C" __device__ float
+    mathkern_exp_float32(float)`. A second result is stored through a last argument, a 16-bit float
+    is an `unsigned short` of its bits, and a correctly rounded form's name ends in `_rounded`.
+    """
+    from mathkern.cuda.device import function_ptx
+
+    function = _catalogue.FUNCTIONS.get(_OTHER_NAMES.get(name, name))
+    if function is None:
+        raise ValueError(_absence(name))
+    is_named = isinstance(dtype, str) or type(dtype).__module__ == "torch"
+    given = str(dtype).removeprefix("torch.") if is_named else _np.dtype(dtype).name
+    if given not in _FORMATS:
+        raise ValueError(f"dtype must be one of {', '.join(_FORMATS)}, not {given!r}")
+    if correctly_rounded and given != "float32":
+        raise ValueError(f"the correctly rounded forms are for float32, not {given}")
+    loop = _Loop(function, _FORMATS[given], correctly_rounded=correctly_rounded)
+    return function_ptx(loop, f"mathkern_{name}_{given}" + "_rounded" * correctly_rounded)
+
+
+def _absence(name: str) -> str:
+    if name in _catalogue.REEXPORTS:
+        return f"mathkern.{name} is NumPy's own, and has no GPU form: use CuPy's or PyTorch's"
+    return f"mathkern.cuda has no function {name!r}"
+
+
+def __getattr__(name: str) -> _Callable[..., _Any]:
+    raise AttributeError(_absence(name))

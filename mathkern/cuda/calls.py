@@ -1,0 +1,103 @@
+"""The array functions. What a call does here, it does every time, so it is kept short."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from mathkern.catalogue import FUNCTIONS, TWINS
+from mathkern.cuda.libraries import cupy, library_of, refusal
+from mathkern.cuda.plans import Plan, plan
+from mathkern.cuda.variants import VECTOR_BYTES
+from mathkern.jit.rules import Rules
+
+
+def array_function(name: str, correctly_rounded: bool = False) -> Callable[..., Any]:
+    function = FUNCTIONS[TWINS.get(name, name)]
+    inputs, outputs = len(function.inputs), len(function.outputs)
+
+    @cache
+    def rules() -> Rules:
+        from mathkern.ufuncs.factory import ufunc
+
+        return Rules(ufunc(name, correctly_rounded), function, correctly_rounded)
+
+    def call(*arguments: Any, out: Any = None) -> Any:
+        operands = list(arguments)
+        if out is not None:
+            operands += out if type(out) is tuple else [out]
+            is_valid = len(arguments) == inputs and len(operands) == inputs + outputs
+        else:
+            is_valid = inputs <= len(operands) <= inputs + outputs
+            operands += [None] * (inputs + outputs - len(operands))
+        if not is_valid:
+            raise TypeError(
+                f"mathkern.cuda.{name} takes {inputs} input(s), and up to {outputs} output(s) "
+                "either by position or all in out="
+            )
+        _run(rules, operands, inputs)
+        return operands[-1] if outputs == 1 else tuple(operands[inputs:])
+
+    call.__name__ = name
+    call.__qualname__ = "correctly_rounded." * correctly_rounded + name
+    call.__module__ = "mathkern.cuda"
+    call.__doc__ = f"{function.summary}, for CuPy arrays or CUDA tensors, with the CPU's bits."
+    return call
+
+
+def _run(rules: Callable[[], Rules], operands: list[Any], inputs: int) -> None:
+    """New outputs take the place of each None."""
+    words, facts = [], []
+    for k, operand in enumerate(operands):
+        fact: object
+        if library := library_of(type(operand)):
+            address, fact = library.describe(operand)
+        elif k < inputs:
+            address, fact = 0, type(operand)
+        elif operand is None:
+            address, fact = 0, None
+        else:
+            raise refusal(f"{type(operand).__name__} for out")
+        words.append(address)
+        facts.append(fact)
+    chosen, cuda = plan(rules, *facts), cupy().cuda
+    library, device = chosen.library, chosen.device
+    if cuda.runtime.getDevice() != device:
+        with cuda.Device(device):
+            return _run(rules, operands, inputs)
+
+    last, misalignment = None, 0
+    for k, fact in enumerate(facts):
+        if fact is None:
+            operands[k] = library.empty(chosen.shape, chosen.dtypes[k], device, chosen.axes)
+            words[k] = library.address(operands[k])
+        elif type(fact) is not tuple:
+            scalar = np.array(operands[k], chosen.dtypes[k])
+            words[k] = int.from_bytes(scalar.tobytes(), "little", signed=True)
+            if k == inputs - 1 and float(scalar) in chosen.shortcuts:
+                last = float(scalar)
+            continue
+        elif k >= inputs:
+            library.note_write(operands[k])
+            if (clobbered := _clobbered(chosen, words, k, inputs)) is not None:
+                operands[clobbered] = library.copy(operands[clobbered])
+                return _run(rules, operands, inputs)
+        misalignment |= words[k] % VECTOR_BYTES
+    if chosen.count:
+        layout = (0,) if misalignment and not chosen.variant.rank else chosen.layout
+        launch = chosen.launches.get(last) or chosen.launch(last)
+        arguments = (*words, chosen.count, *layout)
+        stream = library.stream(device)
+        launch.function(launch.grid, launch.block, arguments, launch.shared_bytes, stream)
+
+
+def _clobbered(chosen: Plan, addresses: Sequence[int], output: int, inputs: int) -> int | None:
+    """An input that one thread could overwrite before another has read it."""
+    start, end, _ = written = chosen.extents[output]
+    for k, read in chosen.extents.items():
+        gap = addresses[k] - addresses[output]
+        if k < inputs and gap + read[0] < end and start < gap + read[1]:
+            if chosen.count and (gap or read != written):
+                return k
+    return None

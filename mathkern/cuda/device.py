@@ -1,0 +1,83 @@
+"""A kernel for one element, as PTX that users' own GPU code can link or inline."""
+
+import re
+from functools import cache
+
+from llvmlite import ir
+
+from mathkern.cuda.expansion import GPU, cast, evaluate, word
+from mathkern.cuda.variants import DType, operand_dtypes
+from mathkern.lanes import storage
+from mathkern.lanes.compiler import assembly
+from mathkern.ufuncs.abi import Loop
+
+_CONSTRAINTS = {16: "h", 32: "r", 64: "l"}
+"""The letter for a register of this many bits, in inline assembly."""
+
+
+def function_ptx(loop: Loop, symbol: str) -> str:
+    """It returns the first result, and stores a second through a pointer, as C's `frexp` does."""
+    function, module = loop.function, ir.Module(str(loop))
+    types = [storage.element_type(k, loop.format) for k in function.inputs + function.outputs]
+    count = len(function.inputs)
+    parameters = [*types[:count], *(other.as_pointer() for other in types[count + 1 :])]
+    defined = ir.Function(module, ir.FunctionType(types[count], parameters), symbol)
+    builder = ir.IRBuilder(defined.append_basic_block())
+    inputs = zip(defined.args[:count], loop.sizes, strict=False)
+    outputs = evaluate(builder, loop, [[builder.bitcast(x, word(size))] for x, size in inputs])
+    first, *others = map(builder.bitcast, (lanes[0] for lanes in outputs), types[count:])
+    for result, pointer in zip(others, defined.args[count:], strict=True):
+        builder.store(result, pointer)
+    builder.ret(first)
+    return assembly(module, GPU)
+
+
+def call_inline(
+    builder: ir.IRBuilder, loop: Loop, given: tuple[DType, ...], inputs: list[ir.Value]
+) -> list[ir.Value]:
+    """The results' bits from the inputs'. No compiler's flags reach into a block of assembly."""
+    returns = [_register(size) for size in loop.sizes[len(inputs) :]]
+    constraints = [f"={_CONSTRAINTS[register.width]}" for register in returns]
+    constraints += [_CONSTRAINTS[value.type.width] for value in inputs]
+    result_type = ir.LiteralStructType(returns) if len(returns) > 1 else returns[0]
+    signature = ir.FunctionType(result_type, [value.type for value in inputs])
+    returned = builder.asm(signature, inline_ptx(loop, given), ",".join(constraints), inputs, False)
+    if len(returns) == 1:
+        return [returned]
+    return [builder.extract_value(returned, k) for k in range(len(returns))]
+
+
+def _register(size: int) -> ir.IntType:
+    return word(max(size, 2))  # PTX has none of 8 bits
+
+
+@cache
+def inline_ptx(loop: Loop, given: tuple[DType, ...]) -> str:
+    """The body of a function with no parameters, as one block with its tables inside it.
+
+    `$0` is the first output, and the inputs, of the given types, follow the outputs.
+    """
+    module = ir.Module(str(loop))
+    defined = ir.Function(module, ir.FunctionType(ir.VoidType(), []), "body")
+    builder = ir.IRBuilder(defined.append_basic_block())
+    arguments = []
+    for k, (source, wanted) in enumerate(zip(given, operand_dtypes(loop), strict=False)):
+        register = _register(source.itemsize)
+        text = f"mov.b{register.width} $0, OPERAND{len(loop.function.outputs) + k};"
+        signature, constraint = ir.FunctionType(register, []), f"={_CONSTRAINTS[register.width]}"
+        bits = builder.asm(signature, text, constraint, [], True)
+        arguments.append([cast(builder, builder.trunc(bits, word(source.itemsize)), source, wanted)])
+    for k, (result,) in enumerate(evaluate(builder, loop, arguments)):
+        register = _register(result.type.width // 8)
+        text, bits = f"mov.b{register.width} OPERAND{k}, $0;", builder.zext(result, register)
+        signature = ir.FunctionType(ir.VoidType(), [register])
+        builder.asm(signature, text, _CONSTRAINTS[register.width], [bits], True)
+    builder.ret_void()
+
+    ptx = re.sub(r"//.*", "", assembly(module, GPU))
+    tables = re.findall(r"^\.global .*", ptx, re.MULTILINE)
+    body = ptx[ptx.index("{", ptx.index("body(")) + 1 : ptx.rindex("}")]
+    # Its names must not hide those of the registers that stand for the operands.
+    body = re.sub(r"[%$]", "mathkern_", body).replace("ret;", "bra mathkern_done;")
+    block = " ".join(["{", *tables, body.replace("OPERAND", "$"), "mathkern_done: }"])
+    return " ".join(block.split())

@@ -1,0 +1,182 @@
+"""The GPU kernel of a `Variant`: each block loads a tile of elements, computes it and stores it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+
+import numpy as np
+from llvmlite import ir
+
+from mathkern.cuda.expansion import GPU, cast, evaluate, word
+from mathkern.cuda.variants import TABLE_BYTES, VECTOR_BYTES, Variant, operand_dtypes
+from mathkern.kernels.declaration import find_kernel
+from mathkern.lanes.compiler import assembly
+from mathkern.lanes.scope import INT32, Scope
+
+WORD = word(8)
+GLOBAL, SHARED = 1, 3  # NVPTX's address spaces
+
+Columns = list[list[ir.Value]]
+"""A thread's elements of several operands."""
+
+
+def kernel_ptx(variant: Variant) -> str:
+    """Its entry point is `mathkern_<function>`."""
+    grid = _Grid(variant)
+    if variant.tabulated:
+        grid.look_up_tiles()
+    else:
+        grid.run_tile(grid.special("ctaid"), grid.compute)
+    grid.builder.ret_void()
+    return assembly(grid.builder.module, GPU)
+
+
+def shortcuts(variant: Variant) -> str:
+    """The values that `Variant.last` can take, as text for the cache."""
+    loop = variant.loop
+    return " ".join(map(str, find_kernel(loop.function, loop.format).shortcuts))
+
+
+class _Grid:
+    def __init__(self, variant: Variant) -> None:
+        self.variant, self.tiling = variant, variant.tiling
+        self.sizes = {k: d.itemsize for k, d in enumerate(variant.stored) if d is not None}
+        function, rank, operands = variant.loop.function, variant.rank, len(variant.stored)
+        self.inputs = [k for k in self.sizes if k < len(function.inputs)]
+        self.outputs = range(len(function.inputs), operands)
+        self.dtypes = operand_dtypes(variant.loop)
+
+        layout = rank - 1 + rank * len(self.sizes) if rank else 1
+        signature = ir.FunctionType(ir.VoidType(), [WORD] * (operands + 1 + layout))
+        entry = ir.Function(ir.Module(str(variant)), signature, f"mathkern_{function.name}")
+        entry.calling_convention = "ptx_kernel"
+        self.operands, (self.count, *self.layout) = entry.args[:operands], entry.args[operands:]
+        self.builder = ir.IRBuilder(entry.append_basic_block())
+        self.scope = Scope(self.builder, GPU, 1)
+        self.thread = self.special("tid")
+        self.loaded = {
+            k: [self.builder.alloca(word(self.sizes[k])) for _ in range(self.tiling.elements)]
+            for k in self.inputs
+        }
+
+    def special(self, register: str) -> ir.Value:
+        value = self.scope.call(f"llvm.nvvm.read.ptx.sreg.{register}.x", INT32)
+        return self.builder.zext(value, WORD)
+
+    def run_tile(self, tile: ir.Value, compute: Callable[[Columns], Columns]) -> None:
+        """A thread loads all its elements before it stores any, so an output may be an input."""
+        builder = self.builder
+        start = builder.mul(tile, WORD(self.tiling.size))
+        self.access(start, self.inputs, self.load)
+        results = compute([[builder.load(slot) for slot in self.loaded[k]] for k in self.inputs])
+        self.access(start, self.outputs, partial(self.store, results))
+
+    def access(self, start: ir.Value, operands: Sequence[int], move: Callable[..., None]) -> None:
+        """Call `move(operand, elements, pointer)` for all of this thread's elements."""
+        builder, threads, elements = self.builder, self.tiling.threads, self.tiling.elements
+
+        def walk(width: int) -> None:
+            first = builder.add(start, builder.mul(self.thread, WORD(width)))
+            for element in range(0, elements, width):
+                index = builder.add(first, WORD(element * threads))
+                is_inside = builder.icmp_signed("<", index, self.count)
+                with builder.if_then(is_inside if width == 1 else is_inside.type(True)):
+                    for k in operands:
+                        move(k, range(element, element + width), self.pointer(k, index, width))
+
+        if self.variant.rank:
+            return walk(1)
+        is_whole = builder.icmp_signed("<", start, self.layout[0])
+        with builder.if_else(is_whole, likely=True) as (whole, ragged):
+            with whole:
+                walk(self.variant.width)
+            with ragged:
+                walk(1)
+
+    def pointer(self, operand: int, index: ir.Value, width: int) -> ir.Value:
+        builder, rank, size = self.builder, self.variant.rank, self.sizes[operand]
+        coordinates, strides = [index], [WORD(size)]
+        if rank:
+            for length in self.layout[: rank - 1]:
+                index = coordinates.pop()
+                outer = builder.udiv(index, length)
+                coordinates += [builder.sub(index, builder.mul(outer, length)), outer]
+            strides = self.layout[rank - 1 + rank * list(self.sizes).index(operand) :][:rank]
+        base = builder.inttoptr(self.operands[operand], word(1).as_pointer(GLOBAL))
+        address = builder.gep(base, [reduce(builder.add, map(builder.mul, coordinates, strides))])
+        return builder.bitcast(address, ir.VectorType(word(size), width).as_pointer(GLOBAL))
+
+    def load(self, operand: int, elements: range, pointer: ir.Value) -> None:
+        vector = self.builder.load(pointer)
+        for lane, element in enumerate(elements):
+            value = self.builder.extract_element(vector, INT32(lane))
+            self.builder.store(value, self.loaded[operand][element])
+
+    def store(self, results: Columns, operand: int, elements: range, pointer: ir.Value) -> None:
+        vector = pointer.type.pointee(ir.Undefined)
+        for lane, element in enumerate(elements):
+            value = results[self.outputs.index(operand)][element]
+            vector = self.builder.insert_element(vector, value, INT32(lane))
+        self.builder.store(vector, pointer)
+
+    def compute(self, loaded: Columns) -> Columns:
+        builder, variant, lanes = self.builder, self.variant, self.tiling.lanes
+        inputs, arrays = [], iter(loaded)
+        for k in range(self.outputs.start):
+            stored, dtype = variant.stored[k], self.dtypes[k]
+            if stored is None:
+                scalar = builder.trunc(self.operands[k], word(dtype.itemsize))
+                inputs.append([scalar] * self.tiling.elements)
+            else:
+                inputs.append([cast(builder, value, stored, dtype) for value in next(arrays)])
+        results: Columns = [[] for _ in self.outputs]
+        for first in range(0, self.tiling.elements, lanes):
+            group = [column[first : first + lanes] for column in inputs]
+            outputs = evaluate(builder, variant.loop, group, variant.last)
+            for k, column, values in zip(self.outputs, results, outputs, strict=True):
+                stored = np.dtype(variant.stored[k])
+                column += [cast(builder, value, self.dtypes[k], stored) for value in values]
+        return results
+
+    def look_up_tiles(self) -> None:
+        """Copy the table to shared memory, then take every tile that falls to this block."""
+        builder, threads = self.builder, self.tiling.threads
+        vector = ir.VectorType(INT32, VECTOR_BYTES // 4)
+        table = self.declare("results", word(1), TABLE_BYTES, GLOBAL)
+        table.initializer = table.value_type(bytearray(self.tabulate()))
+        table.global_constant, table.linkage = True, "internal"
+        shared = self.declare("shared", word(2), 0, SHARED)
+        source, copy = (builder.bitcast(t, vector.as_pointer(t.addrspace)) for t in (table, shared))
+        firsts = range(0, TABLE_BYTES // VECTOR_BYTES, threads)
+        rows = [[builder.add(self.thread, WORD(first))] for first in firsts]
+        for row, entries in [(row, builder.load(builder.gep(source, row))) for row in rows]:
+            builder.store(entries, builder.gep(copy, row))
+        self.scope.call("llvm.nvvm.barrier0", ir.VoidType())
+
+        def look_up(loaded: Columns) -> Columns:
+            places = ([INT32(0), builder.zext(bits, INT32)] for bits in loaded[0])
+            return [[builder.load(builder.gep(shared, place)) for place in places]]
+
+        first, before = self.special("ctaid"), builder.block
+        body, done = builder.append_basic_block(), builder.append_basic_block()
+        builder.branch(body)
+        builder.position_at_end(body)
+        tile = builder.phi(WORD)
+        self.run_tile(tile, look_up)
+        following = builder.add(tile, self.special("nctaid"))
+        tile.add_incoming(first, before)
+        tile.add_incoming(following, builder.block)
+        start = builder.mul(following, WORD(self.tiling.size))
+        builder.cbranch(builder.icmp_signed("<", start, self.count), body, done)
+        builder.position_at_end(done)
+
+    def declare(self, name: str, element: ir.Type, count: int, space: int) -> ir.GlobalVariable:
+        array = ir.GlobalVariable(self.builder.module, ir.ArrayType(element, count), name, space)
+        array.align = VECTOR_BYTES
+        return array
+
+    def tabulate(self) -> bytes:
+        from mathkern.ufuncs.factory import ufunc
+
+        every_input = np.arange(1 << 16, dtype=np.uint16).view(self.dtypes[0])
+        with np.errstate(all="ignore"):
+            return bytes(ufunc(self.variant.loop.function.name)(every_input).tobytes())

@@ -1,0 +1,208 @@
+"""All about a call that follows from its operands' types and layouts, worked out once."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+import mathkern
+from mathkern.catalogue import CORRECTLY_ROUNDED
+from mathkern.cuda.libraries import Layout, Library, Shape, cupy, load_kernel, refusal
+from mathkern.cuda.variants import TABLE_BYTES, DType, Variant, resolve
+from mathkern.formats import FORMATS
+from mathkern.jit.rules import Rules
+from mathkern.ufuncs import cache as disk
+from mathkern.ufuncs import sources
+
+TABULATE_FROM = 1 << 23
+"""16-bit elements, enough to repay copying a table to each processor."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    function: Callable[..., None]
+    grid: Shape
+    block: Shape
+    shared_bytes: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    library: Library
+    device: int
+    variant: Variant
+    dtypes: tuple[DType, ...]
+    """Of the loop's operands."""
+    count: int
+    shape: Shape
+    """Of a new output as it lies in memory. `axes` turns that into the caller's order."""
+    axes: Shape | None
+    layout: Shape
+    """The kernel's parameters after the count, for arrays that start on a vector's boundary."""
+    extents: dict[int, tuple[int, int, Shape]]
+    """For each array given: its first byte, the one past its last, and its broadcast strides."""
+    shortcuts: Sequence[float]
+    launches: dict[float | None, Launch]
+
+    def launch(self, last: float | None) -> Launch:
+        """Call this on the plan's device."""
+        variant = replace(self.variant, last=last)
+        blocks, shared_bytes = -(-self.count // variant.tiling.size), 0
+        if variant.tabulated:
+            blocks = min(blocks, _attributes(self.device)["MultiProcessorCount"])
+            shared_bytes = TABLE_BYTES
+        function = _kernel(variant, self.device, shared_bytes)
+        self.launches[last] = Launch(function, (blocks,), (variant.tiling.threads,), shared_bytes)
+        return self.launches[last]
+
+
+@lru_cache(maxsize=1024)
+def plan(rules: Callable[[], Rules], *operands: Any) -> Plan:
+    """Each operand is the fields of a `Layout`, a scalar's type, or None for a new output."""
+    arrays = {k: Layout(*fields) for k, fields in enumerate(operands) if type(fields) is tuple}
+    library, device = _place(list(arrays.values()))
+    inputs = rules().ufunc.nin
+    types = [arrays[k].dtype if k in arrays else _scalar_type(operands[k]) for k in range(inputs)]
+    loop, dtypes = resolve(rules(), types)
+    shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
+    for k, array in arrays.items():
+        if k >= inputs:
+            _check_output(array, dtypes[k], shape)
+
+    strides = {k: _broadcast_strides(array, shape) for k, array in arrays.items()}
+    extents = {k: (*_extent(arrays[k].dtype, shape, s), s) for k, s in strides.items()}
+    # The last array that fills the shape, an output if there is one, sets the order of the walk.
+    whole = [strides[k] for k, array in arrays.items() if array.shape == shape]
+    order = sorted(range(len(shape)), key=lambda a: -abs(whole[-1][a]) if whole else 0)
+    if whole and any(n > 1 and not step for n, step in zip(shape, whole[-1], strict=True)):
+        order.sort()
+    lengths = tuple(shape[axis] for axis in order)
+    stored = tuple(
+        arrays[k].dtype if k in arrays else None if k < inputs else dtype
+        for k, dtype in enumerate(dtypes)
+    )
+    sizes = {k: dtype.itemsize for k, dtype in enumerate(stored) if dtype is not None}
+    walks = [
+        [strides[k][axis] for axis in order] if k in arrays else _dense_strides(size, lengths)
+        for k, size in sizes.items()
+    ]
+    count = math.prod(shape)
+    merged, steps = _merge_axes(lengths, walks)
+    if len(merged) > 1 or (merged and steps[0] != tuple(sizes.values())):
+        variant = Variant(loop, stored, rank=len(merged))
+        layout = (*merged[:-1], *(step for walk in zip(*steps, strict=True) for step in walk))
+    else:
+        variant = Variant(loop, stored)
+        variant = replace(variant, tabulated=_repays_table(variant, count, device))
+        layout = (count - count % variant.tiling.size,)
+
+    axes = None if order == sorted(order) else tuple(map(order.index, range(len(order))))
+    has_scalar_last = stored[inputs - 1] is None
+    shortcuts = _generated("shortcuts", variant).split() if has_scalar_last else []
+    facts = dtypes, count, lengths, axes, layout, extents, [float(value) for value in shortcuts]
+    return Plan(library, device, variant, *facts, launches={})
+
+
+def _place(arrays: Sequence[Layout]) -> tuple[Library, int]:
+    if not arrays:
+        raise refusal("numbers alone")
+    if len({array.library for array in arrays}) > 1:
+        raise TypeError("cannot mix CuPy arrays and tensors: cupy.asarray(tensor) copies nothing")
+    if len(devices := {array.device for array in arrays}) > 1:
+        raise ValueError(f"the operands are on different GPUs: {sorted(devices)}")
+    for array in arrays:
+        if not array.dtype.isnative or not _is_real(array.dtype):
+            raise TypeError(f"mathkern.cuda takes real numbers, not {array.dtype}")
+    return arrays[0].library, arrays[0].device
+
+
+def _is_real(dtype: DType) -> bool:
+    return dtype.kind in "biu" or dtype.name in FORMATS
+
+
+def _scalar_type(kind: type) -> Any:
+    """Python's numbers adapt to the arrays, and NumPy's keep their types."""
+    if issubclass(kind, bool | np.generic):
+        return np.dtype(kind)
+    for number in (int, float, complex):
+        if issubclass(kind, number):
+            return number
+    raise refusal("a NumPy array" if issubclass(kind, np.ndarray) else kind.__name__)
+
+
+def _check_output(array: Layout, result: DType, shape: Shape) -> None:
+    if array.shape != shape:
+        raise ValueError(f"out has shape {tuple(array.shape)}, but the result has {shape}")
+    if not (array.dtype.name in FORMATS or np.can_cast(result, array.dtype, "same_kind")):
+        raise TypeError(f"cannot store {result} results in out, whose type is {array.dtype}")
+    if all(shape) and any(n > 1 and not s for n, s in zip(shape, array.strides, strict=True)):
+        raise ValueError("out is a broadcast view, whose elements share their memory")
+
+
+def _broadcast_strides(array: Layout, shape: Shape) -> Shape:
+    own = [step if n > 1 else 0 for n, step in zip(array.shape, array.strides, strict=True)]
+    return (*[0] * (len(shape) - len(own)), *own)
+
+
+def _dense_strides(size: int, lengths: Shape) -> list[int]:
+    return [size * math.prod(lengths[axis + 1 :]) for axis in range(len(lengths))]
+
+
+def _extent(dtype: DType, shape: Shape, strides: Shape) -> tuple[int, int]:
+    reaches = [(n - 1) * step for n, step in zip(shape, strides, strict=True)]
+    return sum(min(r, 0) for r in reaches), sum(max(r, 0) for r in reaches) + dtype.itemsize
+
+
+def _merge_axes(lengths: Shape, walks: Sequence[Sequence[int]]) -> tuple[list[int], list[Shape]]:
+    """The fewest axes that visit the same elements, innermost first, and the strides along each."""
+    merged: list[int] = []
+    steps: list[Shape] = []
+    for length, step in reversed(list(zip(lengths, zip(*walks, strict=True), strict=True))):
+        if merged and step == tuple(merged[-1] * inner for inner in steps[-1]):
+            merged[-1] *= length
+        elif length > 1:
+            merged.append(length)
+            steps.append(step)
+    return merged, steps
+
+
+def _repays_table(variant: Variant, count: int, device: int) -> bool:
+    function, format = variant.loop.function, variant.loop.format
+    return (
+        format.bits == 16
+        and count >= TABULATE_FROM
+        and function.name in CORRECTLY_ROUNDED
+        and [str(dtype) for dtype in variant.stored] == [format.name] * 2
+        and _attributes(device)["MaxSharedMemoryPerBlockOptin"] >= TABLE_BYTES
+    )
+
+
+@cache
+def _attributes(device: int) -> dict[str, int]:
+    return dict(cupy().cuda.Device(device).attributes)
+
+
+@cache
+def _kernel(variant: Variant, device: int, shared_bytes: int) -> Callable[..., None]:
+    name = f"mathkern_{variant.loop.function.name}"
+    return load_kernel(_generated("kernel_ptx", variant), name, shared_bytes)
+
+
+@cache
+def _generated(emitter: str, variant: Variant) -> str:
+    """What a function of `grid` returns, from the disk if it can. The driver keeps its own part."""
+    from llvmlite import __version__ as compiler
+
+    files = sources.closure(["cuda.grid", f"kernels.{variant.loop.function.family}"])
+    name = f"{emitter}-{variant}"
+    key = f"{variant.last} {mathkern.__version__} {compiler} {sources.digest(files)}"
+    if (saved := disk.load(name, key)) is not None:
+        return saved.decode()
+    text: str = getattr(import_module("mathkern.cuda.grid"), emitter)(variant)
+    if sources.are_as_imported(files):
+        disk.store(name, key, text.encode())
+    return text

@@ -1,0 +1,97 @@
+"""Which GPU kernel a call runs. Nothing here loads LLVM or CuPy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mathkern.formats import FORMATS
+from mathkern.jit.rules import Argument, Rules
+from mathkern.ufuncs.abi import Loop
+
+DType = np.dtype[Any]
+
+VECTOR_BYTES = 16
+"""The widest access that a thread can make."""
+
+TABLE_BYTES = 2 << 16
+"""The result for every 16-bit input."""
+
+
+def resolve(rules: Rules, arguments: Sequence[Argument]) -> tuple[Loop, tuple[DType, ...]]:
+    """The loop that the ufunc would run, and the types of its operands. Else a `TypeError`."""
+    ufunc, function = rules.ufunc, rules.function
+    try:
+        dtypes = ufunc.resolve_dtypes((*arguments, *[None] * ufunc.nout))
+    except TypeError:
+        raise TypeError(rules.refusal(arguments)) from None
+    if dtypes[0].name not in FORMATS:
+        raise TypeError(f"{rules} has no GPU kernel for {dtypes[0]}: convert to a real float type")
+    integer_bits = 8 * dtypes[1].itemsize if "i" in function.inputs else 32
+    return Loop(function, FORMATS[dtypes[0].name], integer_bits, rules.correctly_rounded), dtypes
+
+
+def dtype_named(name: str) -> DType:
+    if name == "bfloat16":
+        import ml_dtypes  # noqa: F401  (it tells NumPy the name)
+    return np.dtype(name)
+
+
+def operand_dtypes(loop: Loop) -> list[DType]:
+    names = {"f": loop.format.name, "?": "bool"}
+    kinds = zip(loop.function.inputs + loop.function.outputs, loop.sizes, strict=True)
+    return [dtype_named(names.get(kind, f"int{8 * size}")) for kind, size in kinds]
+
+
+@dataclass(frozen=True)
+class Tiling:
+    """How a block's share of the elements is dealt out. It never changes a result."""
+
+    threads: int
+    elements: int
+    """For each thread. They are all loaded first, which keeps the memory busy."""
+    lanes: int
+    """How many of them go through the kernel together, and so share its tests for rare paths."""
+
+    @property
+    def size(self) -> int:
+        return self.threads * self.elements
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A loop for one arrangement of its operands.
+
+    Every parameter of the GPU kernel is a 64-bit word. They are each operand's address, or its
+    bits if it is a scalar, and the count. Then, if the arrays are contiguous, how many elements
+    may be reached by vector accesses; and if not, the lengths of all axes but the outermost and
+    each array's strides in bytes, both from the innermost axis on.
+    """
+
+    loop: Loop
+    stored: tuple[DType | None, ...]
+    """The type in memory of each operand, or None for a scalar."""
+    rank: int = 0
+    """The number of axes, or 0 if all arrays are contiguous."""
+    tabulated: bool = False
+    """Whether results are read from a table in shared memory, which takes one block a processor."""
+    last: float | None = None
+    """For one of the kernel's shortcuts, the value of the last argument."""
+
+    @property
+    def width(self) -> int:
+        """The elements in one vector access."""
+        return VECTOR_BYTES // max(dtype.itemsize for dtype in self.stored if dtype is not None)
+
+    @property
+    def tiling(self) -> Tiling:
+        if self.tabulated:
+            return Tiling(1024, 4 * self.width, 1)
+        if self.rank:
+            return Tiling(128, 4, 2)
+        return Tiling(128, 2 * self.width, min(self.width, 4))
+
+    def __str__(self) -> str:
+        stored = "-".join("scalar" if dtype is None else dtype.name for dtype in self.stored)
+        return f"{self.loop}-{stored}-{self.rank}{'-tabulated' * self.tabulated}"
