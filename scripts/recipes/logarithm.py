@@ -8,7 +8,7 @@ from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
 from recipes import Numbers, columns, constant, polynomial, recipe, rounded, table
 
 
-def _atanh_series(largest: Any, terms: int, format: Format) -> Numbers:
+def atanh_series(largest: Any, terms: int, format: Format) -> Numbers:
     powers = range(3, 2 * terms + 2, 2)
     return polynomial(lambda s: 2 * mp.atanh(s), (0, largest), powers, format, fixed={1: 2})
 
@@ -22,19 +22,19 @@ def _on_grid(value: Any, format: Format) -> Any:
 @recipe(FLOAT32, FLOAT64, WIDE)
 def series(format: Format) -> Numbers:
     """2*atanh(s) = 2s + s**3 * P(s**2), for m in [sqrt(1/2), sqrt(2)]."""
-    return _atanh_series(3 - 2 * mp.sqrt(2), {FLOAT32: 3, FLOAT64: 7, WIDE: 5}[format], format)
+    return atanh_series(3 - 2 * mp.sqrt(2), {FLOAT32: 3, FLOAT64: 7, WIDE: 5}[format], format)
 
 
 @recipe(FLOAT32, FLOAT64, WIDE)
 def log1p_series(format: Format) -> Numbers:
     """2*atanh(s) = 2s + s**3 * P(s**2), for m in [3/4, 3/2]."""
-    return _atanh_series(mp.mpf(1) / 5, {FLOAT32: 3, FLOAT64: 7, WIDE: 5}[format], format)
+    return atanh_series(mp.mpf(1) / 5, {FLOAT32: 3, FLOAT64: 7, WIDE: 5}[format], format)
 
 
 @recipe(FLOAT32, FLOAT64, WIDE)
 def extended_series(format: Format) -> Numbers:
     """2*atanh(s) = 2s + s**3 * P(s**2), for m within 1/32 of c >= 3/4."""
-    return _atanh_series(mp.mpf(1) / 49, {FLOAT32: 2, FLOAT64: 4, WIDE: 3}[format], format)
+    return atanh_series(mp.mpf(1) / 49, {FLOAT32: 2, FLOAT64: 4, WIDE: 3}[format], format)
 
 
 @recipe(FLOAT32, FLOAT64)
