@@ -76,7 +76,7 @@ def run_emulated(name: str, loop: Loop, *arguments: Array) -> Any:
         run = partial(subprocess.check_output, cwd=folder)
         run([ASSEMBLER, "start.s", "-o", "start.o"])
         run([LINKER, "start.o", "loop.o", "-o", "program"])  # a call to libm would fail to link
-        memory = run([EMULATOR, "program"])
+        memory: Any = run([EMULATOR, "program"])
     dtypes: dict[str, Any] = {"f": dtype_of(loop.format), "i": np.int32, "?": np.bool_}
     outputs = zip(loop.function.outputs, starts[len(arguments) :], strict=True)
     return tuple(np.frombuffer(memory, dtypes[kind], count, start) for kind, start in outputs)

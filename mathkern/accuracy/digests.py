@@ -15,12 +15,12 @@ import numpy as np
 from mathkern.accuracy.arguments import Arguments, as_arguments, join, special_inputs
 from mathkern.accuracy.floats import Array, from_bits, locate
 from mathkern.accuracy.subject import Subject, offers
-from mathkern.catalogue import FUNCTIONS, Function
+from mathkern.catalogue import FUNCTIONS, Function, Interval
 from mathkern.formats import BFLOAT16, FORMATS, Format
 from mathkern.ufuncs.abi import Loop
 
 FILE = Path(__file__).with_name("digests.json")
-_COUNT = 4096
+_KINDS, _COUNT = 8, 2048
 """Inputs of each kind. The kinds are kept apart, so that whole vectors are ordinary or unusual."""
 
 Implementation = Callable[[Loop], Callable[..., Any]]
@@ -69,36 +69,53 @@ def digest(loop: Loop, call: Callable[..., Any]) -> str:
 def inputs(function: Function, format: Format) -> Arguments:
     if format.bits == 16 and function.inputs == "f":
         return as_arguments(function, format, [from_bits(np.arange(1 << 16), format)])
-    kinds = [
-        _integers(format, k) if kind == "i" else _floats(format, *function.ordinary[k], k)
-        for k, kind in enumerate(function.inputs)
-    ]
-    return join([as_arguments(function, format, kinds), special_inputs(function, format)])
+    columns = []
+    for k, kind in enumerate(function.inputs):
+        words = _words(k)
+        x = (
+            _floats(format, function.ordinary[k], words)
+            if kind == "f"
+            else _integers(format, words)
+        )
+        # Then each argument is drawn from any kind.
+        columns.append(np.concatenate([x, x[words.ravel() % np.uint64(len(x))]]))
+    return join([as_arguments(function, format, columns), special_inputs(function, format)])
 
 
-def _floats(format: Format, low: float, high: float, argument: int) -> Array:
-    """Ordinary values, moderate ones, multiples of a quarter, and any bit pattern."""
-    words = _words(argument)
-    fraction = 62 - int(max(-low, high)).bit_length()
-    first, last = int(low * 2**fraction), int(high * 2**fraction)
-    fixed_point = (words[0] % np.uint64(last - first)).astype(np.int64) + first
+def _floats(format: Format, ordinary: Interval, words: Array) -> Array:
     signed = words.view(np.int64)
-    exponents = (signed[1] % (2 * format.precision) - format.precision - 52).astype(np.int32)
-    values = [
-        np.ldexp((fixed_point >> 9).astype(np.float64), 9 - fraction),
-        np.ldexp((signed[1] >> 11).astype(np.float64), exponents),
-        (signed[2] >> 55) / 4,
+
+    def spread(row: int, lowest: int, highest: int) -> Array:
+        exponents = signed[row] % (highest - lowest) + lowest - 52
+        return np.ldexp((signed[row] >> 11).astype(np.float64), exponents.astype(np.int32))
+
+    reach, precision = format.max_exponent + 2 * format.precision, format.precision
+    kinds = [
+        _uniform(*ordinary, words[0]),
+        _uniform(-reach, reach, words[1]),  # past where exponentials overflow and underflow
+        spread(2, -precision, precision),
+        spread(3, format.min_exponent - precision, format.min_exponent + precision),
+        spread(4, format.max_exponent - 4, format.max_exponent + 1),
+        1 + spread(5, -precision, 0),
+        (signed[6] >> 55) / 4,
     ]
-    rounded = locate(np.concatenate(values), format).nearest
-    return np.concatenate([rounded, from_bits(words[3], format)])
+    rounded = locate(np.concatenate(kinds), format).nearest
+    return np.concatenate([rounded, from_bits(words[7], format)])
 
 
-def _integers(format: Format, argument: int) -> Array:
-    reaches = np.array([[20], [format.max_exponent], [100], [3 * format.max_exponent]])
-    return (_words(argument).view(np.int64) % (2 * reaches) - reaches).ravel()
+def _uniform(low: float, high: float, words: Array) -> Array:
+    fraction = 53 - int(max(-low, high)).bit_length()
+    first, last = int(low * 2**fraction), int(high * 2**fraction)
+    fixed_point = (words % np.uint64(last - first)).astype(np.int64) + first
+    return np.ldexp(fixed_point.astype(np.float64), -fraction)
+
+
+def _integers(format: Format, words: Array) -> Array:
+    reaches = np.resize([20, 3 * format.max_exponent, 100], (_KINDS, 1))
+    return (words.view(np.int64) % (2 * reaches) - reaches).ravel()
 
 
 def _words(stream: int) -> Array:
-    """Four rows of random words from SHAKE, which unlike NumPy's generators can never change."""
-    data = hashlib.shake_128(bytes([stream])).digest(4 * _COUNT * 8)
-    return np.frombuffer(data, "<u8").astype(np.uint64).reshape(4, _COUNT)
+    """A row for each kind, from SHAKE, which unlike NumPy's generators can never change."""
+    data = hashlib.shake_128(bytes([stream])).digest(_KINDS * _COUNT * 8)
+    return np.frombuffer(data, "<u8").astype(np.uint64).reshape(_KINDS, _COUNT)

@@ -9,8 +9,9 @@ from mathkern.accuracy.floats import Array, Exact, distance, ordinal, spacing_ex
 from mathkern.accuracy.subject import SCALED_BOUND, Subject
 from mathkern.accuracy.tally import Case, Tally
 
-_MOST_SETTLED = 2000
-"""In a batch. mpmath is a thousand times slower than the estimate."""
+_MOST_DOUBTS = 1000
+"""In a batch, of those that bear on the share correctly rounded but not on the bound."""
+_CHUNK = 200
 _LARGEST_ERROR = 2.0**64
 
 
@@ -35,14 +36,22 @@ def judge(
     pairs = list(zip(results, values, strict=True))
     pairs = pairs if only is None else [pairs[only]]
     tally = Tally(inputs=len(scale))
+
+    def settle(indices: Array) -> bool:
+        """Whether mpmath confirms that one of these results breaks the bound."""
+        reference.settle(function, format, arguments, values, indices)
+        parts = [(r[indices], Exact(v.nearest[indices], v.offset[indices])) for r, v in pairs]
+        unit = scale[indices]
+        return any(_beyond(subject, *p, unit, _errors(subject, *p, unit)).any() for p in parts)
+
     with np.errstate(all="ignore"):
         errors = np.max([_errors(subject, *pair, scale) for pair in pairs], axis=0)
-        at_stake, doubtful = _close_calls(subject, pairs, errors, bounds)
-        ranked = [*np.flatnonzero(at_stake), *np.flatnonzero(doubtful & ~at_stake)][:_MOST_SETTLED]
-        ranked += [np.argmax(np.where(part, errors, -1)) for part in (scale > 0, scale == 0)]
-        chosen = np.arange(len(scale)) if certain else np.unique(ranked)
-        reference.settle(function, format, arguments, values, chosen)
-        tally.unsettled = 0 if certain else max(0, int(at_stake.sum()) - _MOST_SETTLED)
+        at_stake, doubtful = map(np.flatnonzero, _close_calls(subject, pairs, errors, bounds))
+        worst = [np.argmax(np.where(part, errors, -1)) for part in (scale > 0, scale == 0)]
+        settle(np.arange(len(scale)) if certain else np.union1d(doubtful[:_MOST_DOUBTS], worst))
+        for start in range(0, len(at_stake), _CHUNK):
+            if settle(at_stake[start : start + _CHUNK]):
+                break  # the verdict is in, and mpmath is a thousand times slower than the estimate
         errors = np.max([_record(tally, subject, arguments, *p, scale) for p in pairs], axis=0)
     return tally, errors / bounds
 
@@ -83,6 +92,12 @@ def _errors(subject: Subject, result: Array, value: Exact, scale: Array) -> Arra
     return np.where(np.isnan(result) | np.isnan(value.nearest), -1, errors)
 
 
+def _beyond(subject: Subject, result: Array, value: Exact, scale: Array, errors: Array) -> Array:
+    if subject.bound == 0.5:
+        return (errors >= 0) & (result != value.nearest)
+    return np.where(scale > 0, errors > SCALED_BOUND, errors >= 1)
+
+
 def _close_calls(
     subject: Subject, pairs: Sequence[tuple[Array, Exact]], errors: Array, bounds: Array
 ) -> tuple[Array, Array]:
@@ -92,12 +107,12 @@ def _close_calls(
         # These estimates are exact or rounded once. So they mislead only by landing on a midpoint,
         # which in `mix` may be the inner step's.
         (result, value), name = pairs[0], subject.function.name
-        disputed = (errors > 0) & (result != value.nearest) & (name in ("frac", "mix"))
-        return np.zeros(len(errors), bool), disputed | ((from_midpoint == 0) & (name == "fma"))
+        disputed = (errors > 0) & (result != value.nearest) & (name in ("fma", "frac", "mix"))
+        return disputed, (from_midpoint == 0) & (name == "fma")
     tolerance = reference.tolerance(subject.format)
     near_midpoint = (from_midpoint < tolerance) & (subject.format.bits < 64)
     at_stake = near_midpoint if subject.bound == 0.5 else np.abs(errors - bounds) < tolerance
-    return at_stake, near_midpoint
+    return at_stake, near_midpoint & ~at_stake
 
 
 def _record(
@@ -117,8 +132,7 @@ def _record(
     errors[wrong] = -1
     measured = errors >= 0
     misrounded = measured & (got != nearest)
-    beyond = np.where(scale > 0, errors > SCALED_BOUND, errors >= 1)
-    beyond |= misrounded & (subject.bound == 0.5)
+    beyond = measured & _beyond(subject, result, value, scale, errors)
     found = Tally(
         measured=int(measured.sum()),
         total_error=float(errors[measured].sum()),

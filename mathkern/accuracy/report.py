@@ -110,7 +110,6 @@ def faults(row: Row) -> list[str]:
         "beyond the bound": tally.beyond_bound,
         "wrong": tally.wrong,
         "not symmetric": tally.asymmetric,
-        "too near the bound to settle": tally.unsettled,
     }
     summary = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
     return [f"{title(row)} {row.dtype}: {summary}", *list(dict.fromkeys(tally.faults))[:3]]

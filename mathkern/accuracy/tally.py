@@ -54,8 +54,6 @@ class Tally:
     asymmetric: int = 0
     unmonotonic: int = 0
     """Steps from a float to the next where the result moves against the function."""
-    unsettled: int = 0
-    """Results that may be at the bound, and were too many to take to mpmath."""
     worst: Case = Case()
     worst_scaled: Case = Case()
     """Of the results whose bound is in ULP of a scale. `worst` is of the others."""
@@ -66,7 +64,7 @@ class Tally:
 
     @property
     def holds(self) -> bool:
-        return not (self.beyond_bound or self.wrong or self.asymmetric or self.unsettled)
+        return not (self.beyond_bound or self.wrong or self.asymmetric)
 
     @property
     def mean(self) -> float:
@@ -102,7 +100,7 @@ class Tally:
 
     def __str__(self) -> str:
         scaled = f", of the scale {self.worst_scaled}" if self.worst_scaled.arguments else ""
-        counts = ("misrounded", "beyond_bound", "wrong", "asymmetric", "unmonotonic", "unsettled")
+        counts = ("misrounded", "beyond_bound", "wrong", "asymmetric", "unmonotonic")
         summary = (
             f"{'holds' if self.holds else 'FAILS'}: worst {self.worst}{scaled}, mean "
             f"{self.mean:.3f}, {self.inputs} inputs"

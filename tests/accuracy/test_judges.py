@@ -126,6 +126,15 @@ def test_mpmath_settles_what_float64_cannot():
         assert judge(subject, [x], [results])[0].holds == holds
 
 
+def test_any_number_of_close_calls_is_settled():
+    """Each sum is just below a midpoint, and in longdouble it is the midpoint."""
+    z = 2.0**52 + 1 + 2 * np.arange(3000)
+    arguments = [np.full(3000, 1 + 2.0**-30), np.full(3000, 0.5 - 2.0**-31), z]
+    subject = Subject.named("fma", "float64")
+    assert judge(subject, arguments, [z])[0].holds
+    assert not judge(subject, arguments, [z + 1])[0].holds
+
+
 def test_a_perturbed_coefficient_breaks_the_bound(dtype, monkeypatch):
     """The first of log's series, whose term is at most 1% of the result, in its ninth-last bit."""
     subject = Subject.named("log", dtype)
