@@ -48,10 +48,11 @@ def array_function(name: str, correctly_rounded: bool = False) -> Callable[..., 
 
 def _run(rules: Callable[[], Rules], operands: list[Any], inputs: int) -> None:
     """New outputs take the place of each None."""
-    words, facts = [], []
+    words: list[int] = []
+    facts: list[Any] = []
     for k, operand in enumerate(operands):
         fact: object
-        if library := library_of(type(operand)):
+        if library := library_of(operand.__class__):
             address, fact = library.describe(operand)
         elif k < inputs:
             address, fact = 0, type(operand)
@@ -97,7 +98,7 @@ def _clobbered(chosen: Plan, addresses: Sequence[int], output: int, inputs: int)
     start, end, _ = written = chosen.extents[output]
     for k, read in chosen.extents.items():
         gap = addresses[k] - addresses[output]
-        if k < inputs and gap + read[0] < end and start < gap + read[1]:
-            if chosen.count and (gap or read != written):
-                return k
+        overlaps = gap + read[0] < end and start < gap + read[1]
+        if k < inputs and overlaps and (gap or read != written) and chosen.count:
+            return k
     return None

@@ -66,7 +66,9 @@ def inline_ptx(loop: Loop, given: tuple[DType, ...]) -> str:
         text = f"mov.b{register.width} $0, OPERAND{len(loop.function.outputs) + k};"
         signature, constraint = ir.FunctionType(register, []), f"={_CONSTRAINTS[register.width]}"
         bits = builder.asm(signature, text, constraint, [], True)
-        arguments.append([cast(builder, builder.trunc(bits, word(source.itemsize)), source, wanted)])
+        arguments.append(
+            [cast(builder, builder.trunc(bits, word(source.itemsize)), source, wanted)]
+        )
     for k, (result,) in enumerate(evaluate(builder, loop, arguments)):
         register = _register(result.type.width // 8)
         text, bits = f"mov.b{register.width} OPERAND{k}, $0;", builder.zext(result, register)

@@ -1,0 +1,372 @@
+"""Check and time everything on an NVIDIA GPU: `python -m bench.gpu [--markdown FILE]`.
+
+It needs CuPy, PyTorch, numba-cuda and ml_dtypes. Every core compiles and checks at first, and then
+one process times. The exit status is 1 if any result differs from the CPU's.
+"""
+# mypy: disable-error-code="attr-defined"
+
+import argparse
+import math
+import multiprocessing
+import os
+import pkgutil
+import re
+import timeit
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+import numpy as np
+
+import mathkern as mk
+from bench.report import Table, figure, ratio
+from mathkern.accuracy import digests
+from mathkern.catalogue import FUNCTIONS, Function
+from mathkern.cuda.libraries import cupy, load_kernel
+from mathkern.cuda.plans import TABULATE_FROM
+from mathkern.cuda.variants import operand_dtypes
+from mathkern.formats import FORMATS
+from mathkern.ufuncs.abi import Loop
+
+SIZE = 1 << 27
+SWEPT, CHUNK = ("log", "sin", "arcsinh"), 1 << 24
+COPY_GOAL, SMALL_CALL_GOAL = 1.1, 2.0
+CALLS, THREADS = 128, 1 << 22
+"""Of the compute-bound kernel: calls in each thread, and threads."""
+
+Call = Callable[[], object]
+Case = tuple[str, str, bool]
+"""A loop's function, format and rounding, in a form that pickles."""
+
+
+def loop_of(case: Case) -> Loop:
+    return Loop(FUNCTIONS[case[0]], FORMATS[case[1]], correctly_rounded=case[2])
+
+
+def as_tuple(results: Any) -> tuple[Any, ...]:
+    return results if isinstance(results, tuple) else (results,)
+
+
+def upload(array: Any, dtype: Any) -> Any:
+    return cupy().asarray(np.ascontiguousarray(array, dtype).view(np.uint8)).view(dtype)
+
+
+def download(arrays: Sequence[Any]) -> tuple[Any, ...]:
+    return tuple(array.view(np.uint8).get().view(array.dtype) for array in arrays)
+
+
+def through_arrays(loop: Loop, arrange: Callable[[Any], Any], *arguments: Any) -> tuple[Any, ...]:
+    module = mk.cuda.correctly_rounded if loop.correctly_rounded else mk.cuda
+    on_gpu = map(arrange, map(upload, arguments, operand_dtypes(loop)))
+    results = as_tuple(getattr(module, loop.function.name)(*on_gpu))
+    return download([result[-len(arguments[0]) :] for result in results])
+
+
+def repeated(array: Any) -> Any:
+    """Long enough for the paths of large arrays."""
+    bits = array.view(f"u{array.itemsize}")
+    return cupy().tile(bits, TABULATE_FROM // len(bits) + 1).view(array.dtype)
+
+
+def spread(array: Any) -> Any:
+    return array.view(f"u{array.itemsize}").repeat(2).view(array.dtype)[::2]
+
+
+def through_numba(loop: Loop, *arguments: Any) -> tuple[Any, ...]:
+    from numba import cuda
+
+    function, dtypes = digests.ufunc(loop), operand_dtypes(loop)
+    arity, is_pair = len(arguments), len(loop.function.outputs) == 2
+
+    def one(x: Any, y: Any, z: Any) -> Any:
+        return function(x)
+
+    def two(x: Any, y: Any, z: Any) -> Any:
+        return function(x, y)
+
+    def three(x: Any, y: Any, z: Any) -> Any:
+        return function(x, y, z)
+
+    call = cuda.jit(fastmath=True)((one, two, three)[arity - 1])
+
+    def single(x: Any, y: Any, z: Any, first: Any, second: Any) -> None:
+        k = cuda.grid(1)
+        first[k] = call(x[k], y[k], z[k])
+
+    def pair(x: Any, y: Any, z: Any, first: Any, second: Any) -> None:
+        k = cuda.grid(1)
+        first[k], second[k] = call(x[k], y[k], z[k])
+
+    inputs, count = [*map(upload, arguments, dtypes)], len(arguments[0])
+    outputs = [cupy().empty(count, dtype) for dtype in dtypes[arity:]]
+    arrays = (*(inputs * 3)[:3], *(outputs * 2)[:2])
+    ptx = numba_ptx(pair if is_pair else single, [a.dtype for a in arrays], fastmath=True)
+    load(ptx)((count,), (1,), tuple(array.data.ptr for array in arrays))
+    return download(outputs)
+
+
+def numba_ptx(kernel: Callable[..., None], pointers: Sequence[Any], fastmath: bool = False) -> str:
+    from numba import cuda
+
+    names = ["uint8" if dtype.kind == "b" else dtype.name for dtype in map(np.dtype, pointers)]
+    signature = cuda.types.void(*(cuda.types.CPointer(getattr(cuda.types, n)) for n in names))
+    return str(cuda.compile_ptx(kernel, signature, fastmath=fastmath, device=False)[0])
+
+
+def load(ptx: str) -> Callable[..., None]:
+    return load_kernel(ptx, re.findall(r"\.entry (\w+)", ptx)[0], 0)
+
+
+def check(case: Case) -> dict[str, bool]:
+    """Whether each way of calling gives this CPU's bits. It also fills the compilers' caches."""
+    loop = loop_of(case)
+    ways = {
+        "contiguous arrays": partial(through_arrays, loop, lambda array: array),
+        "large arrays": partial(through_arrays, loop, repeated),
+        "strided arrays": partial(through_arrays, loop, spread),
+        "numba-cuda with fastmath": partial(through_numba, loop),
+    }
+    expected = digests.digest(loop, digests.ufunc(loop))
+    outcome = dict.fromkeys(ways, False)
+    for way, call in ways.items():
+        try:
+            outcome[way] = digests.digest(loop, call) == expected
+        except Exception as error:  # the rest of a long run is still worth having
+            print(f"{loop}, {way}: {error!r:.300}")
+    is_committed = not digests.verify(only=[loop])
+    outcome["committed digests"] = outcome["contiguous arrays"] and is_committed
+    cupy_rival(loop, [upload([1], d) for d in operand_dtypes(loop)[: len(loop.function.inputs)]])
+    return outcome
+
+
+def sweep(name: str, start: int) -> int:
+    """How many of a run of float32 inputs differ."""
+    gpu = cupy()
+    x = (gpu.arange(CHUNK, dtype=np.uint32) + np.uint32(start)).view(np.float32)
+    with np.errstate(all="ignore"):
+        host = getattr(mk, name)(np.arange(start, start + CHUNK, dtype=np.uint32).view(np.float32))
+    ours, theirs = getattr(mk.cuda, name)(x), gpu.asarray(host)
+    differs = ours.view(np.uint32) != theirs.view(np.uint32)
+    return int(gpu.count_nonzero(differs & ~(gpu.isnan(ours) & gpu.isnan(theirs))))
+
+
+def cupy_rival(loop: Loop, arguments: Sequence[Any]) -> Call | None:
+    """What people call today, which NumPy hands over to CuPy."""
+    usual = loop.function.usual or f"numpy.{loop.function.name}"
+    if isinstance(usual, str):
+        usual = pkgutil.resolve_name(usual.replace("numpy", "cupy").replace("scipy", "cupyx.scipy"))
+    return working(partial(usual, *arguments))
+
+
+def torch_rival(function: Function, arguments: Sequence[Any]) -> Call | None:
+    import torch
+
+    other = {"power": "pow", "degrees": "rad2deg", "radians": "deg2rad", "mix": "lerp"}
+    name = other.get(function.name, function.name)
+    homes = [home for home in (torch, torch.special, torch.nn.functional) if hasattr(home, name)]
+    return working(partial(getattr(homes[0], name), *arguments)) if homes else None
+
+
+def working(call: Call) -> Call | None:
+    with suppress(Exception):  # each library has its own way to refuse a type
+        call()
+        return call
+    return None
+
+
+def milliseconds(calls: Sequence[Call | None], rounds: int = 4, repeats: int = 5) -> list[float]:
+    """Each call's least time on the GPU, over interleaved rounds."""
+    cuda = cupy().cuda
+    start, end, best = cuda.Event(), cuda.Event(), [math.inf] * len(calls)
+    for _ in range(rounds):
+        for k, call in enumerate(calls):
+            if call:
+                call()  # the GPU is still busy when the clock starts
+                start.record()
+                for _ in range(repeats):
+                    call()
+                end.record()
+                end.synchronize()
+                best[k] = min(best[k], cuda.get_elapsed_time(start, end) / repeats)
+    return best
+
+
+def ordinary(loop: Loop) -> tuple[list[Any], list[Any]]:
+    """Arguments from the catalogue's ranges, as tensors and as CuPy's views of them."""
+    import torch
+
+    torch.manual_seed(0)
+    pairs = list(zip(loop.function.ordinary, operand_dtypes(loop), strict=False))
+    tensors = [
+        torch.empty(SIZE, dtype=torch.float64, device=0).uniform_(*ends).to(getattr(torch, d.name))
+        for ends, d in pairs
+    ]
+    bytes_ = (cupy().asarray(tensor.view(torch.uint8)) for tensor in tensors)
+    return tensors, [array.view(d) for array, (_, d) in zip(bytes_, pairs, strict=True)]
+
+
+def large_arrays(names: Sequence[str]) -> Iterator[Table]:
+    source, copy = (cupy().zeros(16 * SIZE, np.uint8) for _ in range(2))
+    rows, summary = [[name] for name in names], []
+    for format in FORMATS.values():
+        figures = []
+        for row in rows:
+            loop = Loop(FUNCTIONS[row[0]], format)
+            tensors, arrays = ordinary(loop)
+            moved = SIZE * sum(loop.sizes) // 2
+            ours, copying, *rivals = milliseconds(
+                [
+                    partial(getattr(mk.cuda, row[0]), *tensors),
+                    partial(copy.data.copy_from_device_async, source.data, moved),
+                    cupy_rival(loop, arrays),
+                    torch_rival(loop.function, tensors),
+                ]
+            )
+            missed = ours > COPY_GOAL * copying and (ours > min(rivals) or min(rivals) == math.inf)
+            against = [ours / rival if rival < math.inf else math.nan for rival in rivals]
+            figures.append((missed, ours / copying, *against))
+            row.append(f"{ratio(ours / copying, missed)} ({figure(np.fmax.reduce(against))})")
+        misses, *columns = zip(*figures, strict=True)
+        means = [[value for value in column if value > 0] for column in columns]
+        cells = [figure(geometric_mean(values) if values else math.nan) for values in means]
+        summary.append([format.name, f"{misses.count(False)} of {len(rows)}", *cells])
+    header = ["", "goal met", "÷ copy", "÷ CuPy", "÷ PyTorch"]
+    yield Table("Large arrays: geometric mean of the time", header, summary)
+    yield Table("Large arrays: time ÷ a copy's (÷ the faster rival's)", ["", *FORMATS], rows)
+
+
+def small_calls() -> Table:
+    import torch
+
+    gpu = cupy()
+    x, out, tensor = gpu.ones(100, np.float32), gpu.ones(100, np.float32), torch.ones(100, device=0)
+    cases: dict[str, tuple[Any, ...]] = {
+        "exp(x)": ("exp", x),
+        "exp(x, out)": ("exp", x, out),
+        "arctan2(x, x)": ("arctan2", x, x),
+        "power(x, 2.5)": ("power", x, 2.5),
+        "exp(x[::2])": ("exp", x[::2]),
+        "exp(tensor)": ("exp", tensor),
+    }
+    rows = []
+    for title, (name, *arguments) in cases.items():
+        ours = partial(getattr(mk.cuda, name), *arguments)
+        theirs = partial(getattr(gpu, name), *(x if a is tensor else a for a in arguments))
+        rounds = [[timeit.timeit(c, number=1000) * 1e3 for c in (ours, theirs)] for _ in range(9)]
+        mine, rival = np.min(rounds, axis=0)
+        missed = mine > SMALL_CALL_GOAL * rival
+        rows.append([f"`{title}`", figure(mine), figure(rival), ratio(mine / rival, missed)])
+    return Table("Small calls: 100 float32 elements", ["", "µs", "CuPy, µs", "÷ CuPy"], rows)
+
+
+def compute_bound_ptx(name: str, dtype: str) -> list[str]:
+    """A sum of calls on arguments in registers, of mathkern's function and of CUDA's."""
+    from numba import cuda
+    from numba.cuda import libdevice
+
+    function, real = FUNCTIONS[name], np.dtype(dtype).type
+    is_unary, shrink = len(function.inputs) == 1, real(0.9999)
+    centre = real(sum(function.ordinary[0]) / 2)
+
+    def kernel_for(f: Callable[..., Any]) -> Callable[..., None]:
+        call = cuda.jit((lambda x, y: f(x)) if is_unary else (lambda x, y: f(x, y)))
+
+        def kernel(xs: Any, ys: Any, sums: Any) -> None:
+            k = cuda.grid(1)
+            x, y, total = xs[k], ys[k], real(0)
+            for _ in range(CALLS):
+                total += call(x, y)
+                x = (x - centre) * shrink + centre
+            sums[k] = total
+
+        return kernel
+
+    theirs = getattr(libdevice, f"{function.c_name}{'f' * (dtype == 'float32')}")
+    texts = [numba_ptx(kernel_for(f), [dtype] * 3) for f in (getattr(mk, name), theirs)]
+    for text in texts:
+        load(text)
+    return texts
+
+
+def compute_bound(kernels: dict[tuple[str, str], list[str]]) -> Table:
+    ratios: dict[str, list[float]] = {}
+    for (name, dtype), texts in kernels.items():
+        _, arrays = ordinary(Loop(FUNCTIONS[name], FORMATS[dtype]))
+        arguments = arrays[0], arrays[-1], cupy().empty(THREADS, dtype)
+        pointers = tuple(array.data.ptr for array in arguments)
+        calls = [partial(load(text), (THREADS // 128,), (128,), pointers) for text in texts]
+        ours, theirs = milliseconds(calls, rounds=2, repeats=2)
+        ratios.setdefault(name, []).append(ours / theirs)
+    ratios["geometric mean"] = [*map(geometric_mean, zip(*ratios.values(), strict=True))]
+    rows = [[name, *map(figure, values)] for name, values in ratios.items()]
+    return Table("Inside a kernel: time ÷ CUDA's own function's", ["", "float32", "float64"], rows)
+
+
+def measure(names: Sequence[str], failures: list[str]) -> Iterator[Table]:
+    from numba.cuda import libdevice
+
+    loops = [loop for loop in digests.loops() if loop.function.name in names]
+    cases = [(loop.function.name, loop.format.name, loop.correctly_rounded) for loop in loops]
+    in_cuda = [
+        (name, dtype)
+        for name in names
+        for dtype in ("float32", "float64")
+        if hasattr(libdevice, str(FUNCTIONS[name].c_name))
+        and FUNCTIONS[name].signature in ("f->f", "ff->f")
+    ]
+    os.environ["MATHKERN_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        checks = pool.map(check, cases)
+        kernels = {key: pool.submit(compute_bound_ptx, *key) for key in in_cuda}
+        starts = range(0, 1 << 32, CHUNK)
+        sweeps = {name: pool.map(partial(sweep, name), starts) for name in SWEPT if name in names}
+        import torch  # noqa: F401  (slow, so while the others work)
+
+        outcomes = dict(zip(loops, checks, strict=True))
+        differing = {name: sum(counts) for name, counts in sweeps.items()}
+    rows = []
+    for way in outcomes[loops[0]]:
+        wrong = [f"{loop}: {way}" for loop, outcome in outcomes.items() if not outcome[way]]
+        rows.append([f"{way}, functions and types", str(len(loops)), str(len(wrong))])
+        failures += wrong
+    rows += [[f"`{name}`, float32 inputs", "2^32", str(n)] for name, n in differing.items()]
+    failures += [f"{name}: {count} float32 inputs" for name, count in differing.items() if count]
+    yield Table("The CPU's bits", ["", "checked", "differing"], rows)
+    yield small_calls()
+    yield from large_arrays(names)
+    if kernels:
+        yield compute_bound({key: future.result() for key, future in kernels.items()})
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("functions", nargs="*", metavar="FUNCTION", help="by default, all")
+    parser.add_argument("--markdown", type=Path, help="write docs/gpu.md, with new figures, here")
+    args = parser.parse_args()
+    if unknown := set(args.functions) - set(FUNCTIONS):
+        parser.error(f"no such function: {', '.join(sorted(unknown))}")
+    try:
+        card = cupy().cuda.runtime.getDeviceProperties(0)["name"].decode()
+    except RuntimeError as error:
+        parser.error(str(error))
+    packages = {"CuPy": cupy().__version__, "PyTorch": version("torch")}
+    packages["numba-cuda"] = version("numba-cuda")
+    parts = [f"Measured on an {card}, with {', '.join(map(' '.join, packages.items()))}."]
+    failures: list[str] = []
+    for table in measure(args.functions or list(FUNCTIONS), failures):
+        print(table.render(), end="\n\n", flush=True)
+        parts.append(table.render(markdown=True))
+    print(parts[0], *(f"DIFFERS {failure}" for failure in failures), sep="\n")
+    if args.markdown:
+        page = (Path(__file__).parents[1] / "docs" / "gpu.md").read_text()
+        args.markdown.write_text(page.partition("Measured on ")[0] + "\n\n".join(parts) + "\n")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,110 @@
+"""The code that GPUs get. None of this needs one."""
+
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import mathkern as mk
+from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS
+from mathkern.cuda.device import inline_ptx
+from mathkern.cuda.grid import kernel_ptx
+from mathkern.cuda.variants import Variant, operand_dtypes
+from mathkern.formats import FORMATS
+from mathkern.ufuncs.abi import Loop
+
+needs_toolkit = pytest.mark.skipif(not shutil.which("nvcc"), reason="needs the CUDA toolkit")
+
+
+def loose_instructions(ptx):
+    """Those that ptxas may fuse, that approximate, that flush subnormals, or that call out."""
+    used = set(re.findall(r"(?<![\w.%$])[a-z]\w*(?:\.\w+)+", re.sub("//.*", "", ptx)))
+    assert used
+    unrounded = r"(add|sub|mul|mad|fma|div|rcp|sqrt)\.(?!rn\.).*f(16|32|64)"
+    return {op for op in used if re.match(rf"{unrounded}|call|.*\.(approx|full|ftz)", op)}
+
+
+def contiguous(name, dtype):
+    loop = Loop(FUNCTIONS[name], FORMATS[dtype])
+    return Variant(loop, tuple(operand_dtypes(loop)))
+
+
+def test_loose_instructions_are_recognized():
+    loose = {"mul.f32", "add.f16x2", "fma.rn.ftz.f32", "div.full.f32", "ex2.approx.f32", "call.uni"}
+    text = "".join(f"@%p1 {op} %r1, %r2;\n" for op in [*loose, "mul.rn.f64", "mul.lo.s64"])
+    assert loose_instructions(text) == loose
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_every_instruction_is_exactly_rounded(name):
+    for dtype in FORMATS:
+        ptx = mk.cuda.ptx(name, dtype)
+        assert re.search(rf"\.visible \.func .* mathkern_{name}_{dtype}\(", ptx)
+        assert not loose_instructions(ptx)
+    if name in CORRECTLY_ROUNDED:
+        assert not loose_instructions(mk.cuda.ptx(name, "float32", correctly_rounded=True))
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("exp", "float32"), ("hypot", "float16")])
+def test_contiguous_arrays_move_sixteen_bytes_at_a_time(name, dtype):
+    ptx = kernel_ptx(contiguous(name, dtype))
+    for access in ("ld", "st"):
+        assert re.search(rf"{access}\.global\.(v4\.[buf]32|v2\.[buf]64)", ptx)
+    assert not loose_instructions(ptx)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", FORMATS)
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_every_array_kernel_and_inline_form_is_exactly_rounded(name, dtype):
+    variant = contiguous(name, dtype)
+    assert not loose_instructions(kernel_ptx(variant))
+    assert not loose_instructions(inline_ptx(variant.loop, variant.stored))
+
+
+@needs_toolkit
+def test_each_kind_of_array_kernel_assembles(tmp_path):
+    mixed = (np.dtype("int8"), None, np.dtype("float16"))
+    for variant in (
+        contiguous("frexp", "bfloat16"),
+        replace(contiguous("exp", "float16"), tabulated=True),
+        replace(contiguous("power", "float64"), stored=mixed, rank=3, last=0.5),
+    ):
+        (tmp_path / "kernel.ptx").write_text(kernel_ptx(variant))
+        subprocess.run(["ptxas", "-arch=sm_90", "kernel.ptx"], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize("dtype", ["float32", np.float32, np.dtype("f4")])
+def test_ptx_takes_any_name_for_a_function_or_a_type(dtype):
+    assert mk.cuda.ptx("ln", dtype) == mk.cuda.ptx("log", "float32").replace("_log_", "_ln_")
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "rounded", "message"),
+    [
+        ("sine", "float32", False, "no function 'sine'"),
+        ("sqrt", "float32", False, "NumPy's own"),
+        ("sin", np.int32, False, "dtype must be one of"),
+        ("sin", "float", False, "dtype must be one of"),  # 32 bits in C, and 64 in Python
+        ("sin", "float64", True, "for float32"),
+        ("power", "float32", True, "no correctly rounded form"),
+    ],
+)
+def test_ptx_names_what_it_refuses(name, dtype, rounded, message):
+    with pytest.raises(ValueError, match=message):
+        mk.cuda.ptx(name, dtype, correctly_rounded=rounded)
+
+
+def test_a_machine_without_cupy_is_told_what_it_lacks():
+    program = """if True:
+        import sys, numpy, mathkern
+        sys.modules["cupy"] = None
+        sin = mathkern.cuda.sin
+        assert "llvmlite" not in sys.modules
+        sin(numpy.ones(3))"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "RuntimeError: mathkern.cuda needs an NVIDIA GPU and CuPy" in result.stderr
