@@ -29,7 +29,7 @@ LEGEND = (
     f"bound is {SCALED_BOUND:g}. nearest: the share of results that are correctly rounded. "
     "reversals: steps against monotonicity. wrong: wrong special values, results outside the "
     "range, and broken symmetries. NumPy: NumPy's function, else SciPy's, else the usual NumPy "
-    "expression, in a short search."
+    "expression, in a short search; its mean is left out beside a sweep, whose inputs differ."
 )
 
 
@@ -52,6 +52,7 @@ def cells(row: Row) -> list[str]:
     tally = row.tally
     # Rounded down, so that 100% means every one.
     share = math.floor(tally.share_correctly_rounded * 10_000) / 100 if tally.measured else 0
+    is_swept = row.exhaustive and row.dtype == "float32"
     bound = "nearest" if row.subject.bound == 0.5 else "< 1"
     bound += ", 2*" * bool(tally.worst_scaled.arguments)
     return [
@@ -65,7 +66,7 @@ def cells(row: Row) -> list[str]:
         str(tally.wrong + tally.asymmetric),
         "exhaustive" if row.exhaustive else f"{tally.inputs / 1e6:.1f}M searched",
         worst(row.numpy) if row.numpy else "",
-        _figure(row.numpy.mean) if row.numpy else "",
+        _figure(row.numpy.mean) if row.numpy and not is_swept else "",
         f"{bound}: {'holds' if tally.holds else 'BROKEN'}",
     ]
 
