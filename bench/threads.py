@@ -2,6 +2,7 @@
 
 from functools import partial
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 
@@ -56,7 +57,7 @@ def thread_table(has_out: bool) -> Table:
 def small_table() -> Table:
     rows = []
     for name in ("exp", "log", "sin", "tanh", "arctan2", "power"):
-        cases = [[float(a[0]) for a in arguments(name, "float64", 1)]]
+        cases: list[list[Any]] = [[float(a[0]) for a in arguments(name, "float64", 1)]]
         cases += [
             arguments(name, dtype, size) for dtype in ("float32", "float64") for size in SMALL
         ]

@@ -1,8 +1,8 @@
 """Making the ufuncs. Each loop is compiled, or read from the cache, on its first call."""
 
-import threading
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from importlib import import_module
 from itertools import product
 from types import ModuleType
 from typing import Any
@@ -25,7 +25,7 @@ Observer = Callable[[np.ufunc, Function, bool], None]
 
 _made: dict[tuple[str, bool], np.ufunc] = {}
 _observers: list[Observer] = []
-_lock = threading.RLock()
+_lock = linker.fork_safe_lock()
 
 
 def ufunc(name: str, correctly_rounded: bool = False) -> np.ufunc:
@@ -164,3 +164,4 @@ def _docstring(function: Function, correctly_rounded: bool) -> str:
 when_imported("ml_dtypes", lambda module: observe(partial(_add_bfloat16, module)))
 when_imported("numpy.ma", partial(_introduce, containers.mask_like_numpy))
 when_imported("astropy.units", partial(_introduce, containers.convert_units_like_numpy))
+when_imported("numba.cuda", lambda module: import_module("mathkern.cuda.hook").register(module))

@@ -1,8 +1,10 @@
 """Getting machine code into this process: from the cache if it is there, else from the compiler."""
 
+import functools
 import os
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from importlib import import_module
 from typing import Any
 
@@ -20,12 +22,19 @@ _PYTHON_FUNCTIONS = (
     *(f"PyThread_{verb}_lock" for verb in ("allocate", "acquire", "release", "free")),
 )
 
+
+def fork_safe_lock() -> AbstractContextManager[object]:
+    """A reentrant lock that `fork` waits for, so that no child inherits work half done."""
+    lock = threading.RLock()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(
+            before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release
+        )
+    return lock
+
+
 _linked: dict[str, Symbols] = {}
-_lock = threading.RLock()
-if hasattr(os, "register_at_fork"):  # a child must not inherit half a compilation
-    os.register_at_fork(
-        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-    )
+_lock = fork_safe_lock()
 
 
 def runtime() -> Symbols:
@@ -82,12 +91,18 @@ def load(code: bytes) -> Symbols:
     engine = binding.create_mcjit_compiler(binding.parse_assembly(""), machine)
     engine.add_object_file(binding.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    symbols: Symbols = capi.immortal(engine).get_global_value_address
-    return symbols
+    capi.immortal(engine)
+
+    @functools.cache
+    def address(symbol: str) -> int:
+        with _lock:  # llvmlite takes a lock of its own, which a fork must not catch held
+            return int(engine.get_global_value_address(symbol))
+
+    return address
 
 
 def _uninterrupted(task: Callable[[], None]) -> None:
-    """Run a task where Ctrl-C cannot leave an import half done. It still ends the wait at once."""
+    """Run a task where Ctrl-C cannot leave an import half done."""
     if threading.current_thread() is not threading.main_thread():
         return task()
     errors: list[BaseException] = []

@@ -1,6 +1,5 @@
 """Putting mathkern's loops into NumPy's own ufuncs, and taking them out again."""
 
-import threading
 from contextlib import AbstractContextManager, ExitStack
 
 import numpy as np
@@ -9,7 +8,7 @@ from mathkern.catalogue import FUNCTIONS, TWINS
 from mathkern.ufuncs import capi, factory, linker
 
 _originals: dict[tuple[np.ufunc, tuple[int, ...]], int] = {}
-_lock = threading.RLock()
+_lock = linker.fork_safe_lock()
 
 
 def patch_numpy() -> AbstractContextManager[object]:

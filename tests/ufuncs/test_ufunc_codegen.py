@@ -38,6 +38,7 @@ def test_the_hot_loop_calls_nothing_and_can_stream(target):
     assert re.search(rf"vmovnt\w+\s+%{register}", middle)
     assert re.search(rf"vmovups\s+%{register}\d+, ", middle)
     assert "sfence" in middle
+    assert re.search(r"andq\s+\$-64, %rsp", middle)
     assert "call" not in middle
 
 

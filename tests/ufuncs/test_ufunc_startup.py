@@ -182,3 +182,24 @@ def test_info(folder, capsys):
     assert facts["cache"].startswith(f"{folder} (0 files")
     assert facts["threads"].startswith(str(mathkern.get_num_threads()))
     assert facts["vectors"] in ("128 bits", "256 bits", "512 bits")
+
+
+def test_a_fork_while_another_thread_compiles(python, folder):
+    script = """
+        import os, signal, threading, time
+        saturate, compiling = mk.saturate, threading.Event()
+
+        def pause(event, arguments):
+            if event == "exec" and arguments[0].co_filename.endswith("shader.py"):
+                compiling.set()
+                time.sleep(0.1)
+
+        sys.addaudithook(pause)
+        threading.Thread(target=saturate, args=[3.0]).start()
+        assert compiling.wait(60)
+        if not os.fork():
+            signal.alarm(60)
+            os._exit(int(saturate(3.0) + mk.step(0.0, 1.0)))
+        print(os.waitstatus_to_exitcode(os.wait()[1]))
+    """
+    assert python(script) == "2"

@@ -135,6 +135,8 @@ def _edge(plan: Plan, code: Code, start: Word, stop: Word, operands: Word, optio
 
 def _middle(plan: Plan, code: Code, start: Word, stop: Word, operands: Word, options: Word) -> Word:
     """The hot loop. A scalar is read from a step's worth of copies, at an index that stays 0."""
+    if code.target.is_x86:  # or every spilled register may straddle two cache lines
+        code.builder.function.attributes.alignstack = CACHE_LINE
     sizes, raised = plan.loop.sizes, code.variable(0)
     sources = [_source(plan, k, operands[k], plan.is_scalar(k, options)) for k in plan.inputs]
     destinations = [operands[k] for k in plan.outputs]
