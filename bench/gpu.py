@@ -258,7 +258,7 @@ def small_calls() -> Table:
         ours = partial(getattr(mk.cuda, name), *arguments)
         theirs = partial(getattr(gpu, name), *(x if a is tensor else a for a in arguments))
         rounds = [[timeit.timeit(c, number=1000) * 1e3 for c in (ours, theirs)] for _ in range(9)]
-        mine, rival = np.min(rounds, axis=0)
+        mine, rival = map(min, zip(*rounds, strict=True))
         missed = mine > SMALL_CALL_GOAL * rival
         rows.append([f"`{title}`", figure(mine), figure(rival), ratio(mine / rival, missed)])
     return Table("Small calls: 100 float32 elements", ["", "µs", "CuPy, µs", "÷ CuPy"], rows)

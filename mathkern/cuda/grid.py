@@ -27,7 +27,10 @@ def kernel_ptx(variant: Variant) -> str:
     else:
         grid.run_tile(grid.special("ctaid"), grid.compute)
     grid.builder.ret_void()
-    return assembly(grid.builder.module, GPU)
+    ptx = assembly(grid.builder.module, GPU)
+    if variant.tabulated:  # so many threads fit only if the driver knows to spare registers
+        ptx = ptx.replace("\n)\n{", f"\n)\n.maxntid {variant.tiling.threads}\n{{", 1)
+    return ptx
 
 
 def shortcuts(variant: Variant) -> str:

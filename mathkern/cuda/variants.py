@@ -87,10 +87,12 @@ class Variant:
     @property
     def tiling(self) -> Tiling:
         if self.tabulated:
-            return Tiling(1024, 4 * self.width, 1)
+            return Tiling(1024, 2 * self.width, 1)
         if self.rank:
             return Tiling(128, 4, 2)
-        return Tiling(128, 2 * self.width, min(self.width, 4))
+        # With less than 32 bytes a thread on their way, the memory would idle.
+        vectors = 1 if self.width >= 8 and len(self.loop.function.inputs) > 1 else 2
+        return Tiling(128, vectors * self.width, 4 if self.width >= 8 else 2)
 
     def __str__(self) -> str:
         stored = "-".join("scalar" if dtype is None else dtype.name for dtype in self.stored)
