@@ -60,7 +60,7 @@ class Function:
 
 
 # `pole` and `underflows` are evaluated on lanes; `pole` uses operators alone, and takes floats too.
-def _always(x: Any, *_: Any) -> Any:
+def always(x: Any, *_: Any) -> Any:
     return x == x
 
 
@@ -113,8 +113,8 @@ def _larger(x: Any, y: Any) -> Any:
 
 _POSITIVE, _UNIT, _RIGHT_ANGLE = (0, inf), (-1, 1), (-np.pi / 2, np.pi / 2)
 _TEN, _HUNDRED = (-10, 10), (-100, 100)
-_LOGARITHM: dict[str, Any] = {"domain": _POSITIVE, "pole": _always}
-_EXPONENTIAL: dict[str, Any] = {"range": _POSITIVE, "underflows": _always}
+_LOGARITHM: dict[str, Any] = {"domain": _POSITIVE, "pole": always}
+_EXPONENTIAL: dict[str, Any] = {"range": _POSITIVE, "underflows": always}
 
 # fmt: off
 _ALL = (
@@ -135,7 +135,7 @@ _ALL = (
     Function("log10", "logarithm", "Base-10 logarithm", ((0.001, 100),),
              lambda mp, x: mp.log10(x), c_name="log10", **_LOGARITHM),
     Function("log1p", "logarithm", "log(1 + x)", ((-0.9, 10),),
-             lambda mp, x: mp.log1p(x), c_name="log1p", domain=(-1, inf), pole=_always),
+             lambda mp, x: mp.log1p(x), c_name="log1p", domain=(-1, inf), pole=always),
 
     Function("sin", "trigonometric", "Sine", (_HUNDRED,),
              lambda mp, x: mp.sin(x), c_name="sin", range=_UNIT, parity="odd"),
@@ -154,7 +154,7 @@ _ALL = (
              range=_UNIT, parity="even"),
     Function("tanpi", "trigonometric", "tan(πx)", (_HUNDRED,),
              lambda mp, x: mp.sinpi(x) / mp.cospi(x), c_name="tanpi",
-             usual=lambda x: np.tan(np.pi * x), parity="odd", pole=_always),
+             usual=lambda x: np.tan(np.pi * x), parity="odd", pole=always),
 
     Function("arcsin", "inverse_trigonometric", "Inverse sine", (_UNIT,),
              lambda mp, x: mp.asin(x), aliases=("asin",), c_name="asin", domain=_UNIT,
@@ -183,7 +183,7 @@ _ALL = (
              range=_POSITIVE),
     Function("arctanh", "inverse_hyperbolic", "Inverse hyperbolic tangent", (_UNIT,),
              lambda mp, x: mp.atanh(x), aliases=("atanh",), c_name="atanh", domain=_UNIT,
-             parity="odd", pole=_always),
+             parity="odd", pole=always),
 
     Function("power", "powers", "x to the power y", ((0.01, 100), (-5, 5)),
              lambda mp, x, y: mp.power(x, y), signature="ff->f", aliases=("pow",), c_name="pow",
@@ -195,7 +195,7 @@ _ALL = (
              range=_POSITIVE, parity="even"),
     Function("rsqrt", "roots", "1/sqrt(x)", ((0.001, 100),),
              lambda mp, x: 1 / mp.sqrt(x), c_name="rsqrt", usual=lambda x: 1 / np.sqrt(x),
-             domain=_POSITIVE, pole=_always),
+             domain=_POSITIVE, pole=always),
 
     Function("degrees", "angles", "Radians to degrees", (_TEN,),
              lambda mp, x: x * 180 / mp.pi, parity="odd"),
@@ -207,16 +207,16 @@ _ALL = (
              parity="odd"),
     Function("erfc", "error", "1 - erf(x)", ((-4, 8),),
              lambda mp, x: mp.erfc(x), c_name="erfc", usual="scipy.special.erfc", range=(0, 2),
-             underflows=_always),
+             underflows=always),
     Function("erfinv", "error", "Inverse of erf", (_UNIT,),
              lambda mp, x: mp.erfinv(x), usual="scipy.special.erfinv", domain=_UNIT,
-             parity="odd", pole=_always),
+             parity="odd", pole=always),
     Function("ndtr", "error", "Cumulative distribution of the standard normal", ((-8, 6),),
              lambda mp, x: mp.ncdf(x), usual="scipy.special.ndtr", range=(0, 1),
-             underflows=_always),
+             underflows=always),
     Function("gamma", "gamma", "Gamma function", ((0.01, 30),),
              lambda mp, x: mp.gamma(x), aliases=("tgamma",), c_name="tgamma",
-             usual="scipy.special.gamma", pole=_is_zero, underflows=_always),
+             usual="scipy.special.gamma", pole=_is_zero, underflows=always),
     Function("lgamma", "gamma", "log|gamma(x)|", ((0.01, 30),),
              lambda mp, x: mp.loggamma(x).real, c_name="lgamma", usual="scipy.special.gammaln",
              scale=lambda x: np.where(x < 0, 1.0, 0.0), pole=lambda x: x <= 0),
@@ -231,10 +231,10 @@ _ALL = (
              lambda mp, x: _logaddexp(mp, x, 0, 1), usual=lambda x: np.logaddexp(0, x),
              **_EXPONENTIAL),
     Function("expit", "logspace", "The logistic function, 1/(1 + exp(-x))", ((-20, 20),),
-             _expit, usual="scipy.special.expit", range=(0, 1), underflows=_always),
+             _expit, usual="scipy.special.expit", range=(0, 1), underflows=always),
     Function("logit", "logspace", "log(x/(1 - x))", ((0, 1),),
              lambda mp, x: mp.log(x / (1 - x)), usual="scipy.special.logit", domain=(0, 1),
-             pole=_always),
+             pole=always),
 
     Function("fma", "exact", "x*y + z, rounded once", (_TEN, _TEN, _TEN),
              lambda mp, x, y, z: mp.fadd(mp.fmul(x, y, exact=True), z, exact=True),

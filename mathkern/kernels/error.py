@@ -25,13 +25,13 @@ def erf(x: Lanes) -> Lanes:
     return copysign(minimum(size, knee) + correction, x)
 
 
-@kernel(screened=True)
+@kernel(registers=8, screened=True)
 def erfc(x: Lanes) -> Lanes:
     """erfc(x) = exp(g(x) - x**2), with g a piecewise polynomial, and erfc(-x) = 2 - erfc(x)."""
     return _tail(x, DATA["erfc_near"], DATA["erfc_far"], decay=1.0, at_zero=1.0)
 
 
-@kernel(screened=True)
+@kernel(registers=8, screened=True)
 def ndtr(x: Lanes) -> Lanes:
     """ndtr(-x) = exp(g(x) - x**2/2)/2, with g a piecewise polynomial, and ndtr(x) = 1 - ndtr(-x).
 

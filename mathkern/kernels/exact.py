@@ -31,7 +31,7 @@ def fma(x: Lanes, y: Lanes, z: Lanes) -> Lanes:
     return lanes.fma(x, y, z)
 
 
-@kernel(screened=True)
+@kernel(registers=2, screened=True)
 def fmod(x: Lanes, y: Lanes) -> Lanes:
     """Long division, with a whole significand of the quotient at each step."""
     dividend, divisor = abs(x), abs(y)

@@ -28,7 +28,7 @@ def sinh(x: Lanes) -> Lanes:
     return copysign(_unless_huge(select(size < SINH_SERIES_LIMIT, series, twice * 0.5), parts), x)
 
 
-@kernel(screened=True)
+@kernel(registers=8, screened=True)
 def cosh(x: Lanes) -> Lanes:
     """(exp(x) + 1/exp(x))/2, with exp(x) in hi/lo form."""
     parts = exp_parts(abs(x))
@@ -46,7 +46,7 @@ def _unless_huge(result: Lanes, parts: Exponential) -> Lanes:
     return amend(result, huge, lambda: parts.step.scale(parts.rounded_mantissa() * 0.5))
 
 
-@kernel(screened=True)
+@kernel(registers=8, screened=True)
 def tanh(x: Lanes) -> Lanes:
     """tanh(n*log(2)/2 + r) = (a + b*t)/(b + a*t), with t = tanh(r) and a, b = (2**n ∓ 1)/2."""
     format = x.format

@@ -29,7 +29,7 @@ from mathkern.numerics.polynomial import horner
 _RATIO_SERIES = load("inverse_hyperbolic")["ratio_series"]
 
 
-@kernel(screened=True)
+@kernel(registers=8, screened=True)
 def arcsinh(x: Lanes) -> Lanes:
     """k*log(2) + 2*atanh(s), with s = (|x| - sinh(k*log(2))) / (sqrt(x² + 1) + cosh(k*log(2)))."""
     size = abs(x)
@@ -39,7 +39,7 @@ def arcsinh(x: Lanes) -> Lanes:
     return copysign(area, x)
 
 
-@kernel(screened=True)
+@kernel(registers=8, screened=True)
 def arccosh(x: Lanes) -> Lanes:
     """k*log(2) + 2*atanh(s), with s = (x - cosh(k*log(2))) / (sqrt(x² - 1) + sinh(k*log(2)))."""
     unusual = ~is_between(x, 1 + x.format.epsilon, _huge(x))

@@ -87,7 +87,7 @@ def arctan(x: Lanes) -> Lanes:
     return copysign(minimum(angle.hi + _small_arctan(t, angle.lo), math.pi / 2), x)
 
 
-@kernel(screened=True)
+@kernel(registers=8, screened=True)
 def arctan2(y: Lanes, x: Lanes) -> Lanes:
     """Rotate (|x|, |y|) back by the nearest of eight directions, and add the angle that is left."""
     # Within these sizes neither the quotient nor its residual can underflow.

@@ -8,7 +8,7 @@ from mathkern.numerics.logarithm import DATA, half_log1p, plus_multiple, special
 from mathkern.numerics.polynomial import estrin
 
 
-@kernel(screened=True)
+@kernel(registers=2, screened=True)
 def log(x: Lanes) -> Lanes:
     """log(2**k * m) = k*log(2) + 2*atanh((m - 1)/(m + 1)), with m in [sqrt(1/2), sqrt(2))."""
     k, m = split_any(x)
@@ -21,7 +21,7 @@ def log(x: Lanes) -> Lanes:
     return fma(k, hi, f + fma(s, slope, k * lo[0]) if lo else fma(s, slope, f))
 
 
-@kernel(screened=True)
+@kernel(registers=2, screened=True)
 def log2(x: Lanes) -> Lanes:
     """log2(2**k * m) = k + log(m)*log2(e), with the product in hi/lo form."""
     k, m = split_any(x)
@@ -29,7 +29,7 @@ def log2(x: Lanes) -> Lanes:
     return k + fma(s, factor, small)
 
 
-@kernel(screened=True)
+@kernel(registers=2, screened=True)
 def log10(x: Lanes) -> Lanes:
     """log10(2**k * m) = k*log10(2) + log(m)*log10(e), with the products in hi/lo form."""
     k, m = split_any(x)

@@ -32,19 +32,19 @@ from mathkern.numerics.hilo import (
 _SERIES = load("logspace")["series"]
 
 
-@kernel(registers=2, screened=True)
+@kernel(registers=8, screened=True)
 def softplus(x: Lanes) -> Lanes:
     """max(x, 0) + log1p(exp(-|x|))."""
     return _log_of_sum(maximum(x, 0), HiLo.of(-abs(x)), base_two=False)
 
 
-@kernel(registers=2, screened=True)
+@kernel(registers=8, screened=True)
 def logaddexp(x: Lanes, y: Lanes) -> Lanes:
     """max(x, y) + log1p(exp(-|x - y|)), with the difference in hi/lo form."""
     return _log_of_sum(*_larger_and_gap(x, y), base_two=False)
 
 
-@kernel(registers=2, screened=True)
+@kernel(registers=8, screened=True)
 def logaddexp2(x: Lanes, y: Lanes) -> Lanes:
     """max(x, y) + log2(e)*log1p(2**-|x - y|), with the difference in hi/lo form."""
     return _log_of_sum(*_larger_and_gap(x, y), base_two=True)

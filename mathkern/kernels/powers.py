@@ -32,7 +32,7 @@ def _square_root(x: Lanes) -> Lanes:
 CORRECTLY_ROUNDED = {2.0: lambda x: x * x, 0.5: _square_root, -1.0: lambda x: 1 / x}
 
 
-@kernel(screened=True, shortcuts=CORRECTLY_ROUNDED)
+@kernel(registers=8, screened=True, shortcuts=CORRECTLY_ROUNDED)
 def power(x: Lanes, y: Lanes) -> Lanes:
     """exp(y * log|x|), with 11 spare bits in the logarithm and a hi/lo product.
 
@@ -45,30 +45,29 @@ def power(x: Lanes, y: Lanes) -> Lanes:
     product = exact_product(y, logarithm.hi)
     pair = HiLo(product.hi, fma(y, logarithm.lo, product.lo), normalized=False)
     parts = exp_near(pair, fma(y, logarithm.lo, product.hi))  # infinite, not NaN, on overflow
+    leading = shorten(y, 1)
+    rare_exponent = ~((leading < y) | (leading > y))  # ±0, ±inf, NaN and the powers of two
 
     def general() -> Lanes:
         # An infinite product has NaN in its low part, and its sign alone decides.
-        limit = maximum(product.hi, 0.0)
-        return _annex_f(x, y, select(is_finite(product.hi), parts.rounded_anywhere(), limit))
+        size = select(is_finite(product.hi), parts.rounded_anywhere(), maximum(product.hi, 0.0))
+        signed = amend(size, has_sign_bit(x), lambda: _of_negative_base(x, y, size))
+        return amend(signed, rare_exponent, lambda: _of_rare_exponent(x, y, signed))
 
-    leading = shorten(y, 1)
-    rare_exponent = ~((leading < y) | (leading > y))  # ±0, ±inf, NaN and the powers of two
     unusual = rare_base | parts.step.is_extreme() | rare_exponent
     return amend(parts.rounded_if_normal(), unusual, general)
 
 
-def _annex_f(x: Lanes, y: Lanes, magnitude: Lanes) -> Lanes:
-    """x**y, given |x|**y wherever y*log|x| is not 0 times infinity."""
-    size = abs(x)
-    result = select((y == 0) | (x == 1) | ((size == 1) & is_infinite(y)), 1.0, magnitude)
+def _of_negative_base(x: Lanes, y: Lanes, size: Lanes) -> Lanes:
+    is_whole = trunc(y) == y
+    is_odd = is_whole & (trunc(y * 0.5) != y * 0.5)
+    is_complex = ~is_whole & (x < 0) & is_finite(x)
+    return select(is_odd, -size, select(is_complex, math.nan, size))
 
-    def negative_base() -> Lanes:
-        is_whole = trunc(y) == y
-        is_odd = is_whole & (trunc(y * 0.5) != y * 0.5)
-        is_complex = ~is_whole & (size > 0) & (size < math.inf)
-        return select(is_odd, -result, select(is_complex, math.nan, result))
 
-    signed = amend(result, has_sign_bit(x), negative_base)
+def _of_rare_exponent(x: Lanes, y: Lanes, result: Lanes) -> Lanes:
+    """By Annex F, x**0 and 1**y are 1 even for NaN."""
+    result = select((y == 0) | (x == 1) | ((x == -1) & is_infinite(y)), 1.0, result)
     for exponent, exact in CORRECTLY_ROUNDED.items():
-        signed = amend(signed, y == exponent, partial(exact, x))
-    return signed
+        result = amend(result, y == exponent, partial(exact, x))
+    return result

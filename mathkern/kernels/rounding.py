@@ -51,7 +51,7 @@ def rounded_kernel(kernel: Kernel, function: Function, format: Format) -> Kernel
     if function.name in CORRECTLY_ROUNDED and format is not FLOAT64:
         return Kernel(
             partial(_correctly_rounded, kernel, function, format),
-            registers=max(1, kernel.registers // 2) if format is FLOAT32 else kernel.registers,
+            registers=max(2, kernel.registers // 2) if format is FLOAT32 else kernel.registers,
             screened=kernel.screened and _stays_in_range(function),
         )
     if format.bits != 16:

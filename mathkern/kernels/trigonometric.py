@@ -15,19 +15,19 @@ from mathkern.numerics.angles import (
 from mathkern.numerics.reduction import reduce_half_turns, reduce_radians
 
 
-@kernel(screened=True)
+@kernel(registers=8, screened=True)
 def sin(x: Lanes) -> Lanes:
     """sin(k*π/2 + r) = ±sin(r) or ±cos(r), with |r| <= π/4. Huge angles are reduced exactly."""
     return sine(reduce_radians(x))
 
 
-@kernel(screened=True)
+@kernel(registers=8, screened=True)
 def cos(x: Lanes) -> Lanes:
     """cos(k*π/2 + r) = ±cos(r) or ±sin(r), with |r| <= π/4. Huge angles are reduced exactly."""
     return cosine(reduce_radians(x))
 
 
-@kernel(screened=True)
+@kernel(registers=8, screened=True)
 def sincos(x: Lanes) -> tuple[Lanes, Lanes]:
     """The bits of sin and cos, from one reduction."""
     angle = reduce_radians(x)

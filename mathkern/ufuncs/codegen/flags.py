@@ -1,12 +1,26 @@
 """The warnings that results call for. This is the only place that decides them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import reduce
 from operator import and_, or_
 
-from mathkern.catalogue import Function
+from mathkern.catalogue import Function, always
 from mathkern.lanes import Bits, Lanes, Mask, is_finite, is_infinite, is_nan, is_normal
 from mathkern.ufuncs.abi import Flag
+
+Arguments = Sequence[Lanes | Bits]
+
+
+@dataclass(frozen=True)
+class Symptom:
+    """A kind of result that may merit a warning, and the arguments for which it does."""
+
+    shows_in: Callable[[Lanes], Mask]
+    causes: dict[Flag, Callable[[Arguments], Mask]]
+
+    def lanes(self, results: Sequence[Lanes]) -> Mask:
+        return reduce(or_, map(self.shows_in, results))
 
 
 def suspect(function: Function, results: Sequence[Lanes]) -> Mask:
@@ -15,19 +29,29 @@ def suspect(function: Function, results: Sequence[Lanes]) -> Mask:
     return reduce(or_, (~harmless(result) for result in results))
 
 
-def merited(
-    function: Function, arguments: Sequence[Lanes | Bits], results: Sequence[Lanes]
-) -> dict[Flag, Mask]:
-    """The lanes that raise each flag."""
-    floats = [argument for argument in arguments if isinstance(argument, Lanes)]
-    numbers = reduce(and_, (~is_nan(x) for x in floats))
-    finite = reduce(and_, map(is_finite, floats))
-    infinite = finite & reduce(or_, map(is_infinite, results))
-    lanes = {Flag.INVALID: numbers & reduce(or_, map(is_nan, results)), Flag.OVERFLOW: infinite}
-    if function.pole:
-        pole = function.pole(*arguments)
-        lanes |= {Flag.DIVIDE: infinite & pole, Flag.OVERFLOW: infinite & ~pole}
-    if function.underflows:
-        zero = reduce(or_, (result == 0 for result in results))
-        lanes[Flag.UNDERFLOW] = finite & zero & function.underflows(*arguments)
-    return lanes
+def symptoms(function: Function) -> Iterator[Symptom]:
+    pole, underflows = function.pole, function.underflows
+    yield Symptom(is_nan, {Flag.INVALID: _are_numbers})
+    if pole is None or pole is always:
+        yield Symptom(is_infinite, {Flag.DIVIDE if pole else Flag.OVERFLOW: _are_finite})
+    else:
+        causes = {
+            Flag.DIVIDE: lambda arguments: _are_finite(arguments) & pole(*arguments),
+            Flag.OVERFLOW: lambda arguments: _are_finite(arguments) & ~pole(*arguments),
+        }
+        yield Symptom(is_infinite, causes)
+    if underflows:
+
+        def is_inexact(arguments: Arguments) -> Mask:
+            finite = _are_finite(arguments)
+            return finite if underflows is always else finite & underflows(*arguments)
+
+        yield Symptom(lambda result: result == 0, {Flag.UNDERFLOW: is_inexact})
+
+
+def _are_numbers(arguments: Arguments) -> Mask:
+    return reduce(and_, (~is_nan(x) for x in arguments if isinstance(x, Lanes)))
+
+
+def _are_finite(arguments: Arguments) -> Mask:
+    return reduce(and_, (is_finite(x) for x in arguments if isinstance(x, Lanes)))

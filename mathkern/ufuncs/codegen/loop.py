@@ -78,8 +78,10 @@ class Plan:
 def plan_loop(loop: Loop, target: Target, lanes: int | None = None) -> Plan:
     kernel = find_kernel(loop.function, loop.format, loop.correctly_rounded)
     width = target.vector_bits // storage.working_format(loop.format).bits
-    has_few_registers = target.is_x86 and not target.has_avx512
-    lanes = lanes or width * max(1, kernel.registers // (2 if has_few_registers else 1))
+    registers = kernel.registers
+    if not target.has_avx512:  # x86 then has 16 registers, and NEON no constants from memory
+        registers = max(1, registers // 2) if target.is_x86 else min(registers, 4)
+    lanes = lanes or width * registers
     return Plan(loop, kernel, min(width, lanes), lanes)
 
 
@@ -193,7 +195,22 @@ def _evaluate(
         screened = plan.kernel.screened
         doubt = scope.amended if screened else any_lane(flags.suspect(function, floats))
         with code.when(code.word(doubt), likely=False):
-            vectors.barrier(code)  # load the arguments again, so that they tie up no registers
-            for flag, lanes in flags.merited(function, arguments(), floats).items():
-                raised.set(raised | code.word(any_lane(lanes)) * flag)
+            for symptom in flags.symptoms(function):
+                _examine(symptom, floats, arguments, raised)
     return [storage.pack(result, format) for result in results]
+
+
+def _examine(
+    symptom: flags.Symptom,
+    results: Sequence[Lanes],
+    arguments: Callable[[], flags.Arguments],
+    raised: Variable,
+) -> None:
+    """Arrays can be full of such results, so a warning that is raised is not looked for again."""
+    code, possible = raised.code, sum(symptom.causes)
+    with code.when(raised & possible != possible):
+        shown = symptom.lanes(results)
+        with code.when(code.word(any_lane(shown))):
+            vectors.barrier(code)  # load the arguments again, so that they tie up no registers
+            for flag, cause in symptom.causes.items():
+                raised.set(raised | code.word(any_lane(shown & cause(arguments()))) * flag)
