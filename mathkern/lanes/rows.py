@@ -14,21 +14,7 @@ def lookup_row(columns: Sequence[Sequence[float]], index: Bits) -> Iterator[Lane
     """`lookup` in each column in turn. Each is emitted when asked for, which spares registers."""
     if index.format.bits == 64 and index.type.count in (2, 4) and not index.scope.target.has_avx512:
         return _load_in_pairs(columns, index)
-    if index.scope.target.is_gpu:
-        return _load_from_one_address(columns, index)
     return (lookup(column, index) for column in columns)
-
-
-def _load_from_one_address(columns: Sequence[Sequence[float]], index: Bits) -> Iterator[Lanes]:
-    """The columns lie end to end, so a GPU's threads all find theirs in one cache line."""
-    floats, builder, length = index.as_float(), index.scope.builder, len(columns[0])
-    array = _global_table([*chain(*columns)], index)
-    rows = (builder.extract_element(r, INT32(0)) for r in (index & (length - 1)).registers)
-    starts = [builder.gep(array, [INT32(0), row], inbounds=True) for row in rows]
-    for column in range(len(columns)):
-        entries = (builder.load(builder.gep(start, [INT32(column * length)])) for start in starts)
-        empty = floats.type(ir.Undefined)
-        yield floats.holding([builder.insert_element(empty, entry, INT32(0)) for entry in entries])
 
 
 def _load_in_pairs(columns: Sequence[Sequence[float]], index: Bits) -> Iterator[Lanes]:

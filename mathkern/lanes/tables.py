@@ -22,7 +22,7 @@ def lookup(table: Sequence[float], index: Bits) -> Lanes:
         return _permute(table, index, 2 * width)
     if target.has("avx2") and register_bits == 256 and len(table) <= 4 * width:
         return _permute(table, index, 8)
-    return _load(table, index)
+    return (_load_on_gpu if target.is_gpu else _load)(table, index)
 
 
 def _permute(table: Sequence[float], index: Bits, reach: int) -> Lanes:
@@ -98,13 +98,36 @@ def _load(table: Sequence[float], index: Bits) -> Lanes:
     return floats.holding((index & (len(table) - 1)).each(gather if full else emit))
 
 
+def _load_on_gpu(table: Sequence[float], index: Bits) -> Lanes:
+    """All tables of a type share one array, so that look-ups by one index share their address."""
+    floats, builder, length = index.as_float(), index.scope.builder, len(table)
+    element, name = floats.type.element, f"mathkern_tables{index.format.bits}"
+    if name not in builder.module.globals:
+        array = ir.GlobalVariable(builder.module, element, name, addrspace=1)  # global memory
+        array.global_constant, array.linkage, array.align = True, "internal", 128
+    array, wanted = builder.module.globals[name], [element(value) for value in table]
+    entries = list(array.initializer.constant) if array.initializer else []
+    entries += [element(0)] * (-len(entries) % length)  # a short table stays in one cache line
+    starts = range(0, len(entries), length)
+    start = next((s for s in starts if entries[s : s + length] == wanted), len(entries))
+    entries[start : start + length] = wanted
+    array.initializer = ir.Constant.literal_array(entries)
+    array.value_type = array.initializer.type
+
+    def emit(register: ir.Value) -> ir.Value:
+        row = builder.gep(array, [builder.extract_element(register, INT32(0))])
+        entry = builder.load(builder.gep(row, [INT32(start)]))
+        return builder.insert_element(floats.type(ir.Undefined), entry, INT32(0))
+
+    return floats.holding((index & (length - 1)).each(emit))
+
+
 def _global_table(table: Sequence[float], index: Bits) -> ir.GlobalVariable:
     module = index.scope.builder.module
     entries = ir.Constant.literal_array([float_type(index.format)(value) for value in table])
     name = "mathkern_table_" + hashlib.sha256(str(entries).encode()).hexdigest()[:16]
     if name not in module.globals:
-        space = 1 if index.scope.target.is_gpu else 0  # NVPTX's global memory
-        array = ir.GlobalVariable(module, entries.type, name, addrspace=space)
+        array = ir.GlobalVariable(module, entries.type, name)
         array.initializer, array.global_constant, array.linkage = entries, True, "internal"
         array.align = 64
     return module.globals[name]
