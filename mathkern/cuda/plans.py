@@ -21,6 +21,11 @@ from mathkern.ufuncs import sources
 TABULATE_FROM = 1 << 23
 """16-bit elements, enough to repay copying a table to each processor."""
 
+_TILES_PER_TABLE = 3
+"""Fewer would copy it too often, and more would leave some processors idle at the end."""
+
+_QUICKER_THAN_A_TABLE = ("exp", "exp2", "rsqrt", "degrees", "radians")
+
 
 @dataclass(frozen=True)
 class Launch:
@@ -53,8 +58,7 @@ class Plan:
         variant = replace(self.variant, last=last)
         blocks, shared_bytes = -(-self.count // variant.tiling.size), 0
         if variant.tabulated:
-            blocks = min(blocks, _attributes(self.device)["MultiProcessorCount"])
-            shared_bytes = TABLE_BYTES
+            blocks, shared_bytes = -(-blocks // _TILES_PER_TABLE), TABLE_BYTES
         function = _kernel(variant, self.device, shared_bytes)
         self.launches[last] = Launch(function, (blocks,), (variant.tiling.threads,), shared_bytes)
         return self.launches[last]
@@ -175,15 +179,10 @@ def _repays_table(variant: Variant, count: int, device: int) -> bool:
     return (
         format.bits == 16
         and count >= TABULATE_FROM
-        and function.name in CORRECTLY_ROUNDED
+        and function.name in set(CORRECTLY_ROUNDED).difference(_QUICKER_THAN_A_TABLE)
         and [str(dtype) for dtype in variant.stored] == [format.name] * 2
-        and _attributes(device)["MaxSharedMemoryPerBlockOptin"] >= TABLE_BYTES
+        and cupy().cuda.Device(device).attributes["MaxSharedMemoryPerBlockOptin"] >= TABLE_BYTES
     )
-
-
-@cache
-def _attributes(device: int) -> dict[str, int]:
-    return dict(cupy().cuda.Device(device).attributes)
 
 
 @cache

@@ -75,7 +75,7 @@ class Variant:
     rank: int = 0
     """The number of axes, or 0 if all arrays are contiguous."""
     tabulated: bool = False
-    """Whether results are read from a table in shared memory, which takes one block a processor."""
+    """Whether results are read from a table that each block copies to its shared memory."""
     last: float | None = None
     """For one of the kernel's shortcuts, the value of the last argument."""
 
@@ -87,12 +87,12 @@ class Variant:
     @property
     def tiling(self) -> Tiling:
         if self.tabulated:
-            return Tiling(1024, 2 * self.width, 1)
+            return Tiling(1024, 3 * self.width, 1)
         if self.rank:
             return Tiling(128, 4, 2)
         # With less than 32 bytes a thread on their way, the memory would idle.
         vectors = 1 if self.width >= 8 and len(self.loop.function.inputs) > 1 else 2
-        return Tiling(128, vectors * self.width, 4 if self.width >= 8 else 2)
+        return Tiling(128, vectors * self.width, 1 if self.loop.format.bits == 64 else 2)
 
     def __str__(self) -> str:
         stored = "-".join("scalar" if dtype is None else dtype.name for dtype in self.stored)

@@ -97,6 +97,11 @@ def test_an_output_may_overlap_an_input(cupy, views):
     assert_same(on_gpu, x)
 
 
+def test_cupy_takes_over_the_ordinary_ufuncs(cupy):
+    x = cupy.asarray(sample(1000))
+    assert_same(mk.sin(x), cupy.sin(x).get())
+
+
 def test_two_results(cupy):
     x = sample(100)
     out = cupy.empty(100, np.int64)
@@ -110,7 +115,7 @@ def test_more_than_2_to_the_32_elements(cupy):
     if cupy.cuda.Device().mem_info[0] < 12 << 30:
         pytest.skip("needs 12 GiB of GPU memory")
     x = cupy.zeros((1 << 32) + 5, np.float16)
-    mk.cuda.exp(x, x)
+    mk.cuda.cos(x, x)
     mk.cuda.hypot(x, x, x)
     mk.cuda.mix(x[::-1], 0, 0.5, x[::-1])
     assert x.min() == x.max() == np.float16(0.5**0.5)

@@ -62,7 +62,7 @@ def test_cuda_jit_gives_the_ufuncs_bits_and_types(cupy, fastmath):
     def kernel(x, out, wide):
         k = cuda.grid(1)
         out[0, k], out[1, k] = mk.sincos(x[k])
-        out[2, k] = mk.power(x[k], 1.01)
+        out[2, k] = mk.power(mk.power(x[k], 1.01), 1)
         out[3, k] = mk.ldexp(mk.correctly_rounded.erf(x[k]), 1)
         wide[k] = mk.hypot(x[k], wide[k]) if mk.isnormal(x[k]) or k == 0 else -1
 
