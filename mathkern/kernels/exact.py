@@ -10,13 +10,13 @@ from mathkern.lanes import (
     Mask,
     amend,
     copysign,
+    decompose,
+    is_finite,
     is_infinite,
     is_normal,
     iterate,
-    mantissa,
     maximum,
     minimum,
-    normalize,
     scale,
     select,
     to_float,
@@ -55,7 +55,7 @@ def _remainder(dividend: Lanes, divisor: Lanes) -> Lanes:
 
 def _long_remainder(dividend: Lanes, divisor: Lanes) -> Lanes:
     format = dividend.format
-    unit = mantissa(normalize(divisor)[1]) * format.epsilon
+    unit = decompose(divisor)[1] * format.epsilon
 
     def shorten(rest: Lanes) -> Lanes:
         # The divisor times the least power of two that keeps the quotient short.
@@ -71,10 +71,10 @@ def frexp(x: Lanes) -> tuple[Lanes, Bits]:
     """The fields of the float. Zeros, infinities and NaN come back as they are, with exponent 0."""
 
     def general() -> tuple[Lanes, Bits]:
-        shift, normal = normalize(x)
-        fraction, power = _fields(normal)
-        has_fields = is_normal(normal)
-        return select(has_fields, fraction, x), select(has_fields, power + to_integer(shift), 0)
+        k, m = decompose(x)
+        has_fields = is_finite(x) & (x != 0)
+        fraction = select(has_fields, copysign(m * 0.5, x), x)
+        return fraction, select(has_fields, to_integer(k) + 1, 0)
 
     return amend(_fields(x), ~is_normal(x), general)
 

@@ -9,8 +9,8 @@ from mathkern.lanes import (
     amend,
     clamp,
     copysign,
+    decompose,
     exceeds,
-    exponent,
     fma,
     has_sign_bit,
     is_between,
@@ -19,7 +19,6 @@ from mathkern.lanes import (
     mark_unusual,
     maximum,
     minimum,
-    normalize,
     rough_reciprocal,
     scale,
     select,
@@ -109,8 +108,7 @@ def _rescale(rise: Lanes, run: Lanes) -> tuple[Lanes, Lanes]:
     """The same direction, with the longer side so long that the other keeps what matters."""
     length = 2.0 ** (3 * rise.format.precision)
     longer = maximum(rise, run)
-    k, m = normalize(longer)
-    shift = 3 * rise.format.precision - k - exponent(m)
+    shift = 3 * rise.format.precision - decompose(longer)[0]
     is_far = is_infinite(longer)
 
     def side(x: Lanes) -> Lanes:

@@ -2,9 +2,6 @@
 
 A float's bits are nearly its logarithm, so dividing them gives a root to within a few percent. Such
 an estimate is cut so short that its powers are exact, and one polynomial then corrects it.
-
-Unusual lanes are scaled or replaced on the way in and put right on the way out, so the ordinary
-path runs once, and never on a subnormal.
 """
 
 import math
@@ -16,12 +13,16 @@ from mathkern.lanes import (
     Mask,
     amend,
     copysign,
+    decompose,
     fma,
     is_between,
+    is_finite,
     is_infinite,
     is_normal,
+    is_subnormal,
     maximum,
     minimum,
+    power_of_two,
     select,
     shorten,
     sqrt,
@@ -35,51 +36,57 @@ _NUMBERS = load("roots")
 @kernel(screened=True)
 def cbrt(x: Lanes) -> Lanes:
     """g * cbrt((2 + z)/(2 - z)), for an estimate g and z = 2(x - g³)/(x + g³) in [0, 1/4)."""
-    format, unusual = x.format, ~is_normal(x)
-    boost = 2.0**format.precision
 
-    def is_subnormal() -> Mask:
-        return (x != 0) & (abs(x) < 1)
+    def subnormal() -> Lanes:
+        k, m = decompose(x)
+        thirds = x.format.precision + x.format.max_exponent // 3  # any that reach far enough
+        return copysign(_cbrt(m * power_of_two(k + 3 * thirds)) * 2.0**-thirds, x)
 
-    normal = amend(x, unusual, lambda: select(is_subnormal(), x * boost**3, 1.0))
+    unusual = ~is_normal(x)
+    return amend(_cbrt(_or_one(x, unusual)), unusual, lambda: amend(x, is_subnormal(x), subnormal))
 
+
+def _cbrt(x: Lanes) -> Lanes:
+    format = x.format
     half = format.bits // 2  # a product of halves is one instruction
-    third = (abs(normal).bits >> half) * ((1 << half) // 3)
+    third = (abs(x).bits >> half) * ((1 << half) // 3)
     offset = format.max_exponent * 2 / 3 - _NUMBERS["cbrt_offset"][format][0]
     rough = (third + _as_bits(offset, format)).as_float()
-    estimate = copysign(shorten(rough, format.precision // 3), normal)
-    residual = fma(-estimate, estimate * estimate, normal)  # exact
-    z = residual / fma(residual, -0.5, normal)  # |g³| <= |x|, so nothing overflows
-    root = fma(estimate * z, horner(z, _NUMBERS["cbrt"][format]), estimate)
-
-    return amend(root, unusual, lambda: select(is_subnormal(), root * (1 / boost), x))
+    estimate = copysign(shorten(rough, format.precision // 3), x)
+    residual = fma(-estimate, estimate * estimate, x)  # exact
+    z = residual / fma(residual, -0.5, x)  # |g³| <= |x|, so nothing overflows
+    return fma(estimate * z, horner(z, _NUMBERS["cbrt"][format]), estimate)
 
 
 @kernel(screened=True)
 def rsqrt(x: Lanes) -> Lanes:
     """g / sqrt(1 - e), for an estimate g and e = 1 - x*g², which is within 0.07 of zero."""
     format = x.format
-    unusual = ~is_between(x, format.min_normal, 0.25 / format.min_normal)  # so that g² is normal
 
-    def is_extreme() -> Mask:
-        return (x > 0) & (x < math.inf)
-
-    def boost() -> Lanes:
-        return select(x < 1, x.like(2.0**format.precision), 2.0**-format.precision)
-
-    moderate = amend(x, unusual, lambda: select(is_extreme(), x * (boost() * boost()), 1.0))
-
-    offset = format.max_exponent * 3 / 2 - _NUMBERS["rsqrt_offset"][format][0]
-    rough = (_as_bits(offset, format) - (moderate.bits >> 1)).as_float()
-    estimate = shorten(rough, format.precision // 2)
-    e = fma(-moderate, estimate * estimate, 1)
-    root = fma(estimate * e, horner(e, _NUMBERS["rsqrt"][format]), estimate)
+    def extreme() -> Lanes:
+        boost = select(x < 1, x.like(2.0**format.precision), 2.0**-format.precision)
+        return _rsqrt(x * (boost * boost)) * boost
 
     def general() -> Lanes:
         limit = select(x == 0, copysign(math.inf, x), select(x > 0, x.like(0.0), math.nan))
-        return select(is_extreme(), root * boost(), limit)
+        return amend(limit, unusual & (x > 0) & (x < math.inf), extreme)
 
-    return amend(root, unusual, general)
+    unusual = ~is_between(x, format.min_normal, 0.25 / format.min_normal)  # so that g² is normal
+    return amend(_rsqrt(_or_one(x, unusual)), unusual, general)
+
+
+def _rsqrt(x: Lanes) -> Lanes:
+    format = x.format
+    offset = format.max_exponent * 3 / 2 - _NUMBERS["rsqrt_offset"][format][0]
+    rough = (_as_bits(offset, format) - (x.bits >> 1)).as_float()
+    estimate = shorten(rough, format.precision // 2)
+    e = fma(-x, estimate * estimate, 1)
+    return fma(estimate * e, horner(e, _NUMBERS["rsqrt"][format]), estimate)
+
+
+def _or_one(x: Lanes, unusual: Mask) -> Lanes:
+    """The estimate for a zero or an infinity would lead to subnormal products, which are slow."""
+    return amend(x, unusual, lambda: x.like(1.0))
 
 
 def _as_bits(exponent: float, format: Format) -> int:
@@ -95,20 +102,19 @@ def hypot(x: Lanes, y: Lanes) -> Lanes:
     square = _sum_of_squares(larger, smaller)
     unusual = ~is_between(square, format.min_normal / format.epsilon, math.inf)
 
-    def rescaling(direction: int) -> Lanes:
+    def extreme() -> Lanes:
         # Three quarters of the way back to 1 keeps the square of any unusual float normal.
-        factor = 2.0 ** (direction * (format.max_exponent * 3 // 4))
-        return select(larger < 1, x.like(factor), 1 / factor)
+        factor = 2.0 ** (format.max_exponent * 3 // 4)
+        there = select(larger < 1, x.like(factor), 1 / factor)
+        back = select(larger < 1, x.like(1 / factor), factor)
+        counted = select(smaller * (1 / format.epsilon) < larger, 0.0, smaller)  # or it underflows
+        return sqrt(_sum_of_squares(larger * there, counted * there)) * back
 
-    def rescaled_square() -> Lanes:
-        return _sum_of_squares(larger * rescaling(1), smaller * rescaling(1))
+    def general() -> Lanes:
+        limit = select(is_infinite(x) | is_infinite(y), math.inf, larger + smaller)
+        return amend(limit, unusual & is_finite(larger) & (smaller > 0), extreme)
 
-    root = sqrt(amend(square, unusual, rescaled_square))
-    return amend(
-        root,
-        unusual,
-        lambda: select(is_infinite(x) | is_infinite(y), math.inf, root * rescaling(-1)),
-    )
+    return amend(sqrt(square), unusual, general)
 
 
 def _sum_of_squares(a: Lanes, b: Lanes) -> Lanes:

@@ -21,6 +21,7 @@ from mathkern.lanes.arithmetic import (
 )
 from mathkern.lanes.control import amend, by_register, iterate, mark_unusual
 from mathkern.lanes.fields import (
+    decompose,
     exceeds,
     exponent,
     has_bit,
@@ -33,7 +34,6 @@ from mathkern.lanes.fields import (
     is_subnormal,
     mantissa,
     nearest_exponent,
-    normalize,
     power_of_two,
     rough_reciprocal,
     scale,
@@ -55,6 +55,7 @@ __all__ = [
     "clamp",
     "convert",
     "copysign",
+    "decompose",
     "exceeds",
     "exponent",
     "flip_sign",
@@ -77,7 +78,6 @@ __all__ = [
     "minimum",
     "narrow",
     "nearest_exponent",
-    "normalize",
     "power_of_two",
     "rint",
     "rough_reciprocal",

@@ -9,8 +9,8 @@ from mathkern.lanes.values import Lanes, Mask
 
 _CURRENT_ROUNDING = INT32(4)
 
-AROUND_ONE = 0b0111
-"""Makes `vgetmant` give a positive number in [3/4, 3/2)."""
+FROM_ONE, AROUND_ONE = 0b0100, 0b0111
+"""Make `vgetmant` give a positive number in [1, 2), or in [3/4, 3/2)."""
 
 LARGER_MAGNITUDE = 0b1011
 """Makes `vrange` give max(|a|, |b|), passing over a quiet NaN."""

@@ -69,9 +69,9 @@ def shorten(x: Lanes, bits: int) -> Lanes:
     return (x.bits & -(1 << (x.format.precision - bits))).as_float()
 
 
-def nearest_exponent(x: Lanes, factor: float, offset: int = 0) -> tuple[Lanes, Lanes]:
-    """n = rint(x * factor), and 2**(n + offset), which must be normal."""
-    shifter = x.format.shifter + x.format.max_exponent + offset
+def nearest_exponent(x: Lanes, factor: float) -> tuple[Lanes, Lanes]:
+    """n = rint(x * factor), and 2**n, which must be normal."""
+    shifter = x.format.shifter + x.format.max_exponent
     shifted = fma(x, factor, shifter)
     return shifted - shifter, (shifted.bits << x.format.fraction_bits).as_float()
 
@@ -164,11 +164,14 @@ def rough_reciprocal(x: Lanes, numerator: float = 1.0) -> Lanes:
     return (x.like(numerator).bits + x.like(1.0).bits - centring - x.bits).as_float()
 
 
-def normalize(x: Lanes) -> tuple[Lanes, Lanes]:
-    """k and m with x = 2**k * m, where m is far from both subnormals and overflow.
+def decompose(x: Lanes) -> tuple[Lanes, Lanes]:
+    """k and m with |x| = 2**k * m and m in [1, 2), for finite, nonzero x.
 
-    Zeros, infinities and NaN come back as they are.
+    It does no arithmetic on a subnormal, which is slow on most processors.
     """
-    shift = x.format.precision + 1
-    k: Lanes = select(abs(x) < 1, -shift, shift)
-    return k, x * power_of_two(-k)
+    if avx512.serves(x):
+        return exponent(x), avx512.instruction("getmant", x, immediate=avx512.FROM_ONE)
+    size = abs(x)
+    is_tiny = size < x.format.min_normal
+    normal = select(is_tiny, (size.bits | x.like(1.0).bits).as_float() - 1, size)
+    return exponent(normal) + select(is_tiny, x.like(x.format.min_exponent), 0.0), mantissa(normal)

@@ -6,7 +6,7 @@ from itertools import chain
 from llvmlite import ir
 
 from mathkern.lanes.scope import INT32
-from mathkern.lanes.tables import _global_table, lookup
+from mathkern.lanes.tables import global_table, lookup
 from mathkern.lanes.values import Bits, Lanes
 
 
@@ -29,7 +29,7 @@ def _load_in_pairs(columns: Sequence[Sequence[float]], index: Bits) -> Iterator[
     ]
     for first in range(0, len(columns), 2):
         both = columns[first : first + 2]
-        array = _global_table([*chain(*zip(both[0], both[-1], strict=True))], index)
+        array = global_table([*chain(*zip(both[0], both[-1], strict=True))], index)
 
         def load(lanes: Sequence[ir.Value], array: ir.Value = array) -> ir.Value:
             addresses = (builder.gep(array, [INT32(0), start]) for start in lanes)

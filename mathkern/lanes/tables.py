@@ -79,7 +79,7 @@ def _permute_avx2(table: Sequence[float], index: Bits) -> Lanes:
 
 def _load(table: Sequence[float], index: Bits) -> Lanes:
     floats, scope, builder = index.as_float(), index.scope, index.scope.builder
-    array = _global_table(table, index)
+    array = global_table(table, index)
 
     def emit(register: ir.Value) -> ir.Value:
         result = floats.type(ir.Undefined)
@@ -122,7 +122,7 @@ def _load_on_gpu(table: Sequence[float], index: Bits) -> Lanes:
     return floats.holding((index & (length - 1)).each(emit))
 
 
-def _global_table(table: Sequence[float], index: Bits) -> ir.GlobalVariable:
+def global_table(table: Sequence[float], index: Bits) -> ir.GlobalVariable:
     module = index.scope.builder.module
     entries = ir.Constant.literal_array([float_type(index.format)(value) for value in table])
     name = "mathkern_table_" + hashlib.sha256(str(entries).encode()).hexdigest()[:16]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from mathkern.lanes import Lanes, Mask, Operand, fma, select, sqrt
+from mathkern.lanes import Lanes, Mask, Operand, fma, select
 
 
 @dataclass(frozen=True)
@@ -107,15 +107,6 @@ def ordered_fma(a: Lanes, b: Operand, larger: Operand) -> HiLo:
     """
     total = fma(a, b, larger)
     return _pair(total, fma(a, b, larger - total))
-
-
-def square_root(x: HiLo) -> HiLo:
-    """The root of a positive number, to twice the precision."""
-    x = x.normalize()
-    if not x.hi.format.compensated:
-        return HiLo.of(sqrt(x.rounded()))
-    root = sqrt(x.hi)
-    return HiLo(root, (fma(-root, root, x.hi) + x.lo) / (root + root))
 
 
 def select_pair(mask: Mask, if_true: HiLo, if_false: HiLo) -> HiLo:

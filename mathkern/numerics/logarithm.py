@@ -8,6 +8,7 @@ import math
 from mathkern.lanes import (
     Lanes,
     amend,
+    decompose,
     fma,
     is_positive_normal,
     is_subnormal,
@@ -29,8 +30,9 @@ def split_any(x: Lanes, lowest: float = SQRT_HALF) -> tuple[Lanes, Lanes]:
     k, m = split(x, lowest)
 
     def subnormal() -> tuple[Lanes, Lanes]:
-        k, m = split(x * 2.0**x.format.precision, lowest)
-        return k - x.format.precision, m
+        whole, normal = decompose(x)
+        k, m = split(normal, lowest)
+        return whole + k, m
 
     def general() -> tuple[Lanes, Lanes]:
         return amend((special_log(x), m), is_subnormal(x) & (x > 0), subnormal)
