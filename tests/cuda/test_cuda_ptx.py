@@ -63,7 +63,8 @@ def test_contiguous_arrays_move_sixteen_bytes_at_a_time(name, dtype):
 def test_every_array_kernel_and_inline_form_is_exactly_rounded(name, dtype):
     variant = contiguous(name, dtype)
     assert not loose_instructions(kernel_ptx(variant))
-    assert not loose_instructions(inline_ptx(variant.loop, variant.stored))
+    inputs = variant.stored[: len(FUNCTIONS[name].inputs)]
+    assert not loose_instructions(inline_ptx(variant.loop, inputs))
 
 
 @needs_toolkit
