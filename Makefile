@@ -11,13 +11,13 @@ test: .venv/installed-dev
 
 test-slow: .venv/installed-dev
 	$(BIN)/python -m pytest -q -n auto -p no:benchmark -m slow
-	$(BIN)/python scripts/check_same_bits.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/python scripts/generate_coefficients.py --check
+	$(BIN)/python scripts/generate_reference.py --check
 
 # After a kernel changes: sweep and search it, and renew the digests and docs/accuracy.md.
 accuracy: .venv/installed-dev

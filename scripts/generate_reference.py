@@ -1,0 +1,117 @@
+#!/usr/bin/env python3
+"""Write docs/functions.md from the catalogue and the kernels' docstrings."""
+
+import argparse
+from itertools import groupby
+from pathlib import Path
+
+from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS, REEXPORTS, TWINS, Function
+from mathkern.ufuncs.sources import method
+
+PAGE = Path(__file__).parent.parent / "docs" / "functions.md"
+
+INTRODUCTION = f"""\
+# Functions
+
+<!-- Written by scripts/generate_reference.py. -->
+
+Every function is a NumPy ufunc for float16, bfloat16, float32 and float64.
+
+- The bounds below are for float32 and float64. "Below 1 ULP" means that the result is one of the
+  two floats around the exact value, and that value itself if it is a float.
+  [Accuracy](accuracy.md) has the measured errors.
+- In float16 and bfloat16, functions of one argument are correctly rounded. The rest are below
+  1 ULP.
+- Special values follow C's Annex F, and odd and even functions are exactly so.
+- † marks a function that has a [correctly rounded](correctly-rounded.md) float32 form.
+- {" and ".join(f"`{twin}` shares the loops of `{name}`" for twin, name in TWINS.items())}.
+- These are NumPy's own ufuncs, which are already exact:
+  {", ".join(f"`{name}`" for name in REEXPORTS)}.
+"""
+
+# Ours, then C, OpenCL, HLSL and CubeCL. A dash is a language that has no such function.
+OTHER_NAMES = """
+exp10       exp10       exp10       -           -
+expm1       expm1       expm1       -           exp_m1
+log         log         log         log         ln
+log1p       log1p       log1p       -           log1p
+sincos      sincos      sincos      sincos      -
+sinpi       sinpi       sinpi       -           -
+cospi       cospi       cospi       -           -
+tanpi       tanpi       tanpi       -           -
+arcsin      asin        asin        asin        asin
+arccos      acos        acos        acos        acos
+arctan      atan        atan        atan        atan
+arctan2     atan2       atan2       atan2       atan2
+arcsinh     asinh       asinh       -           asinh
+arccosh     acosh       acosh       -           acosh
+arctanh     atanh       atanh       -           atanh
+power       pow         pow         pow         powf
+rsqrt       rsqrt       rsqrt       rsqrt       inverse_sqrt
+reciprocal  -           native_recip rcp        recip
+degrees     -           degrees     degrees     to_degrees
+radians     -           radians     radians     to_radians
+gamma       tgamma      tgamma      -           -
+fma         fma         fma,mad     fma,mad     fma
+rint        rint        rint        round       round
+round_away  round       round       -           -
+fabs        fabs        fabs        abs         abs
+fmin        fmin        fmin        min         min
+fmax        fmax        fmax        max         max
+clamp       -           clamp       clamp       clamp
+saturate    -           -           saturate    -
+mix         -           mix         lerp        -
+frac        -           fract       frac        -
+isnan       isnan       isnan       isnan       is_nan
+isinf       isinf       isinf       isinf       is_inf
+np.vecdot   -           dot         dot         dot
+"""
+
+
+def _bound(function: Function) -> str:
+    if function.bound == 0.5:
+        return "its formula" if function.name == "mix" else "correctly rounded"
+    return "below 1 ULP" + (", or 2 ULP of the terms where they cancel" if function.scale else "")
+
+
+def _row(*cells: str) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|").replace("*", "\\*") for cell in cells) + " |"
+
+
+def _function_row(function: Function) -> str:
+    names = ", ".join(f"`{name}`" for name in (function.name, *function.aliases))
+    first_paragraph = " ".join(method(function).partition("\n\n")[0].split())
+    mark = " †" if function.name in CORRECTLY_ROUNDED else ""
+    return _row(names + mark, function.summary, _bound(function), first_paragraph)
+
+
+def _code(names: str) -> str:
+    return "" if names == "-" else ", ".join(f"`{name}`" for name in names.split(","))
+
+
+def page() -> str:
+    lines = [INTRODUCTION]
+    for family, functions in groupby(FUNCTIONS.values(), lambda function: function.family):
+        lines += [f"## {family.replace('_', ' ').capitalize()}\n"]
+        lines += [_row("name", "value", "error", "method"), _row(*["---"] * 4)]
+        lines += [*map(_function_row, functions), ""]
+    lines += ["## Names in other languages\n"]
+    lines += ["Every other function has the same name wherever it exists.\n"]
+    lines += [_row("mathkern", "C", "OpenCL", "HLSL", "CubeCL"), _row(*["---"] * 5)]
+    lines += [_row(*map(_code, line.split())) for line in OTHER_NAMES.strip().splitlines()]
+    return "\n".join(lines) + "\n"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="exit 1 if the page would change")
+    if not parser.parse_args().check:
+        PAGE.write_text(page(), encoding="utf-8")
+    elif PAGE.read_text(encoding="utf-8") != page():
+        print(f"{PAGE.name} is out of date: run scripts/generate_reference.py")
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
