@@ -36,7 +36,7 @@ from mathkern.numerics.piecewise import Expansion, Pieces
 DATA = load("gamma")
 
 
-@kernel(screened=True)
+@kernel(registers=8, screened=True)
 def gamma(x: Lanes) -> Lanes:
     """gamma(x) = exp(lgamma(x)), with the logarithm in hi/lo form. Negative x is reflected.
 

@@ -7,7 +7,7 @@ from mathkern.lanes import (
     Lanes,
     Mask,
     amend,
-    clamp,
+    bucket,
     copysign,
     decompose,
     exceeds,
@@ -77,7 +77,7 @@ def _root_error(square: Lanes, near_root: Lanes, root: Lanes, plus: Lanes) -> La
     return fma(fma(-near_root, near_root, square), rough_reciprocal(root, 0.5), plus)
 
 
-@kernel(screened=True)
+@kernel(registers=8, screened=True)
 def arctan(x: Lanes) -> Lanes:
     """arctan(x) = arctan(c) + arctan((x - c)/(1 + c*x)), for the nearest of eight slopes c."""
     size = minimum(abs(x), 1 / x.format.epsilon**2)
@@ -126,7 +126,7 @@ def _direction(rise: Lanes, run: Lanes) -> tuple[Lanes, HiLo]:
     """
     fraction_bits = rise.format.fraction_bits
     offset = int(2.25 * 2**fraction_bits)
-    index = clamp((rise.bits + offset - run.bits).shift_signed(fraction_bits - 1), 0, 7)
+    index = bucket(rise.bits + offset - run.bits, fraction_bits - 1, 8)
     slope, hi, lo = (lookup(column, index) for column in DATA["slopes"].columns(rise.format))
     return slope, HiLo(hi, lo if rise.format.compensated else lo.nothing())
 

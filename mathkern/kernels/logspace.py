@@ -89,7 +89,7 @@ def _reach(x: Lanes) -> int:
     return -x.format.min_exponent // 2 - 2
 
 
-@kernel(screened=True)
+@kernel(registers=8, screened=True)
 def expit(x: Lanes) -> Lanes:
     """1/(1 + exp(-x)), with the sum in hi/lo form and one corrected division."""
     unusual = ~(abs(x) < _reach(x) * math.log(2))

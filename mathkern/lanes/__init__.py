@@ -34,6 +34,7 @@ from mathkern.lanes.fields import (
     is_subnormal,
     mantissa,
     nearest_exponent,
+    power_between,
     power_of_two,
     rough_reciprocal,
     scale,
@@ -42,7 +43,7 @@ from mathkern.lanes.fields import (
     shorten,
     split,
 )
-from mathkern.lanes.tables import lookup
+from mathkern.lanes.tables import bucket, lookup
 from mathkern.lanes.values import Bits, Lanes, Mask, Operand
 
 __all__ = [
@@ -51,6 +52,7 @@ __all__ = [
     "Mask",
     "Operand",
     "amend",
+    "bucket",
     "by_register",
     "clamp",
     "convert",
@@ -78,6 +80,7 @@ __all__ = [
     "minimum",
     "narrow",
     "nearest_exponent",
+    "power_between",
     "power_of_two",
     "rint",
     "rough_reciprocal",

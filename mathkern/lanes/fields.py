@@ -154,6 +154,11 @@ def split(x: Lanes, lowest: float) -> tuple[Lanes, Lanes]:
     return k, ((moved & format.fraction_mask) + start).as_float()
 
 
+def power_between(x: Lanes, m: Lanes) -> Lanes:
+    """m/x, for normal floats that differ in their exponents alone, if that is normal."""
+    return (m.bits + (x.like(1.0).bits - x.bits)).as_float()
+
+
 def rough_reciprocal(x: Lanes, numerator: float = 1.0) -> Lanes:
     """numerator/x within 6%, for a power of two over a normal x. It is finite at zero.
 

@@ -1,11 +1,13 @@
 """Table look-ups: by permuting registers where the table fits in a few, and else by loads."""
 
 import hashlib
+import struct
 from collections.abc import Sequence
 
 from llvmlite import ir
 
-from mathkern.lanes.arithmetic import select
+from mathkern.formats import FLOAT32
+from mathkern.lanes.arithmetic import clamp, select
 from mathkern.lanes.scope import BOOL, INT32, splat
 from mathkern.lanes.values import Bits, Lanes, float_type
 
@@ -23,6 +25,16 @@ def lookup(table: Sequence[float], index: Bits) -> Lanes:
     if target.has("avx2") and register_bits == 256 and len(table) <= 4 * width:
         return _permute(table, index, 8)
     return (_load_on_gpu if target.is_gpu else _load)(table, index)
+
+
+def bucket(n: Bits, places: int, count: int) -> Bits:
+    """n / 2**places, rounded down and held in range(count), as an index for `lookup`."""
+    if n.format.bits == 32 or not n.scope.target.lacks_wide_integers:
+        return clamp(n.shift_signed(places), 0, count - 1)
+    # The high words decide it, and have the instructions that 64-bit lanes lack.
+    builder, words = n.scope.builder, ir.VectorType(INT32, 2 * n.type.count)
+    high = Bits(n.scope, FLOAT32, (n >> 32).each(lambda r: builder.bitcast(r, words)))
+    return n.holding(bucket(high, places - 32, count).each(lambda r: builder.bitcast(r, n.type)))
 
 
 def _permute(table: Sequence[float], index: Bits, reach: int) -> Lanes:
@@ -70,6 +82,10 @@ def _permute_avx2(table: Sequence[float], index: Bits) -> Lanes:
         # Only 32-bit words can be permuted, so fetch the two halves of each entry apart.
         halves = builder.bitcast(entries, ir.VectorType(INT32, 16))
         order = builder.bitcast(register, words)
+        if all(struct.pack("<d", entry)[:4] == bytes(4) for entry in table):  # no low halves
+            high = permute(scope.shuffle(halves, halves, range(1, 16, 2)), order)
+            moved = builder.shl(builder.bitcast(high, index.type), splat(index.type, 32))
+            return builder.bitcast(moved, floats.type)
         order = scope.shuffle(order, order, (0, 0, 2, 2, 4, 4, 6, 6))
         low, high = (permute(scope.shuffle(halves, halves, range(h, 16, 2)), order) for h in (0, 1))
         return builder.bitcast(scope.shuffle(low, high, (0, 9, 2, 11, 4, 13, 6, 15)), floats.type)

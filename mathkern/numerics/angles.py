@@ -33,11 +33,12 @@ def sine_or_cosine(r: HiLo, wants_cosine: Mask) -> Lanes:
     roundings of z and of the bracket cost 0.23 and 0.16 ULP at most.
     """
     format = r.hi.format
-    cross = r.hi * r.lo
-    z = fma(r.hi, r.hi, cross + cross)
+    excess = -r.lo
+    cross = r.hi * excess
+    z = fma(r.hi, r.hi, -(cross + cross))
     pairs = zip(DATA["cos"][format], DATA["sin"][format], strict=True)
     series = horner(z, [select(wants_cosine, z.like(-c), -s) for c, s in pairs])
-    drop = fma(select(wants_cosine, z, z * r.hi), series, select(wants_cosine, 0.5, -r.lo))
+    drop = fma(select(wants_cosine, z, z * r.hi), series, select(wants_cosine, 0.5, excess))
     return select(wants_cosine, fma(-z, drop, 1.0), r.hi - drop)
 
 

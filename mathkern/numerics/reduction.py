@@ -43,20 +43,30 @@ class Angle:
     """Beside a multiple of π/2, r.lo is small against π/4 but may be a few percent of r.hi."""
 
 
+_Reduced = tuple[Bits, Lanes, Lanes]
+
+
 def reduce_radians(x: Lanes, parts: int = 1) -> Angle:
     """Reduce any x, by Cody and Waite's method where that is enough. Infinity gives NaN."""
     k, sector = _nearest_multiple(x, parts)
     head, middle, *last = DATA["half_pi"][x.format]
     rough = fma(-k, head, x)  # exact, since it is small
     hi = fma(-k, middle, rough)
-    # Negating last makes a zero low part -0, which leaves the sign of any number it joins.
-    lo = -fma(k, last[0], fma(k, middle, hi - rough)) if last else x.nothing()
+    # The low part is carried negated: a zero then comes out as -0, which changes no sign.
+    excess = fma(k, last[0], fma(k, middle, hi - rough)) if last else x.nothing()
 
-    def general(x: Lanes, angle: Angle, is_large: Mask) -> Angle:
-        return amend(angle, is_large & is_finite(x), lambda: _reduce_large(x, parts))
+    def large(x: Lanes) -> _Reduced:
+        angle = _reduce_large(x, parts)
+        return angle.sector, angle.r.hi, -angle.r.lo
 
-    angle, is_large = Angle(sector, HiLo(hi, lo)), exceeds(k, MODERATE[x.format] / parts)
-    return amend(angle, is_large, lambda: by_register(general, x, angle, is_large))
+    def general(x: Lanes, reduced: _Reduced, is_large: Mask) -> _Reduced:
+        return amend(reduced, is_large & is_finite(x), lambda: large(x))
+
+    reduced, is_large = (sector, hi, excess), exceeds(k, MODERATE[x.format] / parts)
+    sector, hi, excess = amend(
+        reduced, is_large, lambda: by_register(general, x, reduced, is_large)
+    )
+    return Angle(sector, HiLo(hi, -excess))
 
 
 def reduce_half_turns(x: Lanes, parts: int = 1) -> tuple[Angle, Lanes]:

@@ -18,6 +18,9 @@ from mathkern.remez.solver import solve
 
 PRECISION = 256
 
+HIGH_WORD = 21
+"""The significant bits in a float64's upper half. A table of such numbers is quicker on AVX2."""
+
 
 @dataclass(frozen=True)
 class Numbers:

@@ -5,7 +5,7 @@ from typing import Any
 from mpmath import mp
 
 from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
-from recipes import Numbers, columns, constant, polynomial, recipe, rounded
+from recipes import HIGH_WORD, Numbers, columns, constant, polynomial, recipe, rounded
 
 STEPS = 8
 DEGREE = {FLOAT32: 4, FLOAT64: 7, WIDE: 5}
@@ -26,7 +26,8 @@ def steps(format: Format) -> Numbers:
     """2**(j/8) = head * exp(tail)."""
     exact = [mp.power(2, mp.mpf(j) / STEPS) for j in range(STEPS)]
     heads = [rounded(value, format) for value in exact]
-    return columns([heads, [mp.log(v / h) for v, h in zip(exact, heads, strict=True)]], format)
+    tails = [rounded(mp.log(v / h), format, HIGH_WORD) for v, h in zip(exact, heads, strict=True)]
+    return columns([heads, tails], format)
 
 
 @recipe(FLOAT32, FLOAT64, WIDE)

@@ -5,7 +5,7 @@ from typing import Any
 from mpmath import mp
 
 from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
-from recipes import Numbers, columns, polynomial, recipe
+from recipes import HIGH_WORD, Numbers, columns, polynomial, recipe, rounded
 
 # One for each half binade of y/x. They are short, so that y - slope*x is exact where it matters.
 SLOPES = (0, 3 / 8, 1 / 2, 3 / 4, 1, 3 / 2, 2, 4)
@@ -36,4 +36,5 @@ def slopes(format: Format) -> Numbers:
     """A slope, and its angle as hi + lo."""
     angles = [mp.atan(slope) for slope in SLOPES]
     his = [_on_grid(angle, format) for angle in angles]
-    return columns([SLOPES, his, [a - hi for a, hi in zip(angles, his, strict=True)]], format)
+    los = [rounded(a - hi, format, HIGH_WORD) for a, hi in zip(angles, his, strict=True)]
+    return columns([SLOPES, his, los], format)
