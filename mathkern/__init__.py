@@ -9,7 +9,7 @@ from importlib import import_module as _import_module
 
 __version__ = "0.1.0"
 
-_IMPORT_TIME = _time.time()
+_IMPORT_TIME: float = globals().get("_IMPORT_TIME", _time.time())  # a reload renews no submodule
 _SUBMODULES = ("correctly_rounded", "cuda", "remez")
 _CONTROLS = {
     "get_num_threads": "threads",

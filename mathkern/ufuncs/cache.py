@@ -16,7 +16,7 @@ _USER = os.getuid() if hasattr(os, "getuid") else None
 
 
 def folder() -> Path:
-    if chosen := os.environ.get("MATHKERN_CACHE_DIR"):
+    if chosen := os.environ.get("MATHKERN_CACHE_DIR", "").strip():
         return Path(chosen).expanduser()
     from platformdirs import user_cache_path
 

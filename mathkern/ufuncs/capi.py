@@ -10,6 +10,9 @@ from numpy._core import _multiarray_umath  # type: ignore[attr-defined]
 
 Kept = TypeVar("Kept")
 
+NUMPY_NAMES = vars(_multiarray_umath)
+"""Where NumPy's own ufuncs are, even if a program has bound `np.sin` to something else."""
+
 _IDENTITY_NONE, _IDENTITY_VALUE = -1, -3
 
 
@@ -91,6 +94,10 @@ def call_loop(address: int, arrays: Sequence[Any]) -> int:
     operands = (c_void_p * len(arrays))(*(array.ctypes.data for array in arrays))
     word = ctypes.c_int64
     return int(_call(address, word, word(arrays[0].size), operands, word(0)))
+
+
+def call_with_object(address: int, argument: object) -> Any:
+    return _call(address, py_object, py_object(argument))
 
 
 def rows(ufunc: np.ufunc) -> list[Row]:

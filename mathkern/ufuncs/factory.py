@@ -52,7 +52,7 @@ def observe(observer: Observer) -> None:
 
 
 def numpy_twin(name: str) -> np.ufunc | None:
-    twin = vars(np).get(name)
+    twin = capi.NUMPY_NAMES.get(name)
     return twin if isinstance(twin, np.ufunc) else None
 
 

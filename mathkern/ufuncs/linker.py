@@ -2,15 +2,19 @@
 
 import functools
 import os
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from importlib import import_module
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import mathkern
 from mathkern.ufuncs import cache, capi, sources
 from mathkern.ufuncs.abi import Loop
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
 
 Symbols = Callable[[str], int]
 """From a name in a loaded object to its address."""
@@ -39,6 +43,18 @@ _lock = fork_safe_lock()
 
 def runtime() -> Symbols:
     return link("runtime", "runtime")
+
+
+def in_default_mode(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """For whatever expands a kernel: Python works out its constants in the thread's float mode."""
+
+    @functools.wraps(function)
+    def guarded(*arguments: Parameters.args, **options: Parameters.kwargs) -> Result:
+        task = functools.partial(function, *arguments, **options)
+        result: Result = capi.call_with_object(runtime()("call_in_default_mode"), task)
+        return result
+
+    return guarded
 
 
 def loop_address(loop: Loop) -> int:
@@ -103,10 +119,11 @@ def load(code: bytes) -> Symbols:
 
 def _uninterrupted(task: Callable[[], None]) -> None:
     """Run a task where Ctrl-C cannot leave an import half done."""
-    if threading.current_thread() is not threading.main_thread():
+    # A thread that is started while Python shuts down never runs.
+    if threading.current_thread() is not threading.main_thread() or sys.is_finalizing():
         return task()
     errors: list[BaseException] = []
-    finished = threading.Lock()
+    finished = threading.Event()
 
     def run() -> None:
         try:
@@ -114,13 +131,16 @@ def _uninterrupted(task: Callable[[], None]) -> None:
         except BaseException as error:
             errors.append(error)
         finally:
-            finished.release()
+            finished.set()
 
-    finished.acquire()
     try:
         threading.Thread(target=run, name="mathkern compiler").start()
     except RuntimeError:  # no more threads are allowed, or the interpreter is exiting
         run()
-    finished.acquire()
+    while not finished.is_set():
+        try:
+            finished.wait()
+        except BaseException as interruption:  # raised once the loop is there for NumPy's call
+            errors.append(interruption)
     if errors:
         raise errors[0]

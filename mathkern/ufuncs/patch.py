@@ -8,6 +8,8 @@ from mathkern.catalogue import FUNCTIONS, TWINS
 from mathkern.ufuncs import capi, factory, linker
 
 _originals: dict[tuple[np.ufunc, tuple[int, ...]], int] = {}
+_holders: set[object] = set()
+"""One for each call of `patch_numpy` that is still in force."""
 _lock = linker.fork_safe_lock()
 
 
@@ -15,7 +17,7 @@ def patch_numpy() -> AbstractContextManager[object]:
     """Make `np.sin` and the rest run mathkern's float16, float32 and float64 loops.
 
     This takes effect at once, in every thread and library of the process. Used in a `with`
-    statement, it ends by leaving NumPy as it was found, patched or not.
+    statement, it ends with the block, unless another block or call still wants it.
     """
     slots = {
         (twin, row.types): factory.slot(loop)
@@ -27,10 +29,10 @@ def patch_numpy() -> AbstractContextManager[object]:
     relays = linker.link(f"relays-{len(slots)}", "relays", len(slots))
     for index, word in enumerate((*slots.values(), linker.runtime()("entry"))):
         capi.write_word(relays("table"), index, word)
-    undo = ExitStack()
+    holder, undo = object(), ExitStack()
+    undo.callback(_release, holder)
     with _lock:
-        if not _originals:
-            undo.callback(unpatch_numpy)
+        _holders.add(holder)
         for index, row in enumerate(slots):
             if row not in _originals:
                 _originals[row] = capi.replace_loop(*row, relays(f"relay{index}"))
@@ -40,6 +42,14 @@ def patch_numpy() -> AbstractContextManager[object]:
 def unpatch_numpy() -> None:
     """Give NumPy its own loops back. This does nothing if it has them."""
     with _lock:
+        _holders.clear()
         for row in list(_originals):
             capi.replace_loop(*row, _originals[row])
             del _originals[row]
+
+
+def _release(holder: object) -> None:
+    with _lock:
+        _holders.discard(holder)
+        if not _holders:
+            unpatch_numpy()

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable
 from functools import cache
+from math import inf
 
 import mathkern
 from mathkern.catalogue import Function
@@ -60,9 +61,12 @@ def digest(paths: Iterable[str]) -> str:
 
 
 def are_as_imported(paths: Iterable[str]) -> bool:
-    """False after an upgrade or an edit, when the modules in memory may not match their files."""
+    """Whether the modules in memory are known to match these files.
+
+    They may not after an upgrade or an edit, and a zipped or frozen package has no files to key on.
+    """
     try:
-        return all(os.stat(path).st_ctime < mathkern._IMPORT_TIME for path in paths)
+        return max((os.stat(path).st_ctime for path in paths), default=inf) < mathkern._IMPORT_TIME
     except OSError:
         return False
 

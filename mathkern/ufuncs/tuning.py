@@ -8,9 +8,6 @@ ALIGN_FROM_BYTES = 4096
 STREAM_FROM_BYTES = 32 << 20
 """From this much output, stores bypass the caches, which could not hold it anyway."""
 
-STREAM_TO_NEW_PAGES = False
-"""Whether they do so for an output that has just been allocated, too."""
-
 CHUNK = 256
 """How many elements of a strided operand pass through a stack buffer at a time."""
 

@@ -108,6 +108,16 @@ def test_overlap_in_an_array_large_enough_for_threads(shift, two_threads):
     assert_array_equal(mk.sin(source, out=destination), expected)
 
 
+@pytest.mark.parametrize("name", ["sincos", "modf", "frexp"])
+@pytest.mark.parametrize(("count", "step"), [(5, 1), (3000, 1), (3000, -2), (2_000_000, 1)])
+def test_either_of_two_outputs_may_be_the_input(name, count, step, two_threads):
+    ufunc = getattr(mk, name)
+    for place in range(1 if name == "frexp" else 2):
+        x = numbers(count, "float64")[::step]
+        expected = ufunc(x)
+        assert_array_equal(ufunc(x, out=(x, None)[:: (-1) ** place]), expected)
+
+
 def test_methods():
     x, y = numbers(600, "float64").reshape(20, 30), numbers(9, "float64")
     x = x * 0.8 ** np.arange(600).reshape(20, 30) ** 0.5
@@ -120,6 +130,7 @@ def test_methods():
     assert_array_equal(mk.fmod.outer(x, y), np.fmod.outer(x, y))
     assert mk.hypot.reduce([[3.0, 4.0], [12.0, 0.0]], axis=None) == 13
     assert mk.hypot.reduce([]) == 0
+    assert mk.power.reduce([2.0, 2, 3, 1]) == 64
     twice = y.copy()
     mk.sin.at(twice, [2, 5, 2])
     assert list(twice[[0, 2, 5]]) == [y[0], mk.sin(mk.sin(y[2])), mk.sin(y[5])]

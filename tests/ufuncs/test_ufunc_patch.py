@@ -39,6 +39,18 @@ def test_a_block_leaves_numpy_as_it_found_it():
     assert not is_patched()
 
 
+def test_blocks_may_end_in_any_order_as_those_of_two_threads_do():
+    first, second = mk.patch_numpy(), mk.patch_numpy()
+    with second:
+        with first:
+            pass
+        assert is_patched()
+    assert not is_patched()
+    with mk.patch_numpy():
+        mk.patch_numpy()
+    assert is_patched()
+
+
 def test_every_way_of_calling_reaches_our_loops():
     mk.patch_numpy()
     for x in (X.astype("float16"), X, X.astype("float64"), X[::-2], np.arange(1, 99), 0.7):

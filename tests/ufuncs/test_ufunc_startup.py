@@ -48,10 +48,35 @@ def test_a_second_process_compiles_nothing_unless_the_source_changed(python, fol
         import mathkern.kernels.shader
         with open({str(package / "kernels" / "shader.py")!r}, "a") as file:
             file.write("saturate = kernel()(lambda x: x + 1)")
-        print(mk.saturate(3.0))
+        import importlib
+        print(importlib.reload(mk).saturate(3.0))
     """
     assert python(upgrade, **copy) == "1.0"
     assert python("print(mk.saturate(3.0))", **copy) == "4.0"
+
+
+def test_a_zipped_package_runs_and_caches_nothing_that_could_go_stale(python, folder, tmp_path):
+    root = Path(mathkern.__file__).parents[1]
+    archive = shutil.make_archive(str(tmp_path / "package"), "zip", root, "mathkern")
+    assert python(FIRST_RESULT, PYTHONPATH=archive, PYTHONSAFEPATH=1) == "cold"
+    assert not cache.contents()
+
+
+def test_a_first_call_while_python_shuts_down(python):
+    script = """
+        import gc, signal
+        signal.alarm(60)
+
+        class Late:
+            def __del__(self, saturate=mk.saturate):
+                print(sys.is_finalizing(), saturate(3.0))
+
+        gc.set_threshold(10**9)
+        cycle = Late()
+        cycle.itself = cycle
+        del cycle
+    """
+    assert python(script) == "True 1.0"
 
 
 @pytest.mark.parametrize("family", sorted({function.family for function in FUNCTIONS.values()}))
@@ -136,6 +161,11 @@ def test_a_folder_that_cannot_be_found(monkeypatch, name):
     assert "0 files" in cache.describe() or "set MATHKERN_CACHE_DIR" in cache.describe()
 
 
+def test_blanks_around_the_folder_s_name_are_dropped(folder, monkeypatch):
+    monkeypatch.setenv("MATHKERN_CACHE_DIR", f" {folder}\r")
+    assert cache.folder() == folder
+
+
 def test_a_full_disk_leaves_nothing_behind(python, folder):
     limit = """
     import resource
@@ -163,8 +193,9 @@ def test_ctrl_c_while_compiling(python, folder, module):
             if event == "exec" and arguments[0].co_filename.endswith(
                 {module.replace(".", os.sep) + ".py"!r}
             ):
-                os.kill(os.getpid(), {signal.SIGINT.value})
-                time.sleep(0.1)
+                for _ in range(3):
+                    os.kill(os.getpid(), {signal.SIGINT.value})
+                    time.sleep(0.05)
 
         sys.addaudithook(interrupt)
         x = np.full(20_000, 3, ">f8")  # goes through NumPy's buffers

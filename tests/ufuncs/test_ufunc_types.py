@@ -59,6 +59,12 @@ def test_calls_give_numpy_s_result_or_exception(name):
             assert result == expected, arguments
 
 
+def test_rebinding_numpy_s_name_loses_no_loop(monkeypatch):
+    original = np.cos
+    monkeypatch.setattr(np, "cos", lambda x: original(x))
+    assert factory.numpy_twin("cos") is original
+
+
 def test_integer_power_is_numpy_s():
     assert_array_equal(mk.power(np.arange(4), 3), [0, 1, 8, 27], strict=True)
     with pytest.raises(ValueError, match="negative integer powers"):

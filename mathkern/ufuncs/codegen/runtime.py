@@ -26,7 +26,7 @@ class Overlap(IntEnum):
 
 def runtime_module(target: Target) -> ir.Module:
     module = ir.Module("runtime")
-    for function in (entry, promote, resolve):
+    for function in (entry, call_in_default_mode, promote, resolve):
         define(module, target, function)
     return module
 
@@ -44,6 +44,12 @@ def entry(code: Code, operands: Word, dimensions: Word, steps: Word, slot: Word)
                     raised.set(loop(count, operands, options))
                 with general:
                     raised.set(code.call(_run, slot, operands, steps, count))
+
+
+def call_in_default_mode(code: Code, task: Word) -> Word:
+    with default_float_mode(code):
+        result = code.external("PyObject_CallNoArgs", task)
+    return result
 
 
 def _plain_options(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Word:
@@ -115,7 +121,7 @@ def _run(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Wo
 def _is_old(address: Word) -> Word:
     """Whether memory has been touched. The system zeroes a new page, and so leaves it in cache."""
     code = address.code
-    if tuning.STREAM_TO_NEW_PAGES or not code.target.is_x86 or "windows" in code.target.triple:
+    if not code.target.is_x86 or "windows" in code.target.triple:
         return code.word(1)
     resident = code.stack(WORD)
     resident[0] = 0
