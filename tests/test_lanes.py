@@ -1,0 +1,128 @@
+"""Primitives that targets spell differently, against NumPy, and the exact steps of hi/lo."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from mathkern import lanes
+from mathkern.catalogue import Function
+from mathkern.formats import FORMATS
+from mathkern.kernels.declaration import Kernel
+from mathkern.lanes.tables import bucket
+from mathkern.numerics import hilo
+from mathkern.target import TARGETS, host
+from mathkern.ufuncs.abi import Loop
+from mathkern.ufuncs.codegen import loop
+from mathkern.ufuncs.standalone import compile_loop
+
+COUNT = 1000
+
+
+@pytest.fixture(params=["float32", "float64"])
+def dtype(request):
+    return np.dtype(request.param)
+
+
+@pytest.fixture(params=["sse2", "avx2", "avx512"])
+def run(request, dtype, monkeypatch):
+    """Run a body over lanes, as compiled for one target."""
+    target = TARGETS[request.param]
+    needs = [feature[1:] for feature in target.features.split(",") if feature]
+    if not host().is_x86 or not all(map(host().has, needs)):
+        pytest.skip(f"this processor cannot run {request.param}")
+
+    def run(body, *arrays, outputs=1):
+        signature = f"{'f' * len(arrays)}->{'f' * outputs}"
+        function = Function("body", "", "", (), None, signature=signature)
+        monkeypatch.setattr(loop, "find_kernel", lambda *_: Kernel(body))
+        compiled = compile_loop(Loop(function, FORMATS[dtype.name]), target)
+        results, _ = compiled(*(np.asarray(array, dtype) for array in arrays))
+        return results if outputs > 1 else results[0]
+
+    return run
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(1)
+
+
+@pytest.fixture
+def floats(rng, dtype):
+    """Finite and nonzero, from every binade, subnormal ones included."""
+    info = np.finfo(dtype)
+    exponents = rng.integers(info.minexp - info.nmant, info.maxexp, COUNT)
+    exponents[:100] = rng.integers(info.minexp - info.nmant, info.minexp, 100)
+    return np.ldexp(
+        (rng.uniform(1, 1.99, COUNT) * rng.choice([-1, 1], COUNT)).astype(dtype), exponents
+    )
+
+
+@pytest.mark.parametrize("length", [2, 8, 16, 32, 256])
+@pytest.mark.parametrize("stored_as", [np.float16, None], ids=["short", "full"])
+def test_lookup_wraps_its_index(run, dtype, rng, length, stored_as):
+    table = rng.uniform(-1, 1, length).astype(stored_as or dtype).astype(dtype)
+    index = rng.integers(-1000, 1000, COUNT)
+    found = run(lambda n: lanes.lookup(table.tolist(), lanes.to_integer(n)), index)
+    assert np.array_equal(found, table[index % length])
+
+
+def test_bucket_rounds_down_and_saturates(run, dtype, floats):
+    places = np.finfo(dtype).nmant + 3
+    found = run(lambda x: lanes.to_float(bucket(x.bits, places, 8)), floats)
+    assert np.array_equal(found, np.clip(floats.view(f"i{dtype.itemsize}") >> places, 0, 7))
+
+
+def test_scale_rounds_once(run, dtype, rng, floats):
+    reach = 3 * np.finfo(dtype).maxexp
+    n = rng.integers(-reach, reach, COUNT)
+    with np.errstate(over="ignore", under="ignore"):
+        assert np.array_equal(run(lanes.scale, floats, n), np.ldexp(floats, n))
+
+
+def test_decompose_takes_subnormals(run, floats):
+    k, m = run(lanes.decompose, floats, outputs=2)
+    fraction, power = np.frexp(np.abs(floats))
+    assert np.array_equal(k, power - 1) and np.array_equal(m, 2 * fraction)
+
+
+@pytest.mark.parametrize("lowest", [0.75, 0.6875])
+def test_split(run, dtype, floats, lowest):
+    x = np.append(np.maximum(np.abs(floats), np.finfo(dtype).tiny), np.finfo(dtype).max)
+    k, m = run(lambda x: lanes.split(x, lowest), x, outputs=2)
+    assert np.array_equal(np.ldexp(m, k.astype(int)), x)
+    assert lowest <= m.min() and m.max() < 2 * lowest
+
+
+def test_a_nan_hides_no_large_lane_from_amend(run, rng):
+    x = np.where(rng.random(10 * COUNT) < 0.02, rng.choice([-9, 9], 10 * COUNT), np.nan)
+    found = run(lambda x: lanes.amend(x, lanes.exceeds(x * 2, 4), lambda: x + 100), x)
+    assert np.array_equal(found, x + 100, equal_nan=True)
+
+
+def test_iterate_stops_each_lane_by_itself(run, rng, dtype):
+    x = np.exp2(rng.uniform(0, 30, COUNT)).astype(dtype)
+    found = run(lambda x: lanes.iterate(x, lambda x: x >= 1, lambda x: x * 0.5), x)
+    assert np.array_equal(found, np.frexp(x)[0])
+
+
+@pytest.mark.parametrize(
+    ("step", "exact"), [(hilo.exact_sum, Fraction.__add__), (hilo.exact_product, Fraction.__mul__)]
+)
+def test_exact_steps(run, rng, dtype, step, exact):
+    a, b = (rng.normal(size=(2, 200)) * np.exp2(rng.uniform(-20, 20, (2, 200)))).astype(dtype)
+    hi, lo = run(lambda a, b: (step(a, b).hi, step(a, b).lo), a, b, outputs=2)
+    for row in zip(a, b, hi, lo, strict=True):
+        x, y, high, low = (Fraction(float(value)) for value in row)
+        assert high + low == exact(x, y)
+
+
+def test_a_python_branch_on_lanes_is_refused(run):
+    with pytest.raises(TypeError, match="select"):
+        run(lambda x: x if x > 0 else -x, [1.0])
+
+
+def test_formats_do_not_mix(run):
+    with pytest.raises(TypeError, match="cannot mix"):
+        run(lambda x: x + lanes.widen(x), [1.0])
