@@ -4,17 +4,18 @@ NumPy treats Python's numbers so. Numba takes a float constant for float64, and 
 expression an integer for int64. So, before types are inferred, those given to mathkern are marked.
 """
 
+import operator
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numba.core import ir
-from numba.core.errors import ConstantInferenceError
 from numba.core.rewrites.registry import Rewrite
 
 from mathkern.jit.internals import MarkedFloat, MarkedInt
 
 _MARKED: dict[type, type] = {float: MarkedFloat, int: MarkedInt}
+_FOLDED = operator.neg, operator.add, operator.sub, operator.mul, operator.truediv
 
 
 class MarkConstants(Rewrite):
@@ -33,18 +34,28 @@ class MarkConstants(Rewrite):
         return self.block
 
 
-def _constant_arguments(function: Any, block: Any) -> Iterator[tuple[Any, int, object]]:
-    def constant(variable: Any) -> object:
-        try:
+def constant(function: Any, variable: Any) -> object:
+    """A variable's value, or None. Numba's inference stops short of `-np.pi` or `1 / GAMMA`."""
+    try:
+        definition = function.get_definition(variable)
+        if getattr(definition, "op", None) not in ("unary", "binop"):
             return function.infer_constant(variable)
-        except ConstantInferenceError:
-            return None
+        operands = []
+        for operand in definition.list_vars():
+            operands.append(constant(function, operand))
+            if type(operands[-1]) not in _MARKED:
+                return None
+        return definition.fn(*operands) if definition.fn in _FOLDED else None
+    except Exception:  # whatever the reason, it is then typed as Numba would type it
+        return None
 
+
+def _constant_arguments(function: Any, block: Any) -> Iterator[tuple[Any, int, object]]:
     for statement in block.find_insts(ir.Assign):
         call = statement.value
         if isinstance(call, ir.Expr) and call.op == "call" and len(call.args) > 1:
-            callee = constant(call.func)
+            callee = constant(function, call.func)
             if isinstance(callee, np.ufunc) and getattr(callee, "__module__", "") == "mathkern":
-                for position, value in enumerate(map(constant, call.args)):
-                    if type(value) in _MARKED:
+                for position, argument in enumerate(call.args):
+                    if type(value := constant(function, argument)) in _MARKED:
                         yield statement, position, _MARKED[type(value)](value)

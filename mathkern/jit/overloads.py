@@ -26,9 +26,17 @@ def install(ufunc: np.ufunc, function: Function, correctly_rounded: bool) -> Non
 def _choose(rules: Rules, inputs: Sequence[Any]) -> Choice:
     arguments = [_argument(given) for given in inputs]
     numbers = [argument for argument in arguments if argument is not None]
-    if len(numbers) == len(inputs) == rules.ufunc.nin and (choice := rules.choose(numbers)):
+    choice = rules.choose(numbers) if len(numbers) == len(inputs) == rules.ufunc.nin else None
+    if choice and all(map(_holds, choice.inputs, inputs)):
         return choice
     raise TypingError(rules.refusal([types.unliteral(given) for given in inputs]))
+
+
+def _holds(dtype: np.dtype[Any], given: Any) -> bool:
+    """300 would wrap in an int8. Once that is refused, Numba offers the constant as an int64."""
+    if dtype.kind not in "iu" or not isinstance(given, types.IntegerLiteral):
+        return True
+    return bool(np.iinfo(dtype).min <= given.literal_value <= np.iinfo(dtype).max)
 
 
 def _argument(given: Any) -> Argument | None:

@@ -1,7 +1,7 @@
 """Which loop a compiled call runs. These rules know NumPy's types, and no compiler's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -58,9 +58,7 @@ class Rules:
         except TypeError:
             return None
         dtypes = tuple(np.dtype(np.float32) if d == np.float16 else d for d in resolved)
-        choice = Choice(dtypes[: self.ufunc.nin], dtypes[self.ufunc.nin :], None)
-        if dtypes[0].name not in FORMATS:
-            return choice
+        format = FORMATS.get(dtypes[0].name)
         integer_bits = 8 * dtypes[1].itemsize if "i" in self.function.inputs else 32
-        loop = Loop(self.function, FORMATS[dtypes[0].name], integer_bits, self.correctly_rounded)
-        return replace(choice, loop=loop)
+        loop = Loop(self.function, format, integer_bits, self.correctly_rounded) if format else None
+        return Choice(dtypes[: self.ufunc.nin], dtypes[self.ufunc.nin :], loop)

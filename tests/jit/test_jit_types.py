@@ -112,11 +112,33 @@ def test_constants_adapt_as_in_numpy(parallel):
         for i in numba.prange(len(x)):
             looped[i] = mk.mix(x[i], 7, 0.1)
         arrays = mk.clamp(x, -1.5, np.pi), mk.mix(x, 7, 0.1) + x
-        return looped, *arrays, np.array(scalars)
+        computed = mk.clamp(x, -np.pi, 2 * np.pi - 3), mk.power(x, 1 / np.e)
+        return looped, *arrays, *computed, np.array(scalars)
 
     x = np.linspace(0.1, 5, 99, dtype=np.float32)
     for actual, expected in zip(numba.njit(calls, parallel=parallel)(x), calls(x), strict=True):
         np.testing.assert_array_equal(actual, expected, strict=True)
+
+
+def test_what_changes_is_no_constant():
+    def calls(x, flag):
+        exponent = scale = 2.0
+        if flag:
+            exponent = 3.0
+
+        def rescale():
+            nonlocal scale
+            scale *= 4
+
+        rescale()
+        return mk.power(x, -exponent), mk.power(x, 1 / scale)
+
+    assert numba.njit(calls)(1.7, True) == calls(1.7, True)
+
+
+def test_an_integer_constant_too_large_for_the_other_argument_does_not_wrap():
+    calls = numba.njit(lambda n: (mk.fmod(n[0], 300), mk.fmod(n, -3) + 0, mk.power(300, n - n + 1)))
+    assert np.hstack(calls(np.array([100], np.uint8))).tolist() == [100, 1, 300]
 
 
 def test_arrays_and_array_expressions():
