@@ -1,6 +1,7 @@
 """The command line: `mathkern accuracy`, `mathkern fit` and `mathkern info`."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -19,17 +20,22 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(prog="mathkern", description="A vectorized libm.")
     parser.add_argument("--version", action="version", version=f"mathkern {__version__}")
-    subparsers = parser.add_subparsers(dest="command", required=True)
-    for name, (module_name, summary) in COMMANDS.items():
-        subparser = subparsers.add_parser(name, help=summary, description=summary)
-        if name in argv[:1]:  # the others' imports are slow
-            module = import_module(module_name)
-            module.add_arguments(subparser)
-    args = parser.parse_args(argv)
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, (_, summary) in COMMANDS.items():
+        commands.add_parser(name, help=summary, description=summary)
+    name = parser.parse_args(argv[:1]).command
     try:
-        return int(module.run(args))
+        module = import_module(COMMANDS[name][0])  # only this one, since each is slow
+        module.add_arguments(commands.choices[name])
+        try:
+            return int(module.run(commands.choices[name].parse_intermixed_args(argv[1:])))
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:  # as in `| head`. Python would flush again at exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (ValueError, OSError) as error:
-        print(f"mathkern {args.command}: {error}", file=sys.stderr)
+        print(f"mathkern {name}: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -2,7 +2,10 @@
 
 import argparse
 import re
+from collections.abc import Collection
+from typing import Any
 
+from mathkern.options import type_name, writable
 from mathkern.remez import output
 from mathkern.remez.errors import FitError
 from mathkern.remez.expression import parse_interval
@@ -35,12 +38,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parity(f"--{name}", dest="parity", action="store_const", const=name, help=f"{name} powers")
     add("--fixed", nargs="+", action="extend", metavar="K=C", help="given coefficients: 0=1 2=-1/2")
     add("--denominator", type=int, default=0, metavar="DEGREE", help="make the fit rational")
-    add("--error", type=str.lower, choices=("relative", "absolute"), help="default: relative")
+    add("--error", **_one_of(("relative", "absolute")), help="default: relative")
     add("--weight", metavar="FORMULA", help="minimize this times the absolute error")
-    add("--dtype", type=str.lower, choices=TYPES, default="float64", help="default: float64")
+    add("--dtype", type=type_name, choices=TYPES, default="float64", help="default: float64")
 
     style = parser.add_mutually_exclusive_group().add_argument
-    style("--format", type=str.lower, choices=_WRITERS, help="default: table")
+    style("--format", **_one_of(_WRITERS), help="default: table")
     style("--json", dest="format", action="store_const", const="json", help="--format json")
     add("--plot", metavar="FILE", help="also draw the error, as .png, .svg or .pdf")
 
@@ -49,8 +52,11 @@ def run(args: argparse.Namespace) -> int:
     function, ends = args.function, args.interval
     if function is None:  # --interval takes a formula that follows it
         if "x" not in ends[-1].lower():
-            raise FitError('give a formula in x to fit, such as "exp(x)"')
+            raise FitError('give a formula in x before the options, such as "exp(x)"')
         *ends, function = ends
+    if args.plot is not None:
+        args.plot = writable(args.plot)
+        output.plot_format(args.plot)
     result = fit(
         function,
         parse_interval(*ends),
@@ -64,13 +70,21 @@ def run(args: argparse.Namespace) -> int:
         weight=args.weight,
         dtype=args.dtype,
     )
-    print(_WRITERS[args.format or "table"](result))
-    if args.plot:
-        try:
+    try:
+        if args.plot:
             output.plot(result, args.plot)
-        except OSError as error:
-            raise FitError(f"cannot write the plot to {args.plot}: {error.strerror}") from error
+    finally:  # neither a full disk nor a closed pipe loses the other output
+        print(_WRITERS[args.format or "table"](result))
     return 0
+
+
+def _one_of(choices: Collection[str]) -> dict[str, Any]:
+    """An option's choices, in any case and cut short, as in `abs` or `py`."""
+
+    def complete(word: str) -> str:
+        return next((c for c in choices if word and c.startswith(word.lower())), word)
+
+    return {"type": complete, "choices": choices}
 
 
 def _powers(text: str) -> list[int]:

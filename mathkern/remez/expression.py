@@ -23,7 +23,7 @@ _MAX_DEPTH = 150
 _MAX_LITERAL_EXPONENT = 5000
 _CONSTANT_BITS = 2048
 
-_NUMBER = r"0x[\da-f]*\.?[\da-f]*p[-+]?\d+|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
+_NUMBER = r"0x(?:[\da-f]+\.?[\da-f]*|\.[\da-f]+)(?:p[-+]?\d+)?|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 _NAME = "|".join(sorted([*FUNCTIONS, *CONSTANTS, "x"], key=len, reverse=True))
 _TOKEN = re.compile(rf"({_NUMBER})|([a-z_]\w*)|(\*\*|[-+*/(),])|(\S)", re.ASCII)
 _SYMBOLS = str.maketrans(
@@ -58,8 +58,8 @@ class Expression:
             tree = ast.parse(source, mode="eval").body
             self._evaluate = _compile(tree, _MAX_DEPTH)
         except SyntaxError:
-            unbalanced = source.count("(") != source.count(")")
-            cause = "its parentheses do not match" if unbalanced else "it is not a whole formula"
+            balanced = _is_balanced(source)
+            cause = "it is not a whole formula" if balanced else "its parentheses do not match"
             raise FitError(f"cannot read {text!r}: {cause}") from None
         except FitError as error:
             raise FitError(f"cannot read {text!r}: {error}") from None
@@ -178,13 +178,13 @@ def _with_products(tokens: list[str]) -> list[str]:
 
 def _literal(text: str) -> Fraction:
     is_hex = text.startswith("0x")
-    digits, _, exponent = text.removeprefix("0x").partition("p" if is_hex else "e")
-    if abs(int(exponent or 0)) > _MAX_LITERAL_EXPONENT:
+    digits, _, written = text.removeprefix("0x").partition("p" if is_hex else "e")
+    if abs(exponent := int(written or 0)) > _MAX_LITERAL_EXPONENT:
         raise FitError(f"the exponent of {text} is too large")
     if not is_hex:
         return Fraction(text)
     whole, _, fraction = digits.partition(".")
-    return int(f"0{whole}{fraction}", 16) * Fraction(2) ** (int(exponent) - 4 * len(fraction))
+    return int(f"0{whole}{fraction}", 16) * Fraction(2) ** (exponent - 4 * len(fraction))
 
 
 def _compile(node: ast.expr, depth: int) -> Function:

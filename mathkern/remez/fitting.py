@@ -12,6 +12,7 @@ from mpmath import mp
 from numpy.typing import DTypeLike
 
 from mathkern.formats import FLOAT32, FLOAT64, Format
+from mathkern.options import type_name
 from mathkern.remez.arithmetic import Real, round_to
 from mathkern.remez.errors import ConvergenceError, FitError
 from mathkern.remez.expression import Expression, parse_interval, parse_number
@@ -95,7 +96,7 @@ def fit(
 
 def _format(dtype: DTypeLike) -> Format:
     try:
-        return TYPES[np.dtype(dtype).name]
+        return TYPES[np.dtype(type_name(dtype) if isinstance(dtype, str) else dtype).name]
     except (KeyError, TypeError):
         raise FitError(f"coefficients are float32 or float64, not {dtype!r}") from None
 
@@ -120,12 +121,17 @@ def _interval(interval: str | Sequence[str | Real], format: Format) -> tuple[Rea
     return low, high
 
 
+def _inner_point(problem: Problem) -> Real:
+    """One that is special to no function."""
+    low, high = problem.interval
+    return low + (high - low) / mp.e
+
+
 def _require_precise(problem: Problem) -> None:
     """Refuse math.sin or np.sin, whose rounding errors would be fitted too."""
-    low, high = problem.interval
     advice = "the function must compute with mpmath numbers: pass mpmath.sin or 'sin(x)', say"
     try:
-        value = problem.function(low + (high - low) / mp.e)
+        value = problem.function(_inner_point(problem))
     except (ZeroDivisionError, ValueError):
         return  # The grid says where and why.
     except TypeError as error:
@@ -208,6 +214,12 @@ def _least_degree(name: str, problem: Problem, format: Format, target: float) ->
     """The fit on the fewest of the problem's powers whose error after rounding meets `target`."""
     if target <= 0:
         raise FitError("the target error must be above 0")
+    with mp.workprec(2048):
+        value, weight = problem.value_and_weight(_inner_point(problem)) or (0, 0)
+    if target < (least := abs(value * weight) * (format.epsilon / 2) ** 2):
+        raise FitError(
+            f"a target below {mp.nstr(least, 2)} is beyond twice the precision of {format.name}"
+        )
     most = len(problem.powers)
 
     @cache

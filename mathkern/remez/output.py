@@ -110,10 +110,19 @@ def to_c(fit: Fit) -> str:
     return "\n".join([*lines, "    return p;", "}"])
 
 
-def plot(fit: Fit, path: str | os.PathLike[str]) -> None:
-    """Draw the error against x. The file's suffix picks its format, such as .png or .svg."""
+def plot_format(path: str | os.PathLike[str]) -> str:
+    """What `plot` would write to this file, if it can."""
+    suffix = os.path.splitext(path)[1][1:].lower() or "png"
+    if suffix not in ("png", "svg", "pdf"):
+        raise FitError(f"a plot is a .png, .svg or .pdf file, not .{suffix}")
     if not find_spec("matplotlib"):
         raise FitError("a plot needs matplotlib: pip install matplotlib")
+    return suffix
+
+
+def plot(fit: Fit, path: str | os.PathLike[str]) -> None:
+    """Draw the error against x, as a .png, .svg or .pdf file."""
+    format = plot_format(path)
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(9, 6), layout="constrained")
@@ -131,4 +140,4 @@ def plot(fit: Fit, path: str | os.PathLike[str]) -> None:
         axes.set_ylabel(f"{fit.problem.error_kind} error")
         axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False)
         axes.grid(alpha=0.3)
-    figure.savefig(path, format=os.path.splitext(path)[1][1:] or "png", dpi=120)
+    figure.savefig(path, format=format, dpi=120)

@@ -1,25 +1,25 @@
 """`mathkern fit`, and the code that it prints."""
 
-import argparse
 import json
+import os
 import runpy
 import shlex
 import shutil
 import subprocess
+import sys
 
 import numpy as np
 import pytest
 
-from mathkern.remez import FitError, command, fit, to_c, to_python
+from mathkern.cli import main
+from mathkern.remez import command, fit, to_c, to_python
 
 
 @pytest.fixture
 def run(capsys):
-    def run(line):
-        parser = argparse.ArgumentParser()
-        command.add_arguments(parser.add_subparsers().add_parser("fit"))
-        assert command.run(parser.parse_args(["fit", *shlex.split(line)])) == 0
-        return capsys.readouterr().out
+    def run(line, status=0):
+        assert main(["fit", *shlex.split(line)]) == status
+        return capsys.readouterr()[bool(status)]
 
     return run
 
@@ -58,11 +58,43 @@ def test_values_that_start_with_a_minus_get_through_argparse(run, line):
         ("x --interval 0 1 --degree 2 --fixed 1", "POWER=COEFFICIENT"),
         ("x --interval 0 1 --degree 2 --fixed 1=1 1=2", "twice"),
         ("x --interval 0 x --degree 2", "without x"),
+        ("exp(x) --interval 0 1 --target 1e-300", "twice the precision of float64"),
     ],
 )
 def test_bad_options(run, line, message):
-    with pytest.raises(FitError, match=message):
-        run(line)
+    assert message in run(line, status=2)
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [("no/such/a.png", "no folder no/such"), (".", "is a folder"), ("a.pgf", "not .pgf")],
+)
+def test_a_plot_that_cannot_be_written_is_refused_before_the_fit(run, monkeypatch, path, message):
+    monkeypatch.delattr(command, "fit")
+    assert message in run(f"x --interval 0 1 --degree 1 --plot {path}", status=2)
+
+
+def test_options_as_people_type_them(run):
+    clean = run("x^2 --interval 0 16 --degree 1 --dtype float32 --error absolute --format python")
+    for dtype in ("F32", "single"):
+        assert (
+            run(f"x^2 --interval 0 0x10 --degree 1 --dtype {dtype} --error ABS --format py")
+            == clean
+        )
+
+
+def test_a_closed_pipe_is_no_error_and_loses_no_plot(tmp_path):
+    pytest.importorskip("matplotlib")
+    reader, writer = os.pipe()
+    os.close(reader)
+    line = [
+        sys.executable,
+        *shlex.split("-m mathkern fit x^2 --interval 1 2 --degree 1 --plot a.svg"),
+    ]
+    done = subprocess.run(line, stdout=writer, stderr=subprocess.PIPE, cwd=tmp_path)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+    assert (tmp_path / "a.svg").exists()
 
 
 def test_plot(run, tmp_path):

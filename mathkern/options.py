@@ -1,0 +1,25 @@
+"""Command-line values that more than one command reads."""
+
+import os
+import re
+from pathlib import Path
+
+_TYPE_NAMES = {"half": "float16", "single": "float32", "double": "float64", "bf16": "bfloat16"}
+
+
+def type_name(word: str) -> str:
+    """float32 for `F32`, `fp32`, `single` or `np.float32`. A bare `float` could be either."""
+    word = re.sub(r"^(np|numpy)\.", "", word.strip().lower())
+    return _TYPE_NAMES.get(word) or re.sub(r"^(?:fp?|binary)(16|32|64)$", r"float\1", word)
+
+
+def writable(name: str) -> Path:
+    """A file for the results, refused now if writing it would fail after the work is done."""
+    path = Path(os.path.expanduser(name))
+    if path.is_dir():
+        raise ValueError(f"cannot write {path}: it is a folder")
+    if not path.parent.is_dir():
+        raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise ValueError(f"cannot write {path}: permission denied")
+    return path
