@@ -10,11 +10,13 @@ from mathkern.cuda.variants import DType, operand_dtypes
 from mathkern.lanes import storage
 from mathkern.lanes.compiler import assembly
 from mathkern.ufuncs.abi import Loop
+from mathkern.ufuncs.linker import in_default_mode
 
 _CONSTRAINTS = {16: "h", 32: "r", 64: "l"}
 """The letter for a register of this many bits, in inline assembly."""
 
 
+@in_default_mode
 def function_ptx(loop: Loop, symbol: str) -> str:
     """It returns the first result, and stores a second through a pointer, as C's `frexp` does."""
     function, module = loop.function, ir.Module(str(loop))
@@ -52,6 +54,7 @@ def _register(size: int) -> ir.IntType:
 
 
 @cache
+@in_default_mode
 def inline_ptx(loop: Loop, given: tuple[DType, ...]) -> str:
     """The body of a function with no parameters, as one block with its tables inside it.
 

@@ -17,6 +17,7 @@ from mathkern.formats import FORMATS
 from mathkern.jit.rules import Rules
 from mathkern.ufuncs import cache as disk
 from mathkern.ufuncs import sources
+from mathkern.ufuncs.linker import in_default_mode
 
 TABULATE_FROM = 1 << 23
 """16-bit elements, enough to repay copying a table to each processor."""
@@ -192,6 +193,7 @@ def _kernel(variant: Variant, device: int, shared_bytes: int) -> Callable[..., N
 
 
 @cache
+@in_default_mode
 def _generated(emitter: str, variant: Variant) -> str:
     """What a function of `grid` returns, from the disk if it can. The driver keeps its own part."""
     from llvmlite import __version__ as compiler

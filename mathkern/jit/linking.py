@@ -20,6 +20,7 @@ from mathkern.target import Target
 from mathkern.ufuncs.codegen.loop import plan_loop
 from mathkern.ufuncs.codegen.processor import default_float_mode
 from mathkern.ufuncs.codegen.words import Code
+from mathkern.ufuncs.linker import in_default_mode
 
 _CALL = re.compile(
     rf"  (?P<result>%\S+) = (?:tail )?call [^@]*@(?P<form>{PREFIX}[\w.-]+)"
@@ -30,6 +31,7 @@ _HEADER = re.compile(r"^define .*\)(?: \w*unnamed_addr)?", re.MULTILINE)
 _KEPT = re.compile(rf"ptr @{PREFIX}[\w.-]+")
 
 
+@in_default_mode
 def optimize(library: internals.Library) -> None:
     target = library.target
     if target.is_x86:

@@ -131,3 +131,21 @@ def test_a_strange_mode_changes_nothing_and_is_left_as_found(python, tmp_path):
     """
     usual = python(script.format(strange=False))
     assert python(script.format(strange=True), MATHKERN_CACHE_DIR=tmp_path) == usual
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="knows glibc's fenv_t")
+def test_code_for_numba_and_the_gpu_is_generated_in_the_default_mode(python):
+    """Else a wrong constant would outlive the mode, in memory and in the cache."""
+    script = """
+        import ctypes, numba, platform
+        libm, (usual, state) = ctypes.CDLL("libm.so.6"), (ctypes.c_uint32 * 8 * 2)()
+        word, strange = (7, 0xE040) if platform.machine() == "x86_64" else (0, 0x1C00000)
+        libm.fegetenv(usual), libm.fegetenv(state)
+        state[word] |= strange * {strange}
+        libm.fesetenv(state)
+        print(mk.cuda.ptx("log", "float32"))
+        cbrt = numba.njit("f8(f8)")(lambda x: mk.cbrt(x))
+        libm.fesetenv(usual)
+        print([cbrt(x) for x in (0, 5e-324, *range(1, 99))])
+    """
+    assert python(script.format(strange=True)) == python(script.format(strange=False))
