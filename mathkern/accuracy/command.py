@@ -3,16 +3,16 @@
 import argparse
 import difflib
 import json
-import os
+import re
 import sys
 import textwrap
 from collections.abc import Iterable
 from importlib.util import find_spec
-from pathlib import Path
 
 from mathkern.accuracy.subject import LIBRARIES, offers
 from mathkern.catalogue import ALIASES, FUNCTIONS, REEXPORTS, TWINS
 from mathkern.formats import FORMATS
+from mathkern.options import type_name, writable
 from mathkern.ufuncs.threads import get_num_threads
 
 _MOST_INPUTS = 10**10
@@ -40,23 +40,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "rest; the run resumes where it stopped, and repeats only kernels that have changed",
     )
     add("--fresh", action="store_true", help="reuse nothing from an earlier exhaustive run")
-    add("--inputs", type=float, metavar="N", help="inputs to draw in each search (default: 2e5)")
+    add("--inputs", type=count, metavar="N", help="inputs to draw in each search (default: 2e5)")
     add("--jobs", type=int, metavar="N", help="worker processes (default: one for each core)")
     add("--json", action="store_true", help="print JSON instead of a table")
-    add("--html", type=Path, metavar="FILE", help="also write a page with plots of the error")
+    add("--html", metavar="FILE", help="also write a page with plots of the error")
 
 
 def run(args: argparse.Namespace) -> int:
-    names = list(dict.fromkeys(map(_function, _words(args.functions)))) or list(FUNCTIONS)
-    dtypes = _choose("--dtype", args.dtype, FORMATS) or ["float32", "float64"]
-    libraries = _choose("--library", args.library, LIBRARIES) or ["mathkern"]
-    _check(args, names, dtypes, libraries)
+    words = _words(args.functions)
+    named = [] if words == ["all"] else list(dict.fromkeys(map(_function, words)))
+    dtypes = _choose("--dtype", map(type_name, _words(args.dtype)), FORMATS)
+    dtypes = dtypes or ["float32", "float64"]
+    libraries = _choose("--library", _words(args.library), LIBRARIES) or ["mathkern"]
+    html = None if args.html is None else writable(args.html)
+    _check(args, named, dtypes, libraries)
 
     from mathkern.accuracy import page, report, survey  # these load Numba, so errors come first
 
     try:
         rows = survey.survey(
-            names,
+            named or list(FUNCTIONS),
             dtypes,
             libraries,
             exhaustive=args.exhaustive,
@@ -79,21 +82,24 @@ def run(args: argparse.Namespace) -> int:
         notes = [textwrap.fill(note, 100) for note in (report.LEGEND, report.setting(rows))]
         parts = [report.text(rows), *notes, *("\n  ".join(report.faults(row)) for row in broken)]
     try:
-        if args.html:
-            args.html.write_text(page.html(rows), encoding="utf-8")
+        if html:
+            html.write_text(page.html(rows), encoding="utf-8")
     except OSError as error:
-        raise ValueError(f"cannot write {args.html}: {error.strerror}") from None
+        raise ValueError(f"cannot write {html}: {error.strerror}") from None
     finally:  # neither a full disk nor a closed pipe loses the other output
         print("\n\n".join(parts))
     return 1 if broken else 0
 
 
+def count(text: str) -> float:
+    """2e5, 200,000 or 10^7. argparse's message for anything else has this function's name."""
+    return float(re.sub(r"^10(\^|\*\*)", "1e", re.sub(r",(?=\d{3}\b)", "", text)))
+
+
 def _words(typed: Iterable[str] | None) -> list[str]:
     """Split at commas and spaces, without case and without a module in front."""
-    words = " ".join(typed or ()).replace(",", " ").lower().split()
-    return [
-        word.removeprefix("mk.").removeprefix("mathkern.").removeprefix("np.") for word in words
-    ]
+    text = " ".join(typed or ()).lower().replace("-", "_")
+    return re.sub(r"\b(mk|mathkern|np|numpy|scipy\.special)\.|,|\(x?\)", " ", text).split()
 
 
 def _function(word: str) -> str:
@@ -102,16 +108,18 @@ def _function(word: str) -> str:
         return known[word]
     if word in REEXPORTS:
         raise ValueError(f"{word} is NumPy's own function, and has no kernel to measure")
-    if word in FORMATS:
+    if type_name(word) in FORMATS:
         raise ValueError(f"{word} is a type: write --dtype {word}")
+    if (library := word.partition(".")[0]) in LIBRARIES:
+        raise ValueError(f"{library} is a library: write --library {library}")
     close = difflib.get_close_matches(word, known)
     raise ValueError(
         f"no function {word!r}" + f"; did you mean {' or '.join(close)}?" * bool(close)
     )
 
 
-def _choose(option: str, typed: list[str] | None, choices: Iterable[str]) -> list[str]:
-    words = [word.replace("-", "_") for word in _words(typed)]
+def _choose(option: str, typed: Iterable[str], choices: Iterable[str]) -> list[str]:
+    words = list(typed)
     for word in words:
         if word not in (*choices, "all"):
             raise ValueError(f"{option} is one of {', '.join(choices)} or all, not {word!r}")
@@ -119,7 +127,7 @@ def _choose(option: str, typed: list[str] | None, choices: Iterable[str]) -> lis
 
 
 def _check(
-    args: argparse.Namespace, names: list[str], dtypes: list[str], libraries: list[str]
+    args: argparse.Namespace, named: list[str], dtypes: list[str], libraries: list[str]
 ) -> None:
     """Refuse at once what would fail after a long run."""
     if args.inputs is not None and not 1 <= args.inputs <= _MOST_INPUTS:
@@ -128,17 +136,12 @@ def _check(
         raise ValueError(f"--jobs is from 1 to 1024, not {args.jobs}")
     if "bfloat16" in dtypes and not find_spec("ml_dtypes"):
         raise ValueError("bfloat16 needs the ml_dtypes package")
-    if path := args.html:
-        if path.is_dir() or not path.parent.is_dir():
-            raise ValueError(f"cannot write {path}: it is a folder, or its folder does not exist")
-        if not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise ValueError(f"cannot write {path}: permission denied")
     absent = [
         name
-        for name in names
+        for name in named or FUNCTIONS
         if not any(offers(x, FUNCTIONS[name], FORMATS[t]) for x in libraries for t in dtypes)
     ]
-    if absent and (args.functions or absent == names):
+    if absent and (named or len(absent) == len(FUNCTIONS)):
         reasons = {
             "correctly_rounded": "only float32 functions of one argument, and no exact ones",
             "numpy": "no bfloat16, and needs SciPy for SciPy's functions",

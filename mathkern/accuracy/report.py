@@ -11,7 +11,6 @@ import numpy as np
 
 import mathkern
 from mathkern.accuracy import reference
-from mathkern.accuracy.floats import dtype_of
 from mathkern.accuracy.subject import SCALED_BOUND
 from mathkern.accuracy.survey import Row
 from mathkern.accuracy.tally import Case, Tally
@@ -83,10 +82,8 @@ def _figure(error: float) -> str:
 
 def _point(row: Row, case: Case) -> str:
     """In the fewest digits that name the same floats."""
-    values = np.array(case.point)
-    if row.dtype == "float32" and "i" not in row.subject.function.inputs:
-        values = values.astype(dtype_of(FORMATS[row.dtype]))
-    return ", ".join(map(str, values))
+    is_short = row.dtype == "float32" and "i" not in row.subject.function.inputs
+    return ", ".join(map(str, np.array(case.point, np.float32 if is_short else None)))
 
 
 def text(rows: Sequence[Row]) -> str:

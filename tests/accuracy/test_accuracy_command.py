@@ -3,11 +3,11 @@ import json
 import re
 
 import pytest
-from mathkern.cli import main
 
 from mathkern.accuracy import store, survey
 from mathkern.accuracy.subject import Subject
 from mathkern.accuracy.tally import Case, Tally
+from mathkern.cli import main
 from mathkern.kernels import angles
 
 
@@ -33,6 +33,13 @@ def test_table_and_page(capsys, tmp_path):
     assert not re.search(r"src=|<script|<link|url\(|https?:", html)
 
 
+def test_words_as_people_type_them(capsys):
+    typed = "numpy.Rad2Deg --dtype F16,half scipy.special.erf(x) --inputs 1,000 --jobs 1 --json"
+    assert main(["accuracy", *typed.split()]) == 0
+    rows = json.loads(capsys.readouterr().out)["results"]
+    assert [f"{r['function']} {r['dtype']}" for r in rows] == ["degrees float16", "erf float16"]
+
+
 def test_a_broken_bound_is_exit_status_1(capsys):
     """np.sin(np.pi * x) is far from sinpi(x), whatever NumPy's release."""
     options = ["--library", "numpy", "--dtype", "float64", "--inputs", "1e3", "--jobs", "1"]
@@ -48,6 +55,9 @@ def test_a_broken_bound_is_exit_status_1(capsys):
         ("sine", "did you mean sin"),
         ("sqrt", "NumPy's own"),
         ("sin float32", "write --dtype float32"),
+        ("sin --dtype f32 double", "write --dtype double"),
+        ("correctly_rounded.sin", "write --library correctly_rounded"),
+        ("all --inputs 10^11", "not 1e+11"),
         ("--dtype int8", "not 'int8'"),
         ("--library mkl", "not 'mkl'"),
         ("--inputs 0", "--inputs is from 1"),
