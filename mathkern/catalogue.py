@@ -48,7 +48,10 @@ class Function:
     pole: Formula | None = None
     """Of the finite arguments that give infinity, those where it is exact and no overflow."""
     underflows: Formula | None = None
-    """Of the finite arguments that give zero, those whose exact value is not zero."""
+    """Of the finite arguments that give zero, those whose exact value is not zero.
+
+    Where telling takes arithmetic, the kernel has this instead.
+    """
 
     @property
     def inputs(self) -> str:
@@ -59,7 +62,7 @@ class Function:
         return self.signature.partition("->")[2]
 
 
-# `pole` and `underflows` are evaluated on lanes; `pole` uses operators alone, and takes floats too.
+# `pole` and `underflows` use operators alone, so that they hold for floats and for lanes alike.
 def always(x: Any, *_: Any) -> Any:
     return x == x
 
@@ -70,25 +73,6 @@ def _is_zero(x: Any, *_: Any) -> Any:
 
 def _is_not_zero(x: Any, *_: Any) -> Any:
     return x != 0
-
-
-def _fma_underflows(x: Any, y: Any, z: Any) -> Any:
-    """A sum that rounds to zero and is not has its lowest bit in range once it is scaled up.
-
-    The scaling overflows only where x and z are too large to leave such a sum.
-    """
-    from mathkern.lanes import fma
-
-    up = 2.0 ** (2 * x.format.precision + 2)
-    scaled = abs(fma(x * up, y, z * up))
-    return (x != 0) & (y != 0) & ((z == 0) | ((scaled > 0) & (scaled < inf)))
-
-
-def _mix_underflows(x: Any, y: Any, a: Any) -> Any:
-    from mathkern.lanes import fma
-
-    rest = fma(-a, x, x)
-    return _fma_underflows(a, y, rest) | ((rest == 0) & (x != 0) & (a != 1))
 
 
 def _expit(mp: Any, x: Any) -> Any:
@@ -222,11 +206,9 @@ _ALL = (
              scale=lambda x: np.where(x < 0, 1.0, 0.0), pole=lambda x: x <= 0),
 
     Function("logaddexp", "logspace", "log(exp(x) + exp(y))", ((-20, 20), (-20, 20)),
-             lambda mp, x, y: _logaddexp(mp, x, y, 1), signature="ff->f", scale=_larger,
-             underflows=lambda x, y: (x == 0) | (y == 0)),
+             lambda mp, x, y: _logaddexp(mp, x, y, 1), signature="ff->f", scale=_larger),
     Function("logaddexp2", "logspace", "log2(2**x + 2**y)", ((-30, 30), (-30, 30)),
-             lambda mp, x, y: _logaddexp(mp, x, y, mp.ln2), signature="ff->f", scale=_larger,
-             underflows=lambda x, y: (x == 0) | (y == 0)),
+             lambda mp, x, y: _logaddexp(mp, x, y, mp.ln2), signature="ff->f", scale=_larger),
     Function("softplus", "logspace", "log(1 + exp(x))", ((-20, 20),),
              lambda mp, x: _logaddexp(mp, x, 0, 1), usual=lambda x: np.logaddexp(0, x),
              **_EXPONENTIAL),
@@ -238,8 +220,7 @@ _ALL = (
 
     Function("fma", "exact", "x*y + z, rounded once", (_TEN, _TEN, _TEN),
              lambda mp, x, y, z: mp.fadd(mp.fmul(x, y, exact=True), z, exact=True),
-             signature="fff->f", c_name="fma", usual=lambda x, y, z: x * y + z, bound=0.5,
-             underflows=_fma_underflows),
+             signature="fff->f", c_name="fma", usual=lambda x, y, z: x * y + z, bound=0.5),
     Function("fmod", "exact", "The remainder of x/y, with the sign of x", (_HUNDRED, (0.1, 10)),
              _fmod, signature="ff->f", c_name="fmod", bound=0.5, parity="odd"),
     Function("frexp", "exact", "Mantissa in [1/2, 1) and exponent", (_HUNDRED,),
@@ -269,7 +250,7 @@ _ALL = (
              usual=lambda edge, x: (x >= edge).astype(x.dtype), range=(0, 1), bound=0.5),
     Function("mix", "shader", "The blend fma(a, y, fma(-a, x, x))", (_TEN, _TEN, (0, 1)),
              lambda mp, x, y, a: a * y + (x - a * x), signature="fff->f",
-             usual=lambda x, y, a: x + a * (y - x), bound=0.5, underflows=_mix_underflows),
+             usual=lambda x, y, a: x + a * (y - x), bound=0.5),
     Function("frac", "shader", "x - floor(x), always below 1", (_HUNDRED,),
              lambda mp, x: x - mp.floor(x), usual=lambda x: x - np.floor(x), range=(0, 1)),
 )

@@ -2,7 +2,6 @@
 # mypy: disable-error-code="attr-defined"
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -20,41 +19,15 @@ from mathkern.catalogue import Function
 from mathkern.cuda.device import call_inline
 from mathkern.cuda.expansion import word
 from mathkern.cuda.variants import DType, dtype_named, resolve
-from mathkern.jit.internals import FloatLiteral, MarkedFloat, MarkedInt
+from mathkern.jit.internals import FloatLiteral
+from mathkern.jit.literals import Marking
 from mathkern.jit.rules import Argument, Rules
 from mathkern.ufuncs import factory
 from mathkern.ufuncs.abi import Loop
 
-_MARKED: dict[type, type] = {float: MarkedFloat, int: MarkedInt}
 
-
-class _MarkConstants(Rewrite):
-    """What `jit.literals` does on the CPU, in numba-cuda's own IR."""
-
-    def match(self, function: Any, block: Any, *_: Any) -> bool:
-        def constant(variable: Any) -> object:
-            with suppress(errors.ConstantInferenceError):
-                return function.infer_constant(variable)
-            return None
-
-        self.block = block
-        self.marks = [
-            (statement, k, _MARKED[type(value)](value))
-            for statement in block.find_insts(cuda_ir.Assign)
-            if getattr(statement.value, "op", None) == "call" and len(statement.value.args) > 1
-            if getattr(constant(statement.value.func), "__module__", None) == "mathkern"
-            for k, value in enumerate(map(constant, statement.value.args))
-            if type(value) in _MARKED
-        ]
-        return bool(self.marks)
-
-    def apply(self) -> Any:
-        for statement, k, value in self.marks:
-            call, place = statement.value, statement.loc
-            call.args = [*call.args[:k], self.block.scope.make_temp(place), *call.args[k + 1 :]]
-            mark = cuda_ir.Assign(cuda_ir.Global("literal", value, place), call.args[k], place)
-            self.block.body.insert(self.block.body.index(statement), mark)
-        return self.block
+class _MarkConstants(Marking, Rewrite):
+    ir = cuda_ir
 
 
 def register() -> None:

@@ -33,8 +33,8 @@ def cupy() -> Any:
         module = import_module("cupy")
     except ModuleNotFoundError as error:
         raise RuntimeError(
-            "mathkern.cuda needs an NVIDIA GPU and CuPy: pip install 'mathkern[cuda13]', or "
-            "'mathkern[cuda12]'. For host arrays, call mathkern's ordinary functions"
+            "mathkern.cuda needs an NVIDIA GPU and CuPy, which the extras cuda12 and cuda13 "
+            "install. For host arrays, call mathkern's ordinary functions"
         ) from error
     try:
         module.cuda.runtime.getDeviceCount()

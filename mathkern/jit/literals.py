@@ -18,20 +18,29 @@ _MARKED: dict[type, type] = {float: MarkedFloat, int: MarkedInt}
 _FOLDED = operator.neg, operator.add, operator.sub, operator.mul, operator.truediv
 
 
-class MarkConstants(Rewrite):
+class Marking:
+    """The methods of a rewrite. numba-cuda has its own base class for one, and its own `ir`."""
+
+    ir: Any = ir
+
     def match(self, function: Any, block: Any, *_: Any) -> bool:
-        self.block, self.found = block, list(_constant_arguments(function, block))
+        self.block, self.found = block, list(_constant_arguments(function, block, self.ir))
         return bool(self.found)
 
     def apply(self) -> Any:
         for statement, position, value in self.found:
             marked = self.block.scope.make_temp(statement.loc)
-            definition = ir.Assign(ir.Global("literal", value, marked.loc), marked, marked.loc)
+            literal = self.ir.Global("literal", value, marked.loc)
+            definition = self.ir.Assign(literal, marked, marked.loc)
             self.block.body.insert(self.block.body.index(statement), definition)
             arguments = list(statement.value.args)
             arguments[position] = marked
             statement.value.args = arguments
         return self.block
+
+
+class MarkConstants(Marking, Rewrite):
+    pass
 
 
 def constant(function: Any, variable: Any) -> object:
@@ -50,7 +59,7 @@ def constant(function: Any, variable: Any) -> object:
         return None
 
 
-def _constant_arguments(function: Any, block: Any) -> Iterator[tuple[Any, int, object]]:
+def _constant_arguments(function: Any, block: Any, ir: Any) -> Iterator[tuple[Any, int, object]]:
     for statement in block.find_insts(ir.Assign):
         call = statement.value
         if isinstance(call, ir.Expr) and call.op == "call" and len(call.args) > 1:

@@ -22,6 +22,8 @@ class Kernel:
 
     If so, a loop looks at the results only when `Scope.amended` is set. Else it always does.
     """
+    underflows: Body | None = None
+    """Stands for `Function.underflows` where that would need lanes' arithmetic, or the format."""
     shortcuts: Mapping[float, Body] = field(default_factory=dict)
     """Cheaper bodies, with the same bits, for when the last argument is this very scalar.
 

@@ -25,7 +25,17 @@ from mathkern.lanes import (
 )
 
 
-@kernel()
+def fma_underflows(x: Lanes, y: Lanes, z: Lanes) -> Mask:
+    """A sum that rounds to zero and is not has its lowest bit in range once it is scaled up.
+
+    The scaling overflows only where x and z are too large to leave such a sum.
+    """
+    up = 2.0 ** (2 * x.format.precision + 2)
+    scaled = abs(lanes.fma(x * up, y, z * up))
+    return (x != 0) & (y != 0) & ((z == 0) | ((scaled > 0) & (scaled < math.inf)))
+
+
+@kernel(underflows=fma_underflows)
 def fma(x: Lanes, y: Lanes, z: Lanes) -> Lanes:
     """The processor's fused multiply-add."""
     return lanes.fma(x, y, z)

@@ -60,7 +60,7 @@ def log1p(x: Lanes) -> Lanes:
     """log1p(x) = k*log(2) + log1p(f), where 1 + x = 2**k * (1 + f) and f is in [-1/4, 1/2]."""
     k, m = split(x + 1, 0.75)
     unit = power_between(x + 1, m)
-    f = fma(x, unit, unit - 1)  # exact on this interval, until the 1 stops mattering
+    f = fma(x, unit, unit - 1)  # exact, but for the float below 1/2 and where the 1 is lost
 
     def general() -> tuple[Lanes, Lanes]:
         is_huge = (x > 0) & (x <= x.format.max)

@@ -6,6 +6,7 @@ from mathkern.kernels.declaration import kernel
 from mathkern.kernels.inverse_hyperbolic import log_of_ratio, plus_log_of_power
 from mathkern.lanes import (
     Lanes,
+    Mask,
     amend,
     copysign,
     exponent,
@@ -38,13 +39,18 @@ def softplus(x: Lanes) -> Lanes:
     return _log_of_sum(maximum(x, 0), HiLo.of(-abs(x)), base_two=False)
 
 
-@kernel(registers=8, screened=True)
+def _has_tiny_term(x: Lanes, y: Lanes) -> Mask:
+    """Only then is a zero result an underflow, and not the cancellation that the bound allows."""
+    return minimum(abs(x), abs(y)) < x.format.min_normal
+
+
+@kernel(registers=8, screened=True, underflows=_has_tiny_term)
 def logaddexp(x: Lanes, y: Lanes) -> Lanes:
     """max(x, y) + log1p(exp(-|x - y|)), with the difference in hi/lo form."""
     return _log_of_sum(*_larger_and_gap(x, y), base_two=False)
 
 
-@kernel(registers=8, screened=True)
+@kernel(registers=8, screened=True, underflows=_has_tiny_term)
 def logaddexp2(x: Lanes, y: Lanes) -> Lanes:
     """max(x, y) + log2(e)*log1p(2**-|x - y|), with the difference in hi/lo form."""
     return _log_of_sum(*_larger_and_gap(x, y), base_two=True)
@@ -75,7 +81,7 @@ def _log_of_sum(larger: Lanes, gap: HiLo, base_two: bool) -> Lanes:
         total = select(gap.hi == 0, larger + 1, total)
 
     def far_apart() -> Lanes:
-        # Here log1p(e) is e, and its rounding costs 1.3 ULP of the scale if the sum cancels.
+        # Here log1p(e) is e, and its rounding costs up to 1.7 ULP of the scale if the sum cancels.
         # Two like infinities have a NaN for their gap.
         parts = power(gap)
         increase = parts.step.scale(in_base(parts.mantissa).rounded())

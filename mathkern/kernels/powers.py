@@ -41,7 +41,7 @@ def power(x: Lanes, y: Lanes) -> Lanes:
     rare_base = ~is_positive_normal(x)
     k, m = amend(split(x, 0.75), rare_base, lambda: split_any(abs(x), 0.75))
     logarithm = extended_log(k, m)
-    # The logarithm's low part is below 2**-13 of it, and so the product's is below 1/16.
+    # The logarithm's low part is about 2**-13 of it at most, and so the product's is below 0.07.
     product = exact_product(y, logarithm.hi)
     pair = HiLo(product.hi, fma(y, logarithm.lo, product.lo), normalized=False)
     parts = exp_near(pair, fma(y, logarithm.lo, product.hi))  # infinite, not NaN, on overflow

@@ -13,6 +13,7 @@ bound would misround. So a kernel can be retuned without a new sweep.
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial, reduce
 from operator import or_
 from typing import Any
@@ -20,6 +21,7 @@ from typing import Any
 from mathkern.catalogue import CORRECTLY_ROUNDED, Function
 from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
 from mathkern.kernels.declaration import Body, Kernel
+from mathkern.kernels.shader import mix_underflows
 from mathkern.lanes import (
     Lanes,
     Mask,
@@ -59,8 +61,7 @@ def rounded_kernel(kernel: Kernel, function: Function, format: Format) -> Kernel
     if function.name in _EXACT:
         return kernel
     if function.name in _OWN_RULES:
-        rule = partial(_OWN_RULES[function.name], kernel, format)
-        return Kernel(rule, kernel.registers, kernel.screened and function.inputs == "f")
+        return _OWN_RULES[function.name](kernel, format)
 
     # Two roundings stay below 1 ULP. They even agree with one for ldexp and for power's square,
     # root and reciprocal, since float32 has over twice the bits.
@@ -146,37 +147,50 @@ def _with_exceptions(function: Function, format: Format, x: Lanes, results: Resu
     return tuple(select(is_listed, lookup(column, row), result) for column, result in pairs)
 
 
-def _fma(kernel: Kernel, format: Format, x: Lanes, y: Lanes, z: Lanes) -> Lanes:
+def _fused(format: Format, x: Lanes, y: Lanes, z: Lanes) -> Lanes:
     """An inexact float32 sum is made odd, so that it cannot pass for a midpoint."""
     total = fma(x, y, z)
-    # The product fits in a float32, so taking the total from the larger term is exact.
+    # The product's digits fit in a float32, so taking the total from the larger term is exact.
     error = select(abs(z) < abs(x * y), fma(x, y, -total) + z, fma(x, y, z - total))
     toward_zero = total.bits + (total.bits ^ error.bits).shift_signed(31)
     return halves.nearest(select(abs(error) > 0, (toward_zero | 1).as_float(), total), format)
 
 
-def _mix(kernel: Kernel, format: Format, x: Lanes, y: Lanes, a: Lanes) -> Lanes:
-    return _fma(kernel, format, a, y, _fma(kernel, format, -a, x, x))
+def _fma(kernel: Kernel, format: Format) -> Kernel:
+    return replace(kernel, body=partial(_fused, format))
 
 
-def _log_of_sum(kernel: Kernel, format: Format, x: Lanes, y: Lanes) -> Lanes:
+def _mix(kernel: Kernel, format: Format) -> Kernel:
+    fused = partial(_fused, format)
+    return Kernel(
+        lambda x, y, a: fused(a, y, fused(-a, x, x)),
+        underflows=partial(mix_underflows, fused=fused),
+    )
+
+
+def _log_of_sum(kernel: Kernel, format: Format) -> Kernel:
     """The kernel errs by 2 ULP of the larger argument. Where that would show, float64 is used."""
-    result = kernel(x, y)
-    cancels = abs(result) < maximum(x, y) * (-8 * FLOAT32.epsilon / format.epsilon)
-    name, closer = f"settle.{kernel.body.__name__}", partial(_from_float64, kernel)
-    result = amend(result, cancels, lambda: out_of_line(name, closer, x, y)[0])
-    return halves.nearest(result, format)
+
+    def body(x: Lanes, y: Lanes) -> Lanes:
+        result = kernel(x, y)
+        cancels = abs(result) < maximum(x, y) * (-8 * FLOAT32.epsilon / format.epsilon)
+        name, closer = f"settle.{kernel.body.__name__}", partial(_from_float64, kernel)
+        result = amend(result, cancels, lambda: out_of_line(name, closer, x, y)[0])
+        return halves.nearest(result, format)
+
+    return Kernel(body, underflows=lambda x, y: x != y)  # the only exact zero is log2(1/2 + 1/2)
 
 
-def _frac(kernel: Kernel, format: Format, x: Lanes) -> Lanes:
-    return halves.nearest(minimum(kernel(x), 1 - format.epsilon / 2), format)
+def _frac(kernel: Kernel, format: Format) -> Kernel:
+    below_one = 1 - format.epsilon / 2
+    return replace(kernel, body=lambda x: halves.nearest(minimum(kernel(x), below_one), format))
 
 
-def _isnormal(kernel: Kernel, format: Format, x: Lanes) -> Mask:
-    return is_between(abs(x), format.min_normal, math.inf)
+def _isnormal(kernel: Kernel, format: Format) -> Kernel:
+    return replace(kernel, body=lambda x: is_between(abs(x), format.min_normal, math.inf))
 
 
-_OWN_RULES: dict[str, Body] = {
+_OWN_RULES: dict[str, Callable[[Kernel, Format], Kernel]] = {
     "fma": _fma,
     "mix": _mix,
     "logaddexp": _log_of_sum,

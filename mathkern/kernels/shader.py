@@ -3,8 +3,9 @@
 import math
 
 from mathkern import lanes
-from mathkern.kernels.declaration import kernel
-from mathkern.lanes import Lanes, copysign, floor, fma, is_infinite, is_nan, minimum, select
+from mathkern.kernels.declaration import Body, kernel
+from mathkern.kernels.exact import fma_underflows
+from mathkern.lanes import Lanes, Mask, copysign, floor, fma, is_infinite, is_nan, minimum, select
 
 
 @kernel(screened=True)
@@ -25,9 +26,15 @@ def step(edge: Lanes, x: Lanes) -> Lanes:
     return select(x < edge, x.like(0.0), 1.0)
 
 
-@kernel()
+def mix_underflows(x: Lanes, y: Lanes, a: Lanes, fused: Body = fma) -> Mask:
+    """Either step may be the one that rounds to zero."""
+    rest: Lanes = fused(-a, x, x)
+    return fma_underflows(a, y, rest) | ((rest == 0) & (x != 0) & (a != 1))
+
+
+@kernel(underflows=mix_underflows)
 def mix(x: Lanes, y: Lanes, a: Lanes) -> Lanes:
-    """Two fused steps, which give x itself at a = 0 and y itself at a = 1."""
+    """Two fused steps. For finite arguments they give x at a = 0, and y at a = 1."""
     return fma(a, y, fma(-a, x, x))
 
 

@@ -76,8 +76,6 @@ def copysign(magnitude: Operand, sign: Lanes) -> Lanes:
 
 def flip_sign(x: Operand, by: Lanes | Bits) -> Lanes:
     """-x where the top bit of `by` is set."""
-    if isinstance(x, Lanes) and x.absent:
-        return x
     bits = by.bits if isinstance(by, Lanes) else by
     return (bits.as_float().like(x).bits ^ (bits & by.format.sign_mask)).as_float()
 

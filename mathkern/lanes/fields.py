@@ -83,7 +83,7 @@ def power_of_two(n: Lanes) -> Lanes:
 
 
 def scale(x: Lanes, n: Lanes) -> Lanes:
-    """x * 2**n, rounded once, for any x and any finite whole n."""
+    """x * 2**n, rounded once, for any x and any finite whole n. Other n give no sure result."""
     if avx512.serves(x):
         return avx512.instruction("scalef", x, n)
     # Three steps cross the whole range. Going down, the two full ones come last, and each stops

@@ -86,9 +86,6 @@ class Mask(Vector):
             return replace(either, summary=(*self.witnesses, *other.witnesses))
         return either
 
-    def __xor__(self, other: Mask) -> Mask:
-        return Mask.instruction(self, "xor", other)
-
     def __invert__(self) -> Mask:
         return self.instruction("xor", True)
 

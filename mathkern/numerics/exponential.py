@@ -110,7 +110,7 @@ def exp_parts(x: Lanes | HiLo) -> Exponential:
 
 
 def exp_near(x: HiLo, estimate: Lanes) -> Exponential:
-    """`exp_parts` for a low part of up to 1/16, given x to a few ULP."""
+    """`exp_parts` for a low part of up to about 1/16, given x to a few ULP."""
     step = nearest_step(estimate)
     return exponential(step, remainder(x, step, DATA["ln2"][x.hi.format]).rounded(), DATA["exp"])
 

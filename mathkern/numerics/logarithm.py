@@ -50,7 +50,7 @@ def half_log1p(
 ) -> tuple[Lanes, Lanes]:
     """s and tail with log(1 + f + f_lo) = 2s + tail, to 0.05 ULP, for 1 + f around 1.
 
-    The series sets the range: sqrt(1/2) to sqrt(2) by default. The tail is 1% of the whole.
+    The series sets the range. By default it is sqrt(1/2) to sqrt(2), where the tail is 1% at most.
     """
     s = f / (f + 2)
     # The residual f - s*(2 + f), whose first step is exact, undoes both roundings in s. It is

@@ -12,7 +12,7 @@ from mathkern.formats import Format
 from mathkern.lanes import Lanes, Mask, fma
 from mathkern.lanes.rows import lookup_row
 from mathkern.numerics.coefficients import Entry
-from mathkern.numerics.hilo import HiLo, ordered_fma
+from mathkern.numerics.hilo import HiLo, as_pair, ordered_fma
 
 
 def reach(table: Entry, format: Format) -> float:
@@ -64,7 +64,7 @@ class Pieces:
 
     def expand(self, x: Lanes | HiLo) -> Expansion:
         """The polynomials at x. The centres are such that subtracting one is exact."""
-        x = x if isinstance(x, HiLo) else HiLo.of(x)
+        x = as_pair(x)
         _, centres, *coefficients = self.table.columns(x.hi.format)
         row = lookup_row([centres, *reversed(coefficients)], self.shifted.bits)
         t = (x.hi - next(row)) + x.lo

@@ -38,7 +38,7 @@ def allowed(subject, point, result):
             exact(subject, point) or min(map(abs, point)) < 1e-30
         ):
             return {NONE, UNDERFLOW}  # its formula rounds twice
-        if subject.function.scale and 0 not in point:
+        if subject.function.scale and min(map(abs, point)) >= subject.format.min_normal:
             return {NONE}  # it cancelled, and did not underflow
         return {NONE} if exact(subject, point) == 0 else {UNDERFLOW}
     return {NONE, UNDERFLOW} if abs(result) < subject.format.min_normal else {NONE}

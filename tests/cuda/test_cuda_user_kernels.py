@@ -81,6 +81,7 @@ def test_cuda_jit_infers_the_ufuncs_types_and_names_a_wrong_one():
         return cuda.compile_ptx(function, arguments, device=True, cc=(8, 0))[1]
 
     assert result_type(lambda x: mk.power(x, 2.5), types.float32) == types.float32
+    assert result_type(lambda x: mk.clamp(x, -np.pi, np.pi), types.float32) == types.float32
     assert result_type(lambda x: mk.exp(x), types.int32) == types.float64
     assert result_type(lambda x: mk.frexp(x)[1], types.float64) == types.int32
     with pytest.raises(Exception, match=r"mathkern\.exp has no GPU kernel for complex64"):

@@ -71,6 +71,26 @@ def test_mix_underflows_in_either_of_its_steps():
     assert flags(mk.mix, 1e308, -1e308, 9) == OVERFLOW
 
 
+@pytest.mark.parametrize(
+    ("dtype", "cancelling", "vanishing"),
+    [
+        ("float16", ("-1.3f8p0", "1.178p3", "1p-3"), ("1.8p-23", "0", "1.e8p-1")),
+        ("bfloat16", ("-1.eep-2", "1.1p0", "1.4p-2"), ("1p-131", "0", "1.f8p-1")),
+    ],
+)
+def test_mix_warns_by_its_steps_as_rounded_to_16_bits(dtype, cancelling, vanishing):
+    pytest.importorskip("ml_dtypes")
+    for digits, expected in ((cancelling, 0), (vanishing, UNDERFLOW)):
+        arguments = [np.array([float.fromhex(number)]).astype(dtype) for number in digits]
+        assert mk.mix(*arguments) == 0 and flags(mk.mix, *arguments) == expected
+
+
+def test_a_log_of_a_sum_underflows_among_subnormals():
+    assert flags(mk.logaddexp2, -1075.0, -5e-324) == UNDERFLOW
+    assert flags(mk.logaddexp, np.float16(-17), np.float16(-6e-8)) == UNDERFLOW
+    assert flags(mk.logaddexp2, -1.0, -1.0) == flags(mk.logaddexp2, np.float16(-1), -1) == 0
+
+
 def test_flags_add_up_over_numpy_s_chunks():
     x = np.ones(40_000, ">f8")
     x[0], x[-1] = 0, -1
@@ -78,6 +98,8 @@ def test_flags_add_up_over_numpy_s_chunks():
 
 
 def is_inexact_zero(function, arguments):
+    if function.name.startswith("logaddexp"):
+        return arguments != (-1, -1)
     if function.name != "fma":
         return function.underflows and function.underflows(*arguments)
     x, y, z = (Fraction(float(argument)) for argument in arguments)

@@ -184,6 +184,7 @@ def _evaluate(
 ) -> list[Stored]:
     """Expand the kernel, add to the flags that are raised, and return what is to be stored."""
     code, function, format = raised.code, plan.loop.function, plan.loop.format
+    function = replace(function, underflows=plan.kernel.underflows or function.underflows)
 
     def arguments() -> list[Lanes | Bits]:
         return [plan.unpack(scope, k, stored) for k, stored in enumerate(load())]
