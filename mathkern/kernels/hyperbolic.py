@@ -48,24 +48,27 @@ def _unless_huge(result: Lanes, parts: Exponential) -> Lanes:
 
 @kernel(registers=8, screened=True)
 def tanh(x: Lanes) -> Lanes:
-    """tanh(n*log(2)/2 + r) = (a + b*t)/(b + a*t), with t = tanh(r) and a, b = (2**n ∓ 1)/2."""
+    """tanh(n*log(2)/2 + r) = (a*c + b*r)/(b*c + a*r), with c = r*coth(r) and a, b = (2**n ∓ 1)/2.
+
+    The series of c is shorter than that of tanh(r), since its first pole is twice as far away.
+    """
     format = x.format
     size = minimum(abs(x), (format.precision + 3) * math.log(2) / 2)  # from here on it rounds to 1
-    n, power = nearest_exponent(size, 2 / math.log(2))
+    n, half_power = nearest_exponent(size, 2 / math.log(2), offset=-1)
     ln2_hi, *ln2_lo = LN2[format]
     r = fma(n, -ln2_hi / 2, size)  # exact
     z = r * r
     r_lo = n * (-ln2_lo[0] / 2) if ln2_lo else x.nothing()
-    bend = fma(r * z, horner(z, DATA["tanh"][format]), r_lo)
-    t = r + bend
-    a = fma(power, 0.5, -0.5)
+    bend = z * horner(z, DATA["coth"][format])  # c - 1
+    a, b = half_power - 0.5, half_power + 0.5
+    denominator = fma(b, bend, fma(a, r, b))
     if not format.compensated:
-        return copysign(fma(a + 1, t, a) / fma(a, t, a + 1), x)
+        return copysign(fma(a, bend, fma(b, r, a)) / denominator, x)
 
-    # Estimate 1 - tanh(x) = (1 - t)/(b + a*t) on a grid of 16 ULP. That makes both inner FMAs of
-    # its residual exact, so that neither a + b*t nor b + a*t is needed in hi/lo form.
-    reciprocal = 1 / fma(-a, 1 - t, power)
-    deficit = fma(1 - t, reciprocal, 16.0) - 16.0
-    estimate, slope = 1 - deficit, fma(deficit, a, 1.0)
-    residual = fma(bend, slope, fma(r, slope, fma(deficit, a, -estimate)))
-    return copysign(fma(residual, reciprocal, estimate), x)
+    # Estimate 1 - tanh(x) = (c - r)/denominator to 1%, on a grid of 16 ULP. The grid makes the
+    # residual's two factors exact, so neither side of the quotient is needed in hi/lo form.
+    reciprocal = 1 / denominator
+    deficit = fma(1 - r, reciprocal, 16.0) - 16.0
+    per_c, per_r = fma(deficit, b, -1.0), fma(deficit, a, 1.0)
+    residual = fma(r_lo, per_r, fma(bend, per_c, fma(r, per_r, per_c)))
+    return copysign(fma(residual, reciprocal, 1 - deficit), x)

@@ -69,9 +69,9 @@ def shorten(x: Lanes, bits: int) -> Lanes:
     return (x.bits & -(1 << (x.format.precision - bits))).as_float()
 
 
-def nearest_exponent(x: Lanes, factor: float) -> tuple[Lanes, Lanes]:
-    """n = rint(x * factor), and 2**n, which must be normal."""
-    shifter = x.format.shifter + x.format.max_exponent
+def nearest_exponent(x: Lanes, factor: float, offset: int) -> tuple[Lanes, Lanes]:
+    """n = rint(x * factor), and 2**(n + offset), which must be normal."""
+    shifter = x.format.shifter + x.format.max_exponent + offset
     shifted = fma(x, factor, shifter)
     return shifted - shifter, (shifted.bits << x.format.fraction_bits).as_float()
 

@@ -1,4 +1,4 @@
-"""The series of sinh, for where its two exponentials cancel, and of tanh."""
+"""The series of sinh, for where its two exponentials cancel, and of coth."""
 
 from mpmath import mp
 
@@ -14,7 +14,9 @@ def sinh(format: Format) -> Numbers:
 
 
 @recipe(FLOAT32, FLOAT64, WIDE)
-def tanh(format: Format) -> Numbers:
-    """tanh(r) = r + r**3 * P(r**2)."""
-    terms = {FLOAT32: 3, FLOAT64: 6, WIDE: 4}[format]
-    return polynomial(mp.tanh, (0, 0.1733), range(3, 2 * terms + 2, 2), format, fixed={1: 1})
+def coth(format: Format) -> Numbers:
+    """r*coth(r) = 1 + r**2 * P(r**2)."""
+    powers = range(2, 2 * {FLOAT32: 2, FLOAT64: 5, WIDE: 3}[format] + 1, 2)
+    return polynomial(
+        lambda r: r * mp.coth(r) if r else mp.one, (0, 0.1733), powers, format, fixed={0: 1}
+    )
