@@ -43,19 +43,20 @@ def sine_or_cosine(r: HiLo, wants_cosine: Mask) -> Lanes:
 
 
 def tangent(angle: Angle) -> Lanes:
-    """(rise + run*t)/(run - rise*t), with t = tan(r) and the direction from a table."""
+    """(rise*c + run*r)/(run*c - rise*r), with c = r*cot(r) and the direction from a table."""
     r, format = angle.r, angle.r.hi.format
     rise, run = (lookup(column, angle.sector) for column in DATA["directions"].columns(format))
     z = r.hi * r.hi
-    bend = fma(r.hi * z, horner(z, DATA["tan"][format]), r.lo)
-    t = r.hi + bend
+    bend = z * horner(z, DATA["cot"][format])  # c - 1
+    rough_numerator = fma(run, r.hi, rise)
+    denominator = fma(run, bend, fma(-rise, r.rounded(), run))
     if not format.compensated:
-        return fma(run, t, rise) / fma(-rise, t, run)
+        return fma(rise, bend, rough_numerator) / denominator
 
-    # A short quotient makes both inner FMAs of its residual exact, so that neither the numerator
-    # nor the denominator is needed in hi/lo form.
-    reciprocal = 1 / fma(-rise, t, run)
-    quotient = shorten(fma(run, t, rise) * reciprocal, SHORT_QUOTIENT[format])
-    slope = fma(quotient, rise, run)
-    residual = fma(bend, slope, fma(r.hi, slope, fma(-quotient, run, rise)))
+    # Estimate the quotient to a few percent, and cut it short. That makes the residual's two
+    # factors exact, so neither side of the quotient is needed in hi/lo form.
+    reciprocal = 1 / denominator
+    quotient = shorten(rough_numerator * reciprocal, SHORT_QUOTIENT[format])
+    per_c, per_r = fma(-quotient, run, rise), fma(quotient, rise, run)
+    residual = fma(bend, per_c, fma(r.lo, per_r, fma(r.hi, per_r, per_c)))
     return fma(residual, reciprocal, quotient)

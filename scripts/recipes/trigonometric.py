@@ -61,10 +61,12 @@ def cos(format: Format) -> Numbers:
 
 
 @recipe(FLOAT32, FLOAT64, WIDE)
-def tan(format: Format) -> Numbers:
-    """tan(r) = r + r**3 * P(r**2)."""
-    powers = range(3, 2 * {FLOAT32: 3, FLOAT64: 6, WIDE: 4}[format] + 2, 2)
-    return polynomial(mp.tan, (0, 0.1966), powers, format, fixed={1: 1})
+def cot(format: Format) -> Numbers:
+    """r*cot(r) = 1 + r**2 * P(r**2)."""
+    powers = range(2, 2 * {FLOAT32: 2, FLOAT64: 5, WIDE: 4}[format] + 1, 2)
+    return polynomial(
+        lambda r: r * mp.cot(r) if r else mp.one, (0, 0.1966), powers, format, fixed={0: 1}
+    )
 
 
 @recipe(FLOAT32, FLOAT64)
