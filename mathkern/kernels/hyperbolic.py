@@ -7,7 +7,7 @@ from mathkern.lanes import Lanes, amend, copysign, fma, minimum, nearest_exponen
 from mathkern.numerics.coefficients import load
 from mathkern.numerics.exponential import Exponential, exp_parts
 from mathkern.numerics.hilo import ordered_fma
-from mathkern.numerics.polynomial import horner
+from mathkern.numerics.polynomial import horner, padded_square
 
 DATA = load("hyperbolic")
 LN2 = load("logarithm")["ln2"]
@@ -57,7 +57,7 @@ def tanh(x: Lanes) -> Lanes:
     n, half_power = nearest_exponent(size, 2 / math.log(2), offset=-1)
     ln2_hi, *ln2_lo = LN2[format]
     r = fma(n, -ln2_hi / 2, size)  # exact
-    z = r * r
+    z = padded_square(r)
     r_lo = n * (-ln2_lo[0] / 2) if ln2_lo else x.nothing()
     bend = z * horner(z, DATA["coth"][format])  # c - 1
     a, b = half_power - 0.5, half_power + 0.5

@@ -3,7 +3,7 @@
 from mathkern.formats import FLOAT32, FLOAT64
 from mathkern.lanes import Bits, Lanes, Mask, flip_sign, fma, has_bit, lookup, select, shorten
 from mathkern.numerics.hilo import HiLo
-from mathkern.numerics.polynomial import horner
+from mathkern.numerics.polynomial import horner, padded_square
 from mathkern.numerics.reduction import DATA, Angle
 
 TANGENT_PARTS = 4
@@ -46,7 +46,7 @@ def tangent(angle: Angle) -> Lanes:
     """(rise*c + run*r)/(run*c - rise*r), with c = r*cot(r) and the direction from a table."""
     r, format = angle.r, angle.r.hi.format
     rise, run = (lookup(column, angle.sector) for column in DATA["directions"].columns(format))
-    z = r.hi * r.hi
+    z = padded_square(r.hi)
     bend = z * horner(z, DATA["cot"][format])  # c - 1
     rough_numerator = fma(run, r.hi, rise)
     denominator = fma(run, bend, fma(-rise, r.rounded(), run))

@@ -22,3 +22,8 @@ def estrin(x: Lanes, coefficients: Sequence[Operand]) -> Lanes:
         return horner(x, coefficients)
     pairs = [horner(x, coefficients[i : i + 2]) for i in range(0, len(coefficients), 2)]
     return horner(x * x, pairs)
+
+
+def padded_square(x: Lanes) -> Lanes:
+    """x**2 plus far less than an ULP of 1, so that a tiny x leads to no slow underflow."""
+    return fma(x, x, x.format.epsilon**3)
