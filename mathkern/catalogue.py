@@ -75,6 +75,11 @@ def _is_not_zero(x: Any, *_: Any) -> Any:
     return x != 0
 
 
+def _moderate(x: Any) -> Any:
+    """The error functions' tails are far below every float from here on, where mpmath overflows."""
+    return max(min(x, 2**20), -(2**20))
+
+
 def _expit(mp: Any, x: Any) -> Any:
     return 1 / (1 + mp.exp(-x))
 
@@ -187,16 +192,16 @@ _ALL = (
              lambda mp, x: x * mp.pi / 180, parity="odd", underflows=_is_not_zero),
 
     Function("erf", "error", "Error function", ((-4, 4),),
-             lambda mp, x: mp.erf(x), c_name="erf", usual="scipy.special.erf", range=_UNIT,
-             parity="odd"),
+             lambda mp, x: mp.erf(_moderate(x)), c_name="erf", usual="scipy.special.erf",
+             range=_UNIT, parity="odd"),
     Function("erfc", "error", "1 - erf(x)", ((-4, 8),),
-             lambda mp, x: mp.erfc(x), c_name="erfc", usual="scipy.special.erfc", range=(0, 2),
-             underflows=always),
+             lambda mp, x: mp.erfc(_moderate(x)), c_name="erfc", usual="scipy.special.erfc",
+             range=(0, 2), underflows=always),
     Function("erfinv", "error", "Inverse of erf", (_UNIT,),
              lambda mp, x: mp.erfinv(x), usual="scipy.special.erfinv", domain=_UNIT,
              parity="odd", pole=always),
     Function("ndtr", "error", "Cumulative distribution of the standard normal", ((-8, 6),),
-             lambda mp, x: mp.ncdf(x), usual="scipy.special.ndtr", range=(0, 1),
+             lambda mp, x: mp.ncdf(_moderate(x)), usual="scipy.special.ndtr", range=(0, 1),
              underflows=always),
     Function("gamma", "gamma", "Gamma function", ((0.01, 30),),
              lambda mp, x: mp.gamma(x), aliases=("tgamma",), c_name="tgamma",
