@@ -269,6 +269,8 @@ ALIASES = {alias: function.name for function in _ALL for alias in function.alias
 TWINS = {"rad2deg": "degrees", "deg2rad": "radians"}
 """Ufuncs of their own, as in NumPy, that share another's loops."""
 
+OTHER_NAMES = ALIASES | TWINS
+
 REEXPORTS = (
     *("sqrt", "reciprocal", "fabs", "copysign", "sign", "floor", "ceil", "trunc", "rint"),
     *("fmin", "fmax", "nextafter", "isnan", "isinf", "isfinite"),

@@ -5,19 +5,17 @@ Each is a NumPy ufunc, made when it is first named. float64 arguments are refuse
 
 from mathkern import catalogue as _catalogue
 
-_OTHER_NAMES = {**_catalogue.ALIASES, **_catalogue.TWINS}
-
 __all__ = sorted(
     name
-    for name in (*_catalogue.FUNCTIONS, *_OTHER_NAMES)
-    if _OTHER_NAMES.get(name, name) in _catalogue.CORRECTLY_ROUNDED
+    for name in (*_catalogue.FUNCTIONS, *_catalogue.OTHER_NAMES)
+    if _catalogue.OTHER_NAMES.get(name, name) in _catalogue.CORRECTLY_ROUNDED
 )
 
 
 def __getattr__(name: str) -> object:
     if name not in __all__:
         message = f"module {__name__!r} has no attribute {name!r}"
-        if _OTHER_NAMES.get(name, name) in (*_catalogue.FUNCTIONS, *_catalogue.REEXPORTS):
+        if _catalogue.OTHER_NAMES.get(name, name) in (*_catalogue.FUNCTIONS, *_catalogue.REEXPORTS):
             message += f": it has the inexact functions of one argument. Use mathkern.{name}"
         raise AttributeError(message)
     from mathkern.ufuncs.factory import ufunc

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from importlib.util import find_spec
 
 from mathkern.accuracy.subject import LIBRARIES, offers
-from mathkern.catalogue import ALIASES, FUNCTIONS, REEXPORTS, TWINS
+from mathkern.catalogue import FUNCTIONS, OTHER_NAMES, REEXPORTS
 from mathkern.formats import FORMATS
 from mathkern.options import type_name, writable
 from mathkern.ufuncs.threads import get_num_threads
@@ -103,7 +103,7 @@ def _words(typed: Iterable[str] | None) -> list[str]:
 
 
 def _function(word: str) -> str:
-    known = {name: name for name in FUNCTIONS} | ALIASES | TWINS
+    known = {name: name for name in FUNCTIONS} | OTHER_NAMES
     if word in known:
         return known[word]
     if word in REEXPORTS:

@@ -15,12 +15,12 @@ from mathkern.cuda.calls import array_function as _array_function
 from mathkern.formats import FORMATS as _FORMATS
 from mathkern.ufuncs.abi import Loop as _Loop
 
-_OTHER_NAMES = {**_catalogue.ALIASES, **_catalogue.TWINS}
-
 
 def _functions(names: tuple[str, ...], rounded: bool) -> dict[str, _Callable[..., _Any]]:
     made = {name: _array_function(name, rounded) for name in names}
-    return made | {other: made[name] for other, name in _OTHER_NAMES.items() if name in made}
+    return made | {
+        other: made[name] for other, name in _catalogue.OTHER_NAMES.items() if name in made
+    }
 
 
 globals().update(_functions(tuple(_catalogue.FUNCTIONS), False))
@@ -28,7 +28,7 @@ globals().update(_functions(tuple(_catalogue.FUNCTIONS), False))
 correctly_rounded = _Namespace(**_functions(_catalogue.CORRECTLY_ROUNDED, True))
 """The functions of `mathkern.correctly_rounded`."""
 
-__all__ = sorted((*_catalogue.FUNCTIONS, *_OTHER_NAMES, "correctly_rounded", "ptx"))
+__all__ = sorted((*_catalogue.FUNCTIONS, *_catalogue.OTHER_NAMES, "correctly_rounded", "ptx"))
 
 
 def ptx(name: str, dtype: _Any, *, correctly_rounded: bool = False) -> str:
@@ -40,7 +40,7 @@ def ptx(name: str, dtype: _Any, *, correctly_rounded: bool = False) -> str:
     """
     from mathkern.cuda.device import function_ptx
 
-    function = _catalogue.FUNCTIONS.get(_OTHER_NAMES.get(name, name))
+    function = _catalogue.FUNCTIONS.get(_catalogue.OTHER_NAMES.get(name, name))
     if function is None:
         raise ValueError(_absence(name))
     is_named = isinstance(dtype, str) or type(dtype).__module__ == "torch"

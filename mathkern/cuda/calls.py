@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mathkern.catalogue import FUNCTIONS, TWINS
+from mathkern.catalogue import FUNCTIONS
 from mathkern.cuda.libraries import cupy, library_of, refusal
 from mathkern.cuda.plans import Plan, plan
 from mathkern.cuda.variants import VECTOR_BYTES
@@ -14,7 +14,7 @@ from mathkern.jit.rules import Rules
 
 
 def array_function(name: str, correctly_rounded: bool = False) -> Callable[..., Any]:
-    function = FUNCTIONS[TWINS.get(name, name)]
+    function = FUNCTIONS[name]
     inputs, outputs = len(function.inputs), len(function.outputs)
 
     @cache

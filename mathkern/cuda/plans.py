@@ -9,14 +9,12 @@ from typing import Any
 
 import numpy as np
 
-import mathkern
 from mathkern.catalogue import CORRECTLY_ROUNDED
 from mathkern.cuda.libraries import Layout, Library, Shape, cupy, load_kernel, refusal
 from mathkern.cuda.variants import TABLE_BYTES, DType, Variant, resolve
 from mathkern.formats import FORMATS
 from mathkern.jit.rules import Rules
 from mathkern.ufuncs import cache as disk
-from mathkern.ufuncs import sources
 from mathkern.ufuncs.linker import in_default_mode
 
 TABULATE_FROM = 1 << 23
@@ -196,14 +194,10 @@ def _kernel(variant: Variant, device: int, shared_bytes: int) -> Callable[..., N
 @in_default_mode
 def _generated(emitter: str, variant: Variant) -> str:
     """What a function of `grid` returns, from the disk if it can. The driver keeps its own part."""
-    from llvmlite import __version__ as compiler
 
-    files = sources.closure(["cuda.grid", f"kernels.{variant.loop.function.family}"])
-    name = f"{emitter}-{variant}"
-    key = f"{variant.last} {mathkern.__version__} {compiler} {sources.digest(files)}"
-    if (saved := disk.load(name, key)) is not None:
-        return saved.decode()
-    text: str = getattr(import_module("mathkern.cuda.grid"), emitter)(variant)
-    if sources.are_as_imported(files):
-        disk.store(name, key, text.encode())
-    return text
+    def make() -> bytes:
+        text: str = getattr(import_module("mathkern.cuda.grid"), emitter)(variant)
+        return text.encode()
+
+    modules = ["cuda.grid", f"kernels.{variant.loop.function.family}"]
+    return disk.obtain(f"{emitter}-{variant}", str(variant.last), modules, make).decode()

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from mathkern.formats import FORMATS
 from mathkern.jit.rules import Argument, Rules
 from mathkern.ufuncs.abi import Loop
 
@@ -21,15 +20,14 @@ TABLE_BYTES = 2 << 16
 
 def resolve(rules: Rules, arguments: Sequence[Argument]) -> tuple[Loop, tuple[DType, ...]]:
     """The loop that the ufunc would run, and the types of its operands. Else a `TypeError`."""
-    ufunc, function = rules.ufunc, rules.function
+    ufunc = rules.ufunc
     try:
         dtypes = ufunc.resolve_dtypes((*arguments, *[None] * ufunc.nout))
     except TypeError:
         raise TypeError(rules.refusal(arguments)) from None
-    if dtypes[0].name not in FORMATS:
+    if (loop := rules.loop(dtypes)) is None:
         raise TypeError(f"{rules} has no GPU kernel for {dtypes[0]}: convert to a real float type")
-    integer_bits = 8 * dtypes[1].itemsize if "i" in function.inputs else 32
-    return Loop(function, FORMATS[dtypes[0].name], integer_bits, rules.correctly_rounded), dtypes
+    return loop, dtypes
 
 
 def dtype_named(name: str) -> DType:

@@ -58,7 +58,10 @@ class Rules:
         except TypeError:
             return None
         dtypes = tuple(np.dtype(np.float32) if d == np.float16 else d for d in resolved)
+        return Choice(dtypes[: self.ufunc.nin], dtypes[self.ufunc.nin :], self.loop(dtypes))
+
+    def loop(self, dtypes: Sequence[np.dtype[Any]]) -> Loop | None:
+        """The loop for operands of these types, if there is a kernel for them."""
         format = FORMATS.get(dtypes[0].name)
         integer_bits = 8 * dtypes[1].itemsize if "i" in self.function.inputs else 32
-        loop = Loop(self.function, format, integer_bits, self.correctly_rounded) if format else None
-        return Choice(dtypes[: self.ufunc.nin], dtypes[self.ufunc.nin :], loop)
+        return Loop(self.function, format, integer_bits, self.correctly_rounded) if format else None

@@ -21,7 +21,7 @@ def sinh(x: Lanes) -> Lanes:
     """(exp(x) - 1/exp(x))/2, and a series where the two would cancel."""
     size = abs(x)
     parts = exp_parts(size)
-    s = parts.step.scale_normal(parts.step.head)
+    s = parts.step.scaled_head()
     twice = s + fma(s, parts.excess, -1 / fma(s, parts.excess, s))
     z = size * size
     series = fma(size * z, horner(z, DATA["sinh"][x.format]), size)
@@ -32,7 +32,7 @@ def sinh(x: Lanes) -> Lanes:
 def cosh(x: Lanes) -> Lanes:
     """(exp(x) + 1/exp(x))/2, with exp(x) in hi/lo form."""
     parts = exp_parts(abs(x))
-    s = parts.step.scale_normal(parts.step.head)
+    s = parts.step.scaled_head()
     rising = ordered_fma(s, parts.excess, s)
     falling = 1 / rising.hi
     # The slope of t + 1/t is 1 - 1/t**2.

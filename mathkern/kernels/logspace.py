@@ -72,7 +72,7 @@ def _log_of_sum(larger: Lanes, gap: HiLo, base_two: bool) -> Lanes:
 
     is_near = gap.hi > -_reach(larger) * (1 if base_two else math.log(2))
     parts = power(select_pair(is_near, gap, HiLo.of(larger.like(0.0))))
-    head = parts.step.scale_normal(parts.step.head)
+    head = parts.step.scaled_head()
     ratio = ordered_fma(head, parts.excess, head)
     s, tail = logarithm.half_log1p(ratio.hi, ratio.lo, _SERIES)
     increase = in_base(HiLo(s + s, tail, normalized=False))
@@ -100,7 +100,7 @@ def expit(x: Lanes) -> Lanes:
     """1/(1 + exp(-x)), with the sum in hi/lo form and one corrected division."""
     unusual = ~(abs(x) < _reach(x) * math.log(2))
     parts = exp_parts(-amend(x, unusual, lambda: x.like(0.0)))
-    head = parts.step.scale_normal(parts.step.head)
+    head = parts.step.scaled_head()
     leading = ordered_sum(maximum(head, 1), minimum(head, 1))
     total = HiLo(leading.hi, fma(head, parts.excess, leading.lo), normalized=False)
     quotient = rounded_quotient(HiLo.of(x.like(1.0)), total, total.rounded())

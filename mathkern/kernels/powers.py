@@ -29,10 +29,10 @@ def _square_root(x: Lanes) -> Lanes:
     return sqrt(select(x == -math.inf, math.inf, x + 0.0))
 
 
-CORRECTLY_ROUNDED = {2.0: lambda x: x * x, 0.5: _square_root, -1.0: lambda x: 1 / x}
+SHORTCUTS = {2.0: lambda x: x * x, 0.5: _square_root, -1.0: lambda x: 1 / x}
 
 
-@kernel(registers=8, screened=True, shortcuts=CORRECTLY_ROUNDED)
+@kernel(registers=8, screened=True, shortcuts=SHORTCUTS)
 def power(x: Lanes, y: Lanes) -> Lanes:
     """exp(y * log|x|), with 11 spare bits in the logarithm and a hi/lo product.
 
@@ -68,6 +68,6 @@ def _of_negative_base(x: Lanes, y: Lanes, size: Lanes) -> Lanes:
 def _of_rare_exponent(x: Lanes, y: Lanes, result: Lanes) -> Lanes:
     """By Annex F, x**0 and 1**y are 1 even for NaN."""
     result = select((y == 0) | (x == 1) | ((x == -1) & is_infinite(y)), 1.0, result)
-    for exponent, exact in CORRECTLY_ROUNDED.items():
+    for exponent, exact in SHORTCUTS.items():
         result = amend(result, y == exponent, partial(exact, x))
     return result

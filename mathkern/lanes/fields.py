@@ -110,7 +110,7 @@ def scale_near_one(x: Lanes, n: Lanes) -> Lanes:
     return select(is_far, select(n > 0, math.inf, 0.0), scaled)
 
 
-def scale_normal(x: Lanes, n: Lanes, shifted: Lanes, fraction_bits: int = 0) -> Lanes:
+def scale_normal(x: Lanes, n: Lanes, shifted: Lanes, fraction_bits: int) -> Lanes:
     """x * 2**floor(n), where x and the result are normal.
 
     `n` is a multiple of 2**-fraction_bits, and `shifted` holds it in its low bits, as

@@ -42,6 +42,10 @@ class Step:
         """mantissa * 2**floor(n), where both it and the result are normal."""
         return scale_normal(mantissa, self.n, self.shifted, STEP_BITS)
 
+    def scaled_head(self) -> Lanes:
+        """2**n but for the tail, where that is normal."""
+        return self.scale_normal(self.head)
+
     def scale(self, mantissa: Lanes) -> Lanes:
         """The same for a positive mantissa within 2**±32, whatever the result."""
         return scale_near_one(mantissa, self.n)
@@ -64,7 +68,7 @@ class Exponential:
 
     def rounded_if_normal(self) -> Lanes:
         """Right unless the step is extreme. NaN flows through."""
-        s = self.step.scale_normal(self.step.head)
+        s = self.step.scaled_head()
         return fma(s, self.excess, s)
 
     def rounded_anywhere(self) -> Lanes:
@@ -131,4 +135,4 @@ def expm1_parts(x: Lanes) -> tuple[Step, Lanes, HiLo]:
     r = remainder(HiLo(x, step.tail), step, DATA["ln2"][x.format])
     rounded = r.rounded()
     lo = fma(rounded * rounded, estrin(rounded, DATA["expm1"][x.format]), r.lo)
-    return step, step.scale_normal(step.head), HiLo(r.hi, lo, normalized=False)
+    return step, step.scaled_head(), HiLo(r.hi, lo, normalized=False)

@@ -71,7 +71,7 @@ def plus_multiple(small: Lanes, k: Lanes, constant: Entry, head: Lanes, factor: 
     return fma(k, hi, fma(head, factor, fma(k, lo[0], small) if lo else small))
 
 
-def plus_exponent(k: Lanes, s: Lanes, tail: Lanes) -> HiLo:
+def _plus_exponent(k: Lanes, s: Lanes, tail: Lanes) -> HiLo:
     """k*log(2) + 2s + tail, with nothing lost."""
     ln2 = HiLo.constant(k, DATA["short_ln2"][k.format])
     if not k.format.compensated:
@@ -84,7 +84,7 @@ def log_pair(x: Lanes | HiLo) -> HiLo:
     x = as_pair(x).normalize()
     k, m = split(x.hi, SQRT_HALF)
     f_lo = None if x.lo.absent else x.lo * power_of_two(-k)
-    return plus_exponent(k, *half_log1p(m - 1, f_lo))
+    return _plus_exponent(k, *half_log1p(m - 1, f_lo))
 
 
 def extended_log(k: Lanes, m: Lanes) -> HiLo:

@@ -4,8 +4,12 @@ import hashlib
 import os
 import re
 import stat
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
+
+import mathkern
+from mathkern.ufuncs import sources
 
 LIMIT_BYTES = 64 << 20
 """Past this, the objects that have gone longest unused are deleted."""
@@ -21,6 +25,23 @@ def folder() -> Path:
     from platformdirs import user_cache_path
 
     return user_cache_path("mathkern", appauthor=False)
+
+
+def obtain(name: str, key: str, modules: Iterable[str], make: Callable[[], bytes]) -> bytes:
+    """What `make()` gives, from the disk if it can.
+
+    `modules` are those that it is made from, and `key` has all else that it depends on.
+    """
+    import llvmlite
+
+    files = sources.closure(modules)
+    key = f"{name} {key} {mathkern.__version__} {llvmlite.__version__} {sources.digest(files)}"
+    code = load(name, key)
+    if code is None:
+        code = make()
+        if sources.are_as_imported(files):
+            store(name, key, code)
+    return code
 
 
 def load(name: str, key: str) -> bytes | None:

@@ -9,8 +9,7 @@ from contextlib import AbstractContextManager
 from importlib import import_module
 from typing import Any, ParamSpec, TypeVar
 
-import mathkern
-from mathkern.ufuncs import cache, capi, sources
+from mathkern.ufuncs import cache, capi
 from mathkern.ufuncs.abi import Loop
 
 Parameters = ParamSpec("Parameters")
@@ -78,22 +77,17 @@ def link(name: str, emitter: str, *arguments: Any, also: Sequence[str] = ()) -> 
 
 
 def _object_code(name: str, emitter: str, arguments: Sequence[Any], also: Sequence[str]) -> bytes:
-    import llvmlite
-
     from mathkern.target import host
 
     module = f"ufuncs.codegen.{emitter}"
-    files = sources.closure([module, "lanes.compiler", *also])
-    key = f"{name} {mathkern.__version__} {llvmlite.__version__} {host()} {sources.digest(files)}"
-    code = cache.load(name, key)
-    if code is None:
+
+    def make() -> bytes:
         from mathkern.lanes.compiler import object_code
 
         emit = getattr(import_module(f"mathkern.{module}"), f"{emitter}_module")
-        code = object_code(emit(*arguments, host()), host())
-        if sources.are_as_imported(files):
-            cache.store(name, key, code)
-    return code
+        return object_code(emit(*arguments, host()), host())
+
+    return cache.obtain(name, str(host()), [module, "lanes.compiler", *also], make)
 
 
 def load(code: bytes) -> Symbols:

@@ -101,6 +101,17 @@ def polynomial(
     return Numbers(fit.columns[0], facts=fit.facts, error=fit.error)
 
 
+def odd_series(f: Function, largest: Real, terms: int, format: Format, slope: int = 1) -> Numbers:
+    """The `terms` coefficients of P in f(x) ≈ slope*x + x**3 * P(x**2), for |x| up to `largest`."""
+    return polynomial(f, (0, largest), range(3, 2 * terms + 2, 2), format, fixed={1: slope})
+
+
+def even_series(f: Function, largest: Real, terms: int, format: Format) -> Numbers:
+    """The same for f(x) ≈ 1 + x**2 * P(x**2). f is not called at 0."""
+    powers = range(2, 2 * terms + 1, 2)
+    return polynomial(lambda x: f(x) if x else mp.one, (0, largest), powers, format, fixed={0: 1})
+
+
 def rational(
     f: Function,
     interval: tuple[Real, Real],

@@ -5,7 +5,14 @@ from typing import Any
 from mpmath import mp
 
 from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
-from recipes import HIGH_WORD, Numbers, columns, polynomial, recipe, rounded
+from recipes import (
+    HIGH_WORD,
+    Numbers,
+    columns,
+    odd_series,
+    recipe,
+    rounded,
+)
 
 # One for each half binade of y/x. They are short, so that y - slope*x is exact where it matters.
 SLOPES = (0, 3 / 8, 1 / 2, 3 / 4, 1, 3 / 2, 2, 4)
@@ -21,14 +28,14 @@ def _on_grid(angle: Any, format: Format) -> Any:
 def arcsin(format: Format) -> Numbers:
     """arcsin(u) = u + u**3 * P(u**2)."""
     terms = {FLOAT32: 5, FLOAT64: 12, WIDE: 8}[format]
-    return polynomial(mp.asin, (0, 0.5), range(3, 2 * terms + 2, 2), format, fixed={1: 1})
+    return odd_series(mp.asin, 0.5, terms, format)
 
 
 @recipe(FLOAT32, FLOAT64, WIDE)
 def arctan(format: Format) -> Numbers:
     """arctan(t) = t + t**3 * P(t**2)."""
     terms = {FLOAT32: 4, FLOAT64: 9, WIDE: 6}[format]
-    return polynomial(mp.atan, (0, 0.3125), range(3, 2 * terms + 2, 2), format, fixed={1: 1})
+    return odd_series(mp.atan, 0.3125, terms, format)
 
 
 @recipe(FLOAT32, FLOAT64)

@@ -5,12 +5,19 @@ from typing import Any
 from mpmath import mp
 
 from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
-from recipes import Numbers, columns, constant, polynomial, recipe, rounded, table
+from recipes import (
+    Numbers,
+    columns,
+    constant,
+    odd_series,
+    recipe,
+    rounded,
+    table,
+)
 
 
 def atanh_series(largest: Any, terms: int, format: Format) -> Numbers:
-    powers = range(3, 2 * terms + 2, 2)
-    return polynomial(lambda s: 2 * mp.atanh(s), (0, largest), powers, format, fixed={1: 2})
+    return odd_series(lambda s: 2 * mp.atanh(s), largest, terms, format, slope=2)
 
 
 def _on_grid(value: Any, format: Format) -> Any:

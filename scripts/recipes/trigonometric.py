@@ -5,10 +5,20 @@ from fractions import Fraction
 from mpmath import mp
 
 from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
-from recipes import Numbers, columns, constant, polynomial, recipe, rounded, table
+from recipes import (
+    Numbers,
+    columns,
+    constant,
+    even_series,
+    odd_series,
+    polynomial,
+    recipe,
+    rounded,
+    table,
+)
 
 # k comes from a rounded product, so r can pass pi/4 a little.
-REDUCED = (0, 0.7857)
+REDUCED = 0.7857
 TERMS = {FLOAT32: 3, FLOAT64: 6, WIDE: 5}
 
 
@@ -50,23 +60,21 @@ def windows(format: Format) -> Numbers:
 @recipe(FLOAT32, FLOAT64, WIDE)
 def sin(format: Format) -> Numbers:
     """sin(r) = r + r**3 * P(r**2)."""
-    return polynomial(mp.sin, REDUCED, range(3, 2 * TERMS[format] + 2, 2), format, fixed={1: 1})
+    return odd_series(mp.sin, REDUCED, TERMS[format], format)
 
 
 @recipe(FLOAT32, FLOAT64, WIDE)
 def cos(format: Format) -> Numbers:
     """cos(r) = 1 - r**2/2 + r**4 * P(r**2)."""
     powers = range(4, 2 * TERMS[format] + 3, 2)
-    return polynomial(mp.cos, REDUCED, powers, format, fixed={0: 1, 2: -0.5})
+    return polynomial(mp.cos, (0, REDUCED), powers, format, fixed={0: 1, 2: -0.5})
 
 
 @recipe(FLOAT32, FLOAT64, WIDE)
 def cot(format: Format) -> Numbers:
     """r*cot(r) = 1 + r**2 * P(r**2)."""
-    powers = range(2, 2 * {FLOAT32: 2, FLOAT64: 5, WIDE: 4}[format] + 1, 2)
-    return polynomial(
-        lambda r: r * mp.cot(r) if r else mp.one, (0, 0.1966), powers, format, fixed={0: 1}
-    )
+    terms = {FLOAT32: 2, FLOAT64: 5, WIDE: 4}[format]
+    return even_series(lambda r: r * mp.cot(r), 0.1966, terms, format)
 
 
 @recipe(FLOAT32, FLOAT64)
