@@ -15,7 +15,8 @@ from mathkern.accuracy.sweep import sweep
 from mathkern.accuracy.weak_points import nearest_to_half_pi
 from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS
 from mathkern.formats import BFLOAT16, FLOAT32, FLOAT64
-from mathkern.numerics.coefficients import Entry, load
+from mathkern.numerics import logarithm
+from mathkern.numerics.coefficients import Entry
 from mathkern.target import host
 from mathkern.ufuncs.abi import Loop
 from mathkern.ufuncs.standalone import compile_loop
@@ -138,9 +139,9 @@ def test_any_number_of_close_calls_is_settled():
 def test_a_perturbed_coefficient_breaks_the_bound(dtype, monkeypatch):
     """The first of log's series, whose term is at most 1% of the result, in its ninth-last bit."""
     subject = Subject.named("log", dtype)
-    first, *others = load("logarithm")["series"][subject.format]
+    first, *others = logarithm.DATA["series"][subject.format]
     values = [value.hex() for value in (first + 256 * subject.format.epsilon, *others)]
-    monkeypatch.setitem(load("logarithm"), "series", Entry({dtype: {"values": values}}))
+    monkeypatch.setitem(logarithm.DATA, "series", Entry({dtype: {"values": values}}))
     loop = compile_loop(Loop(subject.function, subject.format), host())
     tally = search(Subject.named("log", dtype, lambda x: loop(x)[0]), 20_000)
     assert not tally.holds
