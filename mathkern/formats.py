@@ -69,5 +69,8 @@ FLOAT64 = Format("float64", 64, 53)
 WIDE = Format("wide", 64, 53, compensated=False)
 """float64 lanes that compute a float32 result: no low parts, and shorter polynomials."""
 
+SHORT = Format("short", 32, 24, compensated=False)
+"""float32 lanes that compute a 16-bit result, to about 20 bits: no low parts, and fewer tables."""
+
 FORMATS = {format.name: format for format in (FLOAT16, BFLOAT16, FLOAT32, FLOAT64)}
 """The formats that arrays come in."""

@@ -26,6 +26,11 @@ class Target:
         return self.triple.startswith("nvptx")
 
     @property
+    def rounds_to_bfloat16(self) -> bool:
+        """Whether one instruction does. AVX-512's would flush subnormals."""
+        return self.is_gpu and int(self.cpu.removeprefix("sm_")) >= 80
+
+    @property
     def has_avx512(self) -> bool:
         return all(self.has(f"avx512{part}") for part in ("f", "dq", "vl", "bw"))
 

@@ -1,6 +1,7 @@
 """A kernel expanded for one GPU thread, and the conversions around it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from llvmlite import ir
 
@@ -16,6 +17,8 @@ from mathkern.ufuncs.abi import Loop
 GPU = Target("nvptx64-nvidia-cuda", "sm_75", "")
 """The oldest that CUDA 13 supports. The driver compiles its PTX for any later card."""
 
+AMPERE = replace(GPU, cpu="sm_80")
+
 
 def word(size: int) -> ir.IntType:
     """Operands of every type travel as integers of their size in bytes."""
@@ -27,9 +30,10 @@ def evaluate(
     loop: Loop,
     inputs: Sequence[Sequence[ir.Value]],
     last: float | None = None,
+    target: Target = GPU,
 ) -> list[list[ir.Value]]:
     """From the lanes of each input to those of each output."""
-    scope, format = Scope(builder, GPU, len(inputs[0])), loop.format
+    scope, format = Scope(builder, target, len(inputs[0])), loop.format
     kernel = find_kernel(loop.function, format, loop.correctly_rounded)
     arguments = [
         storage.unpack(scope, [_register(builder, w, kind == "f") for w in words], kind, format)

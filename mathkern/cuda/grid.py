@@ -6,7 +6,7 @@ from functools import partial, reduce
 import numpy as np
 from llvmlite import ir
 
-from mathkern.cuda.expansion import GPU, cast, evaluate, word
+from mathkern.cuda.expansion import AMPERE, GPU, cast, evaluate, word
 from mathkern.cuda.variants import TABLE_BYTES, VECTOR_BYTES, Variant, operand_dtypes
 from mathkern.kernels.declaration import find_kernel
 from mathkern.lanes.compiler import assembly
@@ -27,7 +27,7 @@ def kernel_ptx(variant: Variant) -> str:
     else:
         grid.run_tile(grid.special("ctaid"), grid.compute)
     grid.builder.ret_void()
-    ptx = assembly(grid.builder.module, GPU)
+    ptx = assembly(grid.builder.module, grid.scope.target)
     if variant.tabulated:  # so many threads fit only if the driver knows to spare registers
         ptx = ptx.replace("\n)\n{", f"\n)\n.maxntid {variant.tiling.threads}\n{{", 1)
     return ptx
@@ -54,10 +54,10 @@ class _Grid:
         entry.calling_convention = "ptx_kernel"
         self.operands, (self.count, *self.layout) = entry.args[:operands], entry.args[operands:]
         self.builder = ir.IRBuilder(entry.append_basic_block())
-        self.scope = Scope(self.builder, GPU, 1)
+        self.scope = Scope(self.builder, AMPERE if variant.ampere else GPU, 1)
         self.thread = self.special("tid")
         self.loaded = {
-            k: [self.builder.alloca(word(self.sizes[k])) for _ in range(self.tiling.elements)]
+            k: self.builder.alloca(ir.VectorType(word(self.sizes[k]), self.tiling.elements))
             for k in self.inputs
         }
 
@@ -70,7 +70,9 @@ class _Grid:
         builder = self.builder
         start = builder.mul(tile, WORD(self.tiling.size))
         self.access(start, self.inputs, self.load)
-        results = compute([[builder.load(slot) for slot in self.loaded[k]] for k in self.inputs])
+        places = [*map(INT32, range(self.tiling.elements))]
+        held = [builder.load(self.loaded[k]) for k in self.inputs]
+        results = compute([[builder.extract_element(h, place) for place in places] for h in held])
         self.access(start, self.outputs, partial(self.store, results))
 
     def access(self, start: ir.Value, operands: Sequence[int], move: Callable[..., None]) -> None:
@@ -109,10 +111,11 @@ class _Grid:
         return builder.bitcast(address, ir.VectorType(word(size), width).as_pointer(GLOBAL))
 
     def load(self, operand: int, elements: range, pointer: ir.Value) -> None:
-        vector = self.builder.load(pointer)
+        vector, held = self.builder.load(pointer), self.builder.load(self.loaded[operand])
         for lane, element in enumerate(elements):
             value = self.builder.extract_element(vector, INT32(lane))
-            self.builder.store(value, self.loaded[operand][element])
+            held = self.builder.insert_element(held, value, INT32(element))
+        self.builder.store(held, self.loaded[operand])
 
     def store(self, results: Columns, operand: int, elements: range, pointer: ir.Value) -> None:
         vector = pointer.type.pointee(ir.Undefined)
@@ -134,7 +137,7 @@ class _Grid:
         results: Columns = [[] for _ in self.outputs]
         for first in range(0, self.tiling.elements, lanes):
             group = [column[first : first + lanes] for column in inputs]
-            outputs = evaluate(builder, variant.loop, group, variant.last)
+            outputs = evaluate(builder, variant.loop, group, variant.last, self.scope.target)
             for k, column, values in zip(self.outputs, results, outputs, strict=True):
                 stored = np.dtype(variant.stored[k])
                 column += [cast(builder, value, self.dtypes[k], stored) for value in values]

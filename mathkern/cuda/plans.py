@@ -54,7 +54,8 @@ class Plan:
 
     def launch(self, last: float | None) -> Launch:
         """Call this on the plan's device."""
-        variant = replace(self.variant, last=last)
+        ampere = int(cupy().cuda.Device(self.device).compute_capability) >= 80
+        variant = replace(self.variant, last=last, ampere=ampere)
         blocks, shared_bytes = -(-self.count // variant.tiling.size), 0
         if variant.tabulated:
             blocks, shared_bytes = -(-blocks // _TILES_PER_TABLE), TABLE_BYTES

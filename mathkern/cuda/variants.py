@@ -76,6 +76,8 @@ class Variant:
     """Whether results are read from a table that each block copies to its shared memory."""
     last: float | None = None
     """For one of the kernel's shortcuts, the value of the last argument."""
+    ampere: bool = False
+    """Whether it may use the instructions of compute capability 8.0."""
 
     @property
     def width(self) -> int:
@@ -94,4 +96,5 @@ class Variant:
 
     def __str__(self) -> str:
         stored = "-".join("scalar" if dtype is None else dtype.name for dtype in self.stored)
-        return f"{self.loop}-{stored}-{self.rank}{'-tabulated' * self.tabulated}"
+        kinds = "-tabulated" * self.tabulated + "-ampere" * self.ampere
+        return f"{self.loop}-{stored}-{self.rank}{kinds}"

@@ -6,8 +6,8 @@ from mathkern.kernels.declaration import kernel
 from mathkern.lanes import Lanes, amend, copysign, fma, is_between, is_nan, minimum, select
 from mathkern.numerics.coefficients import Entry, load
 from mathkern.numerics.exponential import Exponential, exp_parts
-from mathkern.numerics.hilo import HiLo, ordered_sum
-from mathkern.numerics.logarithm import log_pair
+from mathkern.numerics.hilo import HiLo
+from mathkern.numerics.logarithm import log_complement
 from mathkern.numerics.piecewise import Pieces, reach
 
 DATA = load("error")
@@ -70,30 +70,26 @@ def _gaussian(x: Lanes, table: Entry, decay: float) -> Exponential:
     return exp_parts(HiLo(power, left_over + g.value.lo))
 
 
-@kernel(screened=True)
+@kernel(registers=8, screened=True)
 def erfinv(x: Lanes) -> Lanes:
     """erfinv(x) = x * p(w), with w = -log(1 - x**2) and p a piecewise polynomial.
 
-    p grows only as sqrt(w), so sixteen pieces reach the last float below 1.
+    p grows only as sqrt(w), so sixteen pieces reach the last float below 1. An error in w
+    moves p by a quarter of it at most, so w needs no relative accuracy near 0.
     """
     size = abs(x)
-    w = -log_pair(_one_minus_square(size))
+    w = -log_complement(size)
     p = Pieces.of(DATA["erfinv"], w.rounded()).expand(w)
     ordinary = fma(size, p.value.hi, size * p.rest())
 
-    def general() -> Lanes:
-        # Tiny x is scaled up, or the low part of its product would be lost to underflow.
+    def tiny() -> Lanes:
+        # x is scaled up, or the low part of its product would be lost to underflow.
         boost = 2.0**x.format.precision
         hi, lo = DATA["erfinv_slope"][x.format]
-        tiny = fma(size * boost, hi, size * boost * lo) * (1 / boost)
-        return select(size < 1, tiny, select(size == 1, math.inf, math.nan))
+        return fma(size * boost, hi, size * boost * lo) * (1 / boost)
+
+    def general() -> Lanes:
+        limit = select(size == 1, x.like(math.inf), math.nan)
+        return amend(limit, size < x.format.epsilon, tiny)
 
     return copysign(amend(ordinary, ~is_between(size, x.format.epsilon, 1), general), x)
-
-
-def _one_minus_square(x: Lanes) -> HiLo:
-    rounded = fma(-x, x, 1.0)
-    if not x.format.compensated:
-        return HiLo.of(rounded)
-    square = ordered_sum(1.0, -rounded)
-    return HiLo(rounded, fma(-x, x, square.hi) + square.lo)

@@ -2,6 +2,7 @@
 
 import math
 
+from mathkern.formats import SHORT
 from mathkern.kernels.declaration import kernel
 from mathkern.kernels.inverse_hyperbolic import log_of_ratio, plus_log_of_power
 from mathkern.lanes import (
@@ -30,13 +31,13 @@ from mathkern.numerics.hilo import (
     select_pair,
 )
 
-_SERIES = load("logspace")["series"]
+DATA = load("logspace")
 
 
 @kernel(registers=8, screened=True)
 def softplus(x: Lanes) -> Lanes:
     """max(x, 0) + log1p(exp(-|x|))."""
-    return _log_of_sum(maximum(x, 0), HiLo.of(-abs(x)), base_two=False)
+    return _log_of_sum(maximum(x, 0), minimum(x, 0), HiLo.of(-abs(x)), base_two=False)
 
 
 def _has_tiny_term(x: Lanes, y: Lanes) -> Mask:
@@ -47,21 +48,21 @@ def _has_tiny_term(x: Lanes, y: Lanes) -> Mask:
 @kernel(registers=8, screened=True, underflows=_has_tiny_term)
 def logaddexp(x: Lanes, y: Lanes) -> Lanes:
     """max(x, y) + log1p(exp(-|x - y|)), with the difference in hi/lo form."""
-    return _log_of_sum(*_larger_and_gap(x, y), base_two=False)
+    return _log_of_sum(*_in_order(x, y), base_two=False)
 
 
 @kernel(registers=8, screened=True, underflows=_has_tiny_term)
 def logaddexp2(x: Lanes, y: Lanes) -> Lanes:
     """max(x, y) + log2(e)*log1p(2**-|x - y|), with the difference in hi/lo form."""
-    return _log_of_sum(*_larger_and_gap(x, y), base_two=True)
+    return _log_of_sum(*_in_order(x, y), base_two=True)
 
 
-def _larger_and_gap(x: Lanes, y: Lanes) -> tuple[Lanes, HiLo]:
-    larger = select(is_nan(y), y, maximum(x, y))
-    return larger, exact_sum(minimum(x, y), -larger)
+def _in_order(x: Lanes, y: Lanes) -> tuple[Lanes, Lanes, HiLo]:
+    larger, other = maximum(x, y), minimum(y, x)  # a NaN is in one of them
+    return larger, other, exact_sum(other, -larger)
 
 
-def _log_of_sum(larger: Lanes, gap: HiLo, base_two: bool) -> Lanes:
+def _log_of_sum(larger: Lanes, other: Lanes, gap: HiLo, base_two: bool) -> Lanes:
     """larger + log(1 + b**gap), for gap <= 0, with the logarithm in the same base b."""
     power = exp2_parts if base_two else exp_parts
 
@@ -73,21 +74,28 @@ def _log_of_sum(larger: Lanes, gap: HiLo, base_two: bool) -> Lanes:
     is_near = gap.hi > -_reach(larger) * (1 if base_two else math.log(2))
     parts = power(select_pair(is_near, gap, HiLo.of(larger.like(0.0))))
     head = parts.step.scaled_head()
-    ratio = ordered_fma(head, parts.excess, head)
-    s, tail = logarithm.half_log1p(ratio.hi, ratio.lo, _SERIES)
-    increase = in_base(HiLo(s + s, tail, normalized=False))
+    increase = in_base(_log1p(ordered_fma(head, parts.excess, head)))
     total = exact_sum(larger, increase.hi).plus_small(increase.lo).rounded()
-    if base_two:  # the sum may cancel entirely: two halves make log2(1), which is exactly 0
+    # Two halves make log2(1), which is exactly 0. SHORT lanes leave all cancellation to float64.
+    if base_two and larger.format is not SHORT:
         total = select(gap.hi == 0, larger + 1, total)
 
     def far_apart() -> Lanes:
         # Here log1p(e) is e, and its rounding costs up to 1.7 ULP of the scale if the sum cancels.
-        # Two like infinities have a NaN for their gap.
+        # The gap is NaN for a NaN, and for two like infinities.
         parts = power(gap)
         increase = parts.step.scale(in_base(parts.mantissa).rounded())
-        return larger + select(is_nan(gap.hi), 0.0, increase)
+        return larger + select(is_nan(gap.hi), other, increase)
 
     return amend(total, ~is_near, far_apart)
+
+
+def _log1p(ratio: HiLo) -> HiLo:
+    """For a ratio from 0 to 1."""
+    if ratio.hi.format is SHORT:
+        return HiLo.of(logarithm.short_log1p(ratio.hi, DATA["short_series"]))
+    s, tail = logarithm.half_log1p(ratio.hi, ratio.lo, DATA["series"])
+    return HiLo(s + s, tail, normalized=False)
 
 
 def _reach(x: Lanes) -> int:

@@ -9,6 +9,8 @@ floats. Those few lanes get a second look, and the hardest of all are listed, wi
 
 The list depends on the function alone: it has every input that some result within the catalogue's
 bound would misround. So a kernel can be retuned without a new sweep.
+
+16-bit functions of two arguments promise only to be below 1 ULP, and most take SHORT lanes.
 """
 
 import math
@@ -19,7 +21,7 @@ from operator import or_
 from typing import Any
 
 from mathkern.catalogue import CORRECTLY_ROUNDED, Function
-from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
+from mathkern.formats import FLOAT32, FLOAT64, SHORT, WIDE, Format
 from mathkern.kernels.declaration import Body, Kernel
 from mathkern.kernels.shader import mix_underflows
 from mathkern.lanes import (
@@ -44,8 +46,14 @@ Results = tuple[Lanes, ...]
 WIDE_ERROR = 1 << 15
 """In WIDE lanes every kernel errs by less than this many ULP, which 2**-38 of the result is."""
 
+SHORT_ERROR = 2.0**-20
+"""In SHORT lanes `logaddexp` and `logaddexp2` err by less than this share of the larger term."""
+
 _EXACT = ("fmod", "frexp", "modf", "round_away", "clamp", "saturate", "step")
 """Their results fit in the format that their arguments came from."""
+
+_IN_SHORT_LANES = ("arctan2", "power")
+"""A result within a quarter of an ULP rounds to one of the exact value's two neighbours."""
 
 
 def rounded_kernel(kernel: Kernel, function: Function, format: Format) -> Kernel:
@@ -66,6 +74,7 @@ def rounded_kernel(kernel: Kernel, function: Function, format: Format) -> Kernel
     # Two roundings stay below 1 ULP. They even agree with one for ldexp and for power's square,
     # root and reciprocal, since float32 has over twice the bits.
     def rounded(body: Body) -> Body:
+        body = partial(_from_short, body) if function.name in _IN_SHORT_LANES else body
         return lambda *arguments: halves.nearest(body(*arguments), format)
 
     shortcuts = {value: rounded(body) for value, body in kernel.shortcuts.items()}
@@ -94,13 +103,13 @@ def _correctly_rounded(kernel: Kernel, function: Function, format: Format, x: La
             return out_of_line(f"settle.{function.name}", in_float64, x, outputs=len(first))
         return _with_exceptions(function, format, x, usual)
 
-    results = redo(usual, in_any(_is_short), lambda: amend(usual, in_any(_is_midpoint), settle))
+    results = redo(usual, in_any(_has_few_bits), lambda: amend(usual, in_any(_is_midpoint), settle))
     if format.bits == 16:
         results = tuple(halves.nearest(result, format) for result in results)
     return results if len(results) > 1 else results[0]
 
 
-def _evaluate(kernel: Kernel, lanes: Format, *arguments: Lanes) -> Results:
+def _evaluate(kernel: Body, lanes: Format, *arguments: Lanes) -> Results:
     results = kernel(*(convert(x, lanes) for x in arguments))
     return results if isinstance(results, tuple) else (results,)
 
@@ -109,7 +118,11 @@ def _from_float64(kernel: Kernel, *arguments: Lanes) -> Results:
     return tuple(map(narrow, _evaluate(kernel, FLOAT64, *arguments)))
 
 
-def _is_short(y: Lanes, format: Format) -> Mask:
+def _from_short(kernel: Body, *arguments: Lanes) -> Lanes:
+    return narrow(*_evaluate(kernel, SHORT, *arguments))
+
+
+def _has_few_bits(y: Lanes, format: Format) -> Mask:
     """The quick test: whether y has at most one bit more than the format, within its error.
 
     That holds at every midpoint, subnormal ones too, but also for zeros and other exact results.
@@ -169,16 +182,17 @@ def _mix(kernel: Kernel, format: Format) -> Kernel:
 
 
 def _log_of_sum(kernel: Kernel, format: Format) -> Kernel:
-    """The kernel errs by 2 ULP of the larger argument. Where that would show, float64 is used."""
+    """Where cancellation would bring SHORT lanes' error to 1/8 ULP, float64 is used."""
 
     def body(x: Lanes, y: Lanes) -> Lanes:
-        result = kernel(x, y)
-        cancels = abs(result) < maximum(x, y) * (-8 * FLOAT32.epsilon / format.epsilon)
+        result = _from_short(kernel, x, y)
+        cancels = abs(result) < maximum(x, y) * (-16 * SHORT_ERROR / format.epsilon)
         name, closer = f"settle.{kernel.body.__name__}", partial(_from_float64, kernel)
         result = amend(result, cancels, lambda: out_of_line(name, closer, x, y)[0])
         return halves.nearest(result, format)
 
-    return Kernel(body, underflows=lambda x, y: x != y)  # the only exact zero is log2(1/2 + 1/2)
+    # The only exact zero is log2(1/2 + 1/2).
+    return Kernel(body, kernel.registers, underflows=lambda x, y: x != y)
 
 
 def _frac(kernel: Kernel, format: Format) -> Kernel:

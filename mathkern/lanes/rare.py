@@ -6,7 +6,7 @@ from dataclasses import replace
 from llvmlite import ir
 
 from mathkern.formats import FLOAT32
-from mathkern.lanes.control import Tree, amend
+from mathkern.lanes.control import Tree, amend, by_register
 from mathkern.lanes.scope import INT32, Scope
 from mathkern.lanes.values import Bits, Lanes, Mask
 
@@ -43,8 +43,8 @@ def out_of_line(
     """
     x, *others = arguments
     target, builder = x.scope.target, x.scope.builder
-    if target.is_gpu:  # which has registers to spare, and whose calls are dear
-        return body(*arguments)
+    if target.is_gpu:  # whose calls are dear
+        return by_register(body, *arguments)
     name, returns = f"{name}.{x.type.count}", ir.LiteralStructType([x.type] * outputs)
     if name not in builder.module.globals:
         signature = ir.FunctionType(returns, [x.type] * len(arguments))

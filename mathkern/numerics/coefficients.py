@@ -5,13 +5,16 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from mathkern.formats import FLOAT64, WIDE, Format
+from mathkern.formats import FLOAT32, FLOAT64, SHORT, WIDE, Format
 
 Values = tuple[float, ...]
 
+_LENDERS = {WIDE: FLOAT64, SHORT: FLOAT32}
+"""Whose numbers a format uses where it has none of its own."""
+
 
 class Entry:
-    """What one recipe made, for each format. WIDE borrows float64's numbers if it has none."""
+    """What one recipe made, for each format."""
 
     def __init__(self, by_format: dict[str, Any]) -> None:
         self._by_format = by_format
@@ -25,8 +28,7 @@ class Entry:
         return tuple(tuple(map(float.fromhex, c)) for c in self._record(format)["columns"])
 
     def _record(self, format: Format) -> Any:
-        borrows = format is WIDE and format.name not in self._by_format
-        return self._by_format[(FLOAT64 if borrows else format).name]
+        return self._by_format.get(format.name) or self._by_format[_LENDERS[format].name]
 
 
 @cache

@@ -1,11 +1,13 @@
 """The exponential core: b**x = 2**n * b**r, where n is a multiple of 1/8 and r is what is left.
 
-The eight powers 2**(j/8) come from a table that fits in a register or two.
+The eight powers 2**(j/8) come from a table that fits in a register or two. SHORT lanes do
+without it: their n is whole, so r ranges 8 times as far, and the mantissa is from 0.7 to 1.42.
 """
 
 import math
 from dataclasses import dataclass
 
+from mathkern.formats import SHORT, Format
 from mathkern.lanes import (
     Lanes,
     Mask,
@@ -21,7 +23,11 @@ from mathkern.numerics.hilo import HiLo, as_pair
 from mathkern.numerics.polynomial import estrin, horner
 
 DATA = load("exponential")
-STEP_BITS = 3
+
+
+def step_bits(format: Format) -> int:
+    """How many bits n has after the point."""
+    return 0 if format is SHORT else 3
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ class Step:
 
     def scale_normal(self, mantissa: Lanes) -> Lanes:
         """mantissa * 2**floor(n), where both it and the result are normal."""
-        return scale_normal(mantissa, self.n, self.shifted, STEP_BITS)
+        return scale_normal(mantissa, self.n, self.shifted, step_bits(self.n.format))
 
     def scaled_head(self) -> Lanes:
         """2**n but for the tail, where that is normal."""
@@ -81,7 +87,7 @@ class Exponential:
 
 def nearest_step(x: Lanes, log2_base: float = 1 / math.log(2)) -> Step:
     """The step nearest to x * log2_base."""
-    shifter = x.format.shifter / 2**STEP_BITS
+    shifter = x.format.shifter / 2 ** step_bits(x.format)
     shifted = fma(x, log2_base, shifter)
     heads, tails = DATA["steps"].columns(x.format)
     tail = lookup(tails, shifted.bits) if x.format.compensated else x.nothing()

@@ -1,7 +1,7 @@
 """Numbers as unevaluated sums of two floats, and the exact steps that make them.
 
-In WIDE lanes the rounding errors are absent, so code written with these falls back to plain
-float64 arithmetic at no cost.
+In WIDE and SHORT lanes the rounding errors are absent, so code written with these falls back to
+plain arithmetic at no cost.
 """
 
 from __future__ import annotations

@@ -5,6 +5,7 @@ One division, which runs beside the FMAs, halves the length of the polynomial.
 
 import math
 
+from mathkern.formats import SHORT
 from mathkern.lanes import (
     Lanes,
     amend,
@@ -13,6 +14,7 @@ from mathkern.lanes import (
     is_positive_normal,
     is_subnormal,
     lookup,
+    power_between,
     power_of_two,
     select,
     split,
@@ -62,6 +64,11 @@ def half_log1p(
     return s, fma(s, fma(z, estrin(z, series[f.format]), -residual), residual)
 
 
+def short_log1p(f: Lanes, series: Entry = DATA["short_series"]) -> Lanes:
+    """log(1 + f) in SHORT lanes, whose whole polynomial costs a GPU less than a division."""
+    return f * horner(f, series[SHORT])
+
+
 def plus_multiple(small: Lanes, k: Lanes, constant: Entry, head: Lanes, factor: float) -> Lanes:
     """k*constant + factor*head + small, rounded twice.
 
@@ -87,12 +94,24 @@ def log_pair(x: Lanes | HiLo) -> HiLo:
     return _plus_exponent(k, *half_log1p(m - 1, f_lo))
 
 
+def log_complement(x: Lanes) -> HiLo:
+    """log(1 - x**2) for |x| < 1, within epsilon/3. Its high part is a short multiple of log(2)."""
+    rounded = fma(-x, x, 1.0)
+    k, m = split(rounded, SQRT_HALF)
+    boost = power_between(rounded, m)
+    s, tail = half_log1p(fma(x * boost, -x, boost - 1))  # m - 1, had nothing been rounded before
+    ln2_hi, ln2_lo = DATA["short_ln2"][x.format]
+    return HiLo(k * ln2_hi, fma(s, 2.0, fma(k, ln2_lo, tail)), normalized=False)
+
+
 def extended_log(k: Lanes, m: Lanes) -> HiLo:
     """log(2**k * m) with 11 bits to spare, for m in [3/4, 3/2) as `split(x, 0.75)` gives it.
 
     log(m) = log(c) + 2*atanh(s), where c is m to the nearest 1/16 and s = (m - c)/(m + c).
     """
     format = m.format
+    if format is SHORT:  # the bits to spare are float32's own
+        return HiLo.of(fma(k, DATA["ln2"][format][0], short_log1p(m - 1)))
     shifter = format.shifter / 8
     shifted = fma(m, 2.0, shifter)
     twice_c = shifted - shifter

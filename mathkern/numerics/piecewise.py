@@ -17,7 +17,7 @@ from mathkern.numerics.hilo import HiLo, as_pair, ordered_fma
 
 def reach(table: Entry, format: Format) -> float:
     """The largest argument that a table serves."""
-    _, _, end = table.columns(format)[0]
+    *_, end = table.columns(format)[0]
     return end
 
 
@@ -48,16 +48,17 @@ class Pieces:
 
     table: Entry
     position: Lanes
-    """What the pieces are evenly spaced in."""
+    """x, or 1/(x + offset)."""
     shifted: Lanes
     """The number of the piece, plus the shifter."""
 
     @staticmethod
     def of(table: Entry, x: Lanes) -> Pieces:
-        """Piece number rint(density*x), or rint(density/(x + offset)) where they widen with x."""
-        density, offset, _ = table.columns(x.format)[0]
+        """Piece rint(density*x), or as a table's offset or taper makes them widen with x."""
+        density, offset, taper, _ = table.columns(x.format)[0]
         position = 1 / (x + offset) if offset else x
-        return Pieces(table, position, fma(position, density, x.format.shifter))
+        rate = fma(x, -taper, density) if taper else density
+        return Pieces(table, position, fma(position, rate, x.format.shifter))
 
     def below(self, number: float) -> Mask:
         return self.shifted < self.shifted.format.shifter + number

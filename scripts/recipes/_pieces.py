@@ -16,33 +16,43 @@ Interval = tuple[Real, Real]
 
 @dataclass(frozen=True)
 class Layout:
-    """x lies in piece number rint(density*x) or, with an offset, rint(density/(x + offset))."""
+    """x lies in piece rint(density*x).
+
+    Pieces widen with x in rint(density/(x + offset)), or more cheaply rint((density - taper*x)*x).
+    """
 
     density: float
     offset: float
     start: float
     end: float
+    taper: float = 0
 
-    def position(self, x: Real) -> Real:
-        return 1 / (mp.mpf(x) + self.offset) if self.offset else mp.mpf(x)
+    def number(self, x: Real) -> Real:
+        x = mp.mpf(x)
+        return (
+            self.density / (x + self.offset) if self.offset else (self.density - self.taper * x) * x
+        )
+
+    def argument(self, number: Real) -> Real:
+        if self.offset:
+            return self.density / number - self.offset if number else mp.inf
+        discriminant = self.density**2 - 4 * self.taper * number
+        return 2 * number / (self.density + mp.sqrt(discriminant)) if discriminant > 0 else mp.inf
 
     def interval(self, number: int) -> Interval:
-        edges = [max(mp.zero, number + side) / mp.mpf(self.density) for side in (-0.5, 0.5)]
-        low, high = sorted(
-            (1 / e - self.offset if e else mp.inf) if self.offset else e for e in edges
-        )
+        low, high = sorted(self.argument(mp.mpf(max(0, number + side))) for side in (-0.5, 0.5))
         return max(low, mp.mpf(self.start)), min(high, mp.mpf(self.end))
 
     def table(self, fit: Callable[[int, Interval], Numbers]) -> Numbers:
         """`fit(number, interval)` for each piece. Row n % 16 holds piece n."""
-        first, last = sorted(
-            int(mp.nint(self.density * self.position(x))) for x in (self.start, self.end)
-        )
+        first, last = sorted(int(mp.nint(self.number(x))) for x in (self.start, self.end))
         if last - first >= PIECES:
             raise ValueError(f"{self} has more than {PIECES} pieces")
         rows = {n % PIECES: fit(n, self.interval(n)) for n in range(first, last + 1)}
         table = piecewise(rows.get(row, Numbers()) for row in range(PIECES))
-        return replace(table, columns=[(self.density, self.offset, self.end), *table.columns])
+        return replace(
+            table, columns=[(self.density, self.offset, self.taper, self.end), *table.columns]
+        )
 
 
 def piece(

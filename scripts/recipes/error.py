@@ -108,8 +108,10 @@ def _erfinv_ratio(w: Real) -> Real:
 @recipe(FLOAT32, FLOAT64, WIDE)
 def erfinv(format: Format) -> Numbers:
     """erfinv(x)/x in terms of w = -log(1 - x**2), up to the last x below 1."""
-    layout = Layout(22 * 16, 16, 0, 36.125) if format is FLOAT64 else Layout(29 * 15, 15, 0, 16)
-    degree = {FLOAT32: 4, FLOAT64: 11, WIDE: 7}[format]
+    layout = Layout(27 / 16, 0, 0, 16, taper=185 / 4096)
+    if format is FLOAT64:
+        layout = Layout(53 / 64, 0, 0, 36.125, taper=91 / 8192)
+    degree = {FLOAT32: 4, FLOAT64: 12, WIDE: 7}[format]
     return layout.table(
         lambda _, interval: piece(_erfinv_ratio, interval, degree, format, scale=_erfinv_ratio)
     )

@@ -36,7 +36,7 @@ def _table(format: Format, degree: int, ends: Numbers) -> Numbers:
             return piece(lambda x: mp.loggamma(1 + x), interval, degree, format)
         if number >= first_middle:
             return piece(_without_roots, interval, degree, format, scale=_without_roots)
-        high, low = map(LAYOUT.position, interval)
+        high, low = (1 / (end + LAYOUT.offset) for end in interval)
         return piece(_stirling, (low, high), degree, format)
 
     return LAYOUT.table(fit)

@@ -4,7 +4,7 @@ from typing import Any
 
 from mpmath import mp
 
-from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
+from mathkern.formats import FLOAT32, FLOAT64, SHORT, WIDE, Format
 from recipes import (
     HIGH_WORD,
     Numbers,
@@ -31,10 +31,10 @@ def arcsin(format: Format) -> Numbers:
     return odd_series(mp.asin, 0.5, terms, format)
 
 
-@recipe(FLOAT32, FLOAT64, WIDE)
+@recipe(FLOAT32, FLOAT64, WIDE, SHORT)
 def arctan(format: Format) -> Numbers:
     """arctan(t) = t + t**3 * P(t**2)."""
-    terms = {FLOAT32: 4, FLOAT64: 9, WIDE: 6}[format]
+    terms = {FLOAT32: 4, FLOAT64: 9, WIDE: 6, SHORT: 3}[format]
     return odd_series(mp.atan, 0.3125, terms, format)
 
 

@@ -4,12 +4,13 @@ from typing import Any
 
 from mpmath import mp
 
-from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
+from mathkern.formats import FLOAT32, FLOAT64, SHORT, WIDE, Format
 from recipes import (
     Numbers,
     columns,
     constant,
     odd_series,
+    polynomial,
     recipe,
     rounded,
     table,
@@ -18,6 +19,10 @@ from recipes import (
 
 def atanh_series(largest: Any, terms: int, format: Format) -> Numbers:
     return odd_series(lambda s: 2 * mp.atanh(s), largest, terms, format, slope=2)
+
+
+def log1p_quotient(interval: tuple[float, float], terms: int, format: Format) -> Numbers:
+    return polynomial(mp.log1p, interval, range(1, terms + 1), format)
 
 
 def _on_grid(value: Any, format: Format) -> Any:
@@ -42,6 +47,12 @@ def log1p_series(format: Format) -> Numbers:
 def extended_series(format: Format) -> Numbers:
     """2*atanh(s) = 2s + s**3 * P(s**2), for m within 1/32 of c >= 3/4."""
     return atanh_series(mp.mpf(1) / 49, {FLOAT32: 2, FLOAT64: 4, WIDE: 3}[format], format)
+
+
+@recipe(SHORT)
+def short_series(format: Format) -> Numbers:
+    """log(1 + f) = f*P(f), for 1 + f in [3/4, 3/2]."""
+    return log1p_quotient((-0.25, 0.5), 8, format)
 
 
 @recipe(FLOAT32, FLOAT64)

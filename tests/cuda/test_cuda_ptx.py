@@ -57,12 +57,19 @@ def test_contiguous_arrays_move_sixteen_bytes_at_a_time(name, dtype):
     assert not loose_instructions(ptx)
 
 
+@pytest.mark.parametrize("ampere", [False, True])
+def test_only_cards_that_have_it_get_the_bfloat16_instruction(ampere):
+    ptx = kernel_ptx(replace(contiguous("arctan2", "bfloat16"), ampere=ampere))
+    assert (".target sm_80" in ptx, "cvt.rn.bf16x2.f32" in ptx) == (ampere, ampere)
+    assert not loose_instructions(ptx)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("dtype", FORMATS)
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_every_array_kernel_and_inline_form_is_exactly_rounded(name, dtype):
     variant = contiguous(name, dtype)
-    assert not loose_instructions(kernel_ptx(variant))
+    assert not loose_instructions(kernel_ptx(replace(variant, ampere=dtype == "bfloat16")))
     inputs = variant.stored[: len(FUNCTIONS[name].inputs)]
     assert not loose_instructions(inline_ptx(variant.loop, inputs))
 
@@ -72,6 +79,7 @@ def test_each_kind_of_array_kernel_assembles(tmp_path):
     mixed = (np.dtype("int8"), None, np.dtype("float16"))
     for variant in (
         contiguous("frexp", "bfloat16"),
+        replace(contiguous("logaddexp", "bfloat16"), ampere=True),
         replace(contiguous("exp", "float16"), tabulated=True),
         replace(contiguous("power", "float64"), stored=mixed, rank=3, last=0.5),
     ):

@@ -36,9 +36,10 @@ def assert_accurate(name, x):
 
 def seams(family, table, dtype):
     """Where one piece of a table meets the next, and where the table ends."""
-    density, offset, end = load(family)[table].columns(FORMATS[dtype])[0]
-    positions = (np.arange(64) + 0.5) / density
-    edges = 1 / positions - offset if offset else positions
+    density, offset, taper, end = load(family)[table].columns(FORMATS[dtype])[0]
+    numbers = np.arange(64) + 0.5
+    edges = 2 * numbers / (density + np.sqrt(density**2 - 4 * taper * numbers))
+    edges = density / numbers - offset if offset else edges
     return np.append(edges[(edges > 0) & (edges < end)], [end] if end < inf else [])
 
 
