@@ -240,6 +240,35 @@ def large_arrays(names: Sequence[str]) -> Iterator[Table]:
     yield Table("Large arrays: time ÷ a copy's (÷ the faster rival's)", ["", *FORMATS], rows)
 
 
+def layouts() -> Table:
+    import torch
+
+    rows: dict[str, list[str]] = {}
+    for format in FORMATS:
+        draw = partial(torch.rand, device=0, dtype=getattr(torch, format))
+        square, wide, line = draw(8192, 8192), draw(8192, 8200), draw(2 << 26)
+        cases: dict[str, tuple[Any, ...]] = {
+            "every other element": ("exp", line[::2]),
+            "misaligned": ("exp", line[1 : 1 << 26]),
+            "long rows": ("tanh", wide[:, :8192]),
+            "long rows, odd length": ("tanh", wide[:, :8191]),
+            "rows of 3": ("exp", draw(1 << 24, 4)[:, :3]),
+            "a box in three axes": ("sin", draw(256, 600, 600)[:, :512, :512]),
+            "by a row": ("arctan2", square, draw(8192)),
+            "by a column": ("arctan2", square, draw(8192, 1)),
+            "by channel": ("logaddexp", draw(64, 64, 128, 128), draw(64, 1, 1)),
+            "outer": ("hypot", draw(8192, 1), draw(8192)),
+            "one transposed": ("hypot", square, wide[:, :8192].T),
+            "exponent 2.5": ("pow", square, 2.5),
+            "exponent 3, either sign": ("pow", square - 0.5, 3),
+        }
+        for title, (name, *arguments) in cases.items():
+            calls = [partial(getattr(library, name), *arguments) for library in (mk.cuda, torch)]
+            ours, theirs = milliseconds(calls)
+            rows.setdefault(title, [f"{title} (`{name}`)"]).append(figure(ours / theirs))
+    return Table("Other layouts: time ÷ PyTorch's", ["", *FORMATS], list(rows.values()))
+
+
 def small_calls() -> Table:
     import torch
 
@@ -339,6 +368,7 @@ def measure(names: Sequence[str], failures: list[str]) -> Iterator[Table]:
     yield Table("The CPU's bits", ["", "checked", "differing"], rows)
     yield small_calls()
     yield from large_arrays(names)
+    yield layouts()
     if kernels:
         yield compute_bound({key: future.result() for key, future in kernels.items()})
 

@@ -86,7 +86,7 @@ def _run(rules: Callable[[], Rules], operands: list[Any], inputs: int) -> None:
                 return _run(rules, operands, inputs)
         misalignment |= words[k] % VECTOR_BYTES
     if chosen.count:
-        layout = (0,) if misalignment and not chosen.variant.rank else chosen.layout
+        layout = (0, *chosen.layout[1:]) if misalignment else chosen.layout
         launch = chosen.launches.get(last) or chosen.launch(last)
         arguments = (*words, chosen.count, *layout)
         stream = library.stream(device)

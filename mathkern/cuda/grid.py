@@ -41,18 +41,18 @@ def shortcuts(variant: Variant) -> str:
 
 class _Grid:
     def __init__(self, variant: Variant) -> None:
-        self.variant, self.tiling = variant, variant.tiling
-        self.sizes = {k: d.itemsize for k, d in enumerate(variant.stored) if d is not None}
+        self.variant, self.tiling, self.sizes = variant, variant.tiling, variant.sizes
         function, rank, operands = variant.loop.function, variant.rank, len(variant.stored)
         self.inputs = [k for k in self.sizes if k < len(function.inputs)]
         self.outputs = range(len(function.inputs), operands)
         self.dtypes = operand_dtypes(variant.loop)
 
-        layout = rank - 1 + rank * len(self.sizes) if rank else 1
-        signature = ir.FunctionType(ir.VoidType(), [WORD] * (operands + 1 + layout))
-        entry = ir.Function(ir.Module(str(variant)), signature, f"mathkern_{function.name}")
+        layout = 3 * max(0, rank - 1) + rank * len(self.sizes)
+        signature = ir.FunctionType(ir.VoidType(), [WORD] * (operands + 2 + layout))
+        entry = ir.Function(ir.Module(str(variant.loop)), signature, f"mathkern_{function.name}")
         entry.calling_convention = "ptx_kernel"
-        self.operands, (self.count, *self.layout) = entry.args[:operands], entry.args[operands:]
+        self.operands = entry.args[:operands]
+        self.count, self.in_vectors, *self.layout = entry.args[operands:]
         self.builder = ir.IRBuilder(entry.append_basic_block())
         self.scope = Scope(self.builder, AMPERE if variant.ampere else GPU, 1)
         self.thread = self.special("tid")
@@ -88,9 +88,9 @@ class _Grid:
                     for k in operands:
                         move(k, range(element, element + width), self.pointer(k, index, width))
 
-        if self.variant.rank:
+        if not self.variant.vectors:
             return walk(1)
-        is_whole = builder.icmp_signed("<", start, self.layout[0])
+        is_whole = builder.icmp_signed("<", start, self.in_vectors)
         with builder.if_else(is_whole, likely=True) as (whole, ragged):
             with whole:
                 walk(self.variant.width)
@@ -98,22 +98,34 @@ class _Grid:
                 walk(1)
 
     def pointer(self, operand: int, index: ir.Value, width: int) -> ir.Value:
-        builder, rank, size = self.builder, self.variant.rank, self.sizes[operand]
-        coordinates, strides = [index], [WORD(size)]
-        if rank:
-            for length in self.layout[: rank - 1]:
-                index = coordinates.pop()
-                outer = builder.udiv(index, length)
-                coordinates += [builder.sub(index, builder.mul(outer, length)), outer]
-            strides = self.layout[rank - 1 + rank * list(self.sizes).index(operand) :][:rank]
+        builder, size = self.builder, self.sizes[operand]
+        offset = (
+            self.offset(operand, index) if self.variant.rank else builder.mul(index, WORD(size))
+        )
         base = builder.inttoptr(self.operands[operand], word(1).as_pointer(GLOBAL))
-        address = builder.gep(base, [reduce(builder.add, map(builder.mul, coordinates, strides))])
-        return builder.bitcast(address, ir.VectorType(word(size), width).as_pointer(GLOBAL))
+        vector = ir.VectorType(word(size), 1 if operand in self.variant.repeated else width)
+        return builder.bitcast(builder.gep(base, [offset]), vector.as_pointer(GLOBAL))
+
+    def offset(self, operand: int, index: ir.Value) -> ir.Value:
+        """In bytes. LLVM works the coordinates out once for all operands."""
+        builder, rank, bits = self.builder, self.variant.rank, self.variant.index_bits
+        single, double = ir.IntType(bits), ir.IntType(2 * bits)
+        index, *layout = (builder.trunc(value, single) for value in (index, *self.layout))
+        coordinates = []
+        for _ in range(rank - 1):
+            length, multiplier, shift, *layout = layout
+            product = builder.mul(builder.zext(index, double), builder.zext(multiplier, double))
+            outer = builder.lshr(builder.trunc(builder.lshr(product, double(bits)), single), shift)
+            coordinates.append(builder.sub(index, builder.mul(outer, length)))
+            index = outer
+        strides = layout[rank * list(self.sizes).index(operand) :]
+        terms = map(builder.mul, [*coordinates, index], strides)
+        return builder.sext(reduce(builder.add, terms), WORD)
 
     def load(self, operand: int, elements: range, pointer: ir.Value) -> None:
         vector, held = self.builder.load(pointer), self.builder.load(self.loaded[operand])
         for lane, element in enumerate(elements):
-            value = self.builder.extract_element(vector, INT32(lane))
+            value = self.builder.extract_element(vector, INT32(lane % vector.type.count))
             held = self.builder.insert_element(held, value, INT32(element))
         self.builder.store(held, self.loaded[operand])
 

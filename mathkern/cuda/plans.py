@@ -12,6 +12,7 @@ import numpy as np
 from mathkern.catalogue import CORRECTLY_ROUNDED
 from mathkern.cuda.libraries import Layout, Library, Shape, cupy, load_kernel, refusal
 from mathkern.cuda.variants import TABLE_BYTES, DType, Variant, resolve
+from mathkern.cuda.walks import arrange, extent
 from mathkern.formats import FORMATS
 from mathkern.jit.rules import Rules
 from mathkern.ufuncs import cache as disk
@@ -78,7 +79,7 @@ def plan(rules: Callable[[], Rules], *operands: Any) -> Plan:
             _check_output(array, dtypes[k], shape)
 
     strides = {k: _broadcast_strides(array, shape) for k, array in arrays.items()}
-    extents = {k: (*_extent(arrays[k].dtype, shape, s), s) for k, s in strides.items()}
+    extents = {k: (*extent(arrays[k].dtype.itemsize, shape, s), s) for k, s in strides.items()}
     # The last array that fills the shape, an output if there is one, sets the order of the walk.
     whole = [strides[k] for k, array in arrays.items() if array.shape == shape]
     order = sorted(range(len(shape)), key=lambda a: -abs(whole[-1][a]) if whole else 0)
@@ -89,20 +90,14 @@ def plan(rules: Callable[[], Rules], *operands: Any) -> Plan:
         arrays[k].dtype if k in arrays else None if k < inputs else dtype
         for k, dtype in enumerate(dtypes)
     )
-    sizes = {k: dtype.itemsize for k, dtype in enumerate(stored) if dtype is not None}
+    variant, count = Variant(loop, stored), math.prod(shape)
     walks = [
-        [strides[k][axis] for axis in order] if k in arrays else _dense_strides(size, lengths)
-        for k, size in sizes.items()
+        tuple(strides[k][axis] for axis in order) if k in arrays else _dense_strides(size, lengths)
+        for k, size in variant.sizes.items()
     ]
-    count = math.prod(shape)
-    merged, steps = _merge_axes(lengths, walks)
-    if len(merged) > 1 or (merged and steps[0] != tuple(sizes.values())):
-        variant = Variant(loop, stored, rank=len(merged))
-        layout = (*merged[:-1], *(step for walk in zip(*steps, strict=True) for step in walk))
-    else:
-        variant = Variant(loop, stored)
-        variant = replace(variant, tabulated=_repays_table(variant, count, device))
-        layout = (count - count % variant.tiling.size,)
+    variant, layout = arrange(variant, lengths, walks)
+    variant = replace(variant, tabulated=_repays_table(variant, count, device))
+    layout = (count - count % variant.tiling.size, *layout)
 
     axes = None if order == sorted(order) else tuple(map(order.index, range(len(order))))
     has_scalar_last = stored[inputs - 1] is None
@@ -152,32 +147,15 @@ def _broadcast_strides(array: Layout, shape: Shape) -> Shape:
     return (*[0] * (len(shape) - len(own)), *own)
 
 
-def _dense_strides(size: int, lengths: Shape) -> list[int]:
-    return [size * math.prod(lengths[axis + 1 :]) for axis in range(len(lengths))]
-
-
-def _extent(dtype: DType, shape: Shape, strides: Shape) -> tuple[int, int]:
-    reaches = [(n - 1) * step for n, step in zip(shape, strides, strict=True)]
-    return sum(min(r, 0) for r in reaches), sum(max(r, 0) for r in reaches) + dtype.itemsize
-
-
-def _merge_axes(lengths: Shape, walks: Sequence[Sequence[int]]) -> tuple[list[int], list[Shape]]:
-    """The fewest axes that visit the same elements, innermost first, and the strides along each."""
-    merged: list[int] = []
-    steps: list[Shape] = []
-    for length, step in reversed(list(zip(lengths, zip(*walks, strict=True), strict=True))):
-        if merged and step == tuple(merged[-1] * inner for inner in steps[-1]):
-            merged[-1] *= length
-        elif length > 1:
-            merged.append(length)
-            steps.append(step)
-    return merged, steps
+def _dense_strides(size: int, lengths: Shape) -> Shape:
+    return tuple(size * math.prod(lengths[axis + 1 :]) for axis in range(len(lengths)))
 
 
 def _repays_table(variant: Variant, count: int, device: int) -> bool:
     function, format = variant.loop.function, variant.loop.format
     return (
         format.bits == 16
+        and variant.vectors
         and count >= TABULATE_FROM
         and function.name in set(CORRECTLY_ROUNDED).difference(_QUICKER_THAN_A_TABLE)
         and [str(dtype) for dtype in variant.stored] == [format.name] * 2
@@ -201,4 +179,4 @@ def _generated(emitter: str, variant: Variant) -> str:
         return text.encode()
 
     modules = ["cuda.grid", f"kernels.{variant.loop.function.family}"]
-    return disk.obtain(f"{emitter}-{variant}", str(variant.last), modules, make).decode()
+    return disk.obtain(f"{emitter}-{variant.loop}", str(variant), modules, make).decode()

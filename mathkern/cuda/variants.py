@@ -1,7 +1,7 @@
 """Which GPU kernel a call runs. Nothing here loads LLVM or CuPy."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -62,9 +62,9 @@ class Variant:
     """A loop for one arrangement of its operands.
 
     Every parameter of the GPU kernel is a 64-bit word. They are each operand's address, or its
-    bits if it is a scalar, and the count. Then, if the arrays are contiguous, how many elements
-    may be reached by vector accesses; and if not, the lengths of all axes but the outermost and
-    each array's strides in bytes, both from the innermost axis on.
+    bits if it is a scalar; the count; and how many elements may be reached by vector accesses.
+    Unless the arrays are contiguous, there follow each length but the outermost with its
+    `walks.reciprocal`, and each array's strides in bytes, both from the innermost axis on.
     """
 
     loop: Loop
@@ -72,6 +72,12 @@ class Variant:
     """The type in memory of each operand, or None for a scalar."""
     rank: int = 0
     """The number of axes, or 0 if all arrays are contiguous."""
+    index_bits: int = 32
+    """Enough for every index and offset along those axes."""
+    vectors: bool = True
+    """Whether the innermost axis can be read and written in vectors."""
+    repeated: tuple[int, ...] = ()
+    """If so, the inputs that are broadcast along it."""
     tabulated: bool = False
     """Whether results are read from a table that each block copies to its shared memory."""
     last: float | None = None
@@ -80,21 +86,25 @@ class Variant:
     """Whether it may use the instructions of compute capability 8.0."""
 
     @property
+    def sizes(self) -> dict[int, int]:
+        """The bytes in an element of each array."""
+        return {k: dtype.itemsize for k, dtype in enumerate(self.stored) if dtype is not None}
+
+    @property
     def width(self) -> int:
         """The elements in one vector access."""
-        return VECTOR_BYTES // max(dtype.itemsize for dtype in self.stored if dtype is not None)
+        return VECTOR_BYTES // max(self.sizes.values())
 
     @property
     def tiling(self) -> Tiling:
         if self.tabulated:
             return Tiling(1024, 3 * self.width, 1)
-        if self.rank:
+        if not self.vectors:
             return Tiling(128, 4, 2)
         # With less than 32 bytes a thread on their way, the memory would idle.
         vectors = 1 if self.width >= 8 and len(self.loop.function.inputs) > 1 else 2
         return Tiling(128, vectors * self.width, 1 if self.loop.format.bits == 64 else 2)
 
     def __str__(self) -> str:
-        stored = "-".join("scalar" if dtype is None else dtype.name for dtype in self.stored)
-        kinds = "-tabulated" * self.tabulated + "-ampere" * self.ampere
-        return f"{self.loop}-{stored}-{self.rank}{kinds}"
+        """All that sets it apart."""
+        return " ".join(str(getattr(self, field.name)) for field in fields(self))

@@ -42,6 +42,9 @@ def test_any_length_and_alignment_writes_only_its_own_elements(cupy, dtype):
         lambda a: (a[::-1, :, ::2], a[:, ::-1, 1::2]),
         lambda a: (a, a[0, 0]),
         lambda a: (a[:, :1, :1], a[0]),
+        lambda a: (a[:, ::-2, 8:32], a[:, :15, 3:4]),
+        lambda a: (a[..., 1:33], a[..., :32]),
+        lambda a: (a[..., :7], a[::-1, :, 8:15]),
         lambda a: (a[1, 2, 3, ...], a[3, 2, 1, ...]),
         lambda a: (a[:0], a[0]),
         lambda a: (a, 2.5),
@@ -49,9 +52,26 @@ def test_any_length_and_alignment_writes_only_its_own_elements(cupy, dtype):
         lambda a: (a, np.float64(0.1)),
     ],
 )
-def test_strides_broadcasts_and_scalars(cupy, views):
-    x = sample((7, 30, 40))
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_strides_broadcasts_and_scalars(cupy, views, dtype):
+    x = sample((7, 30, 40), dtype)
     assert_same(mk.cuda.arctan2(*views(cupy.asarray(x))), mk.arctan2(*views(x)))
+
+
+@pytest.mark.parametrize("columns", [slice(0, 4096), slice(1, 4097), slice(0, 4099)])
+def test_rows_of_a_large_array_leave_the_rest_alone(cupy, columns):
+    x = sample((TABULATE_FROM // 4096 + 3, 4104), "float16")
+    on_gpu = cupy.asarray(x)
+    mk.cuda.log(on_gpu[:, columns], out=on_gpu[:, columns])
+    mk.log(x[:, columns], out=x[:, columns])
+    assert on_gpu.get().tobytes() == x.tobytes()
+
+
+@pytest.mark.parametrize("length", [4096, 4099])
+def test_a_broadcast_to_more_than_two_gibibytes(cupy, length):
+    column, row = sample((2**18 + 1, 1), "float16"), sample(length, "float16")
+    result = mk.cuda.arctan2(cupy.asarray(column), cupy.asarray(row))
+    assert_same(result[::-1023], mk.arctan2(column[::-1023], row))
 
 
 @pytest.mark.parametrize("dtype", FLOATS)

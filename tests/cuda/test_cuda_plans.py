@@ -2,13 +2,17 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import mathkern as mk
 from mathkern.catalogue import FUNCTIONS
 from mathkern.cuda.plans import plan
+from mathkern.cuda.walks import reciprocal
 from mathkern.jit.rules import Rules
 
 BLOCK = np.arange(4 * 6 * 10, dtype=np.float32).reshape(4, 6, 10)
+ROWS = BLOCK.reshape(20, 12)
 
 
 def planned(name, *operands, devices=(0, 0, 0)):
@@ -24,11 +28,59 @@ def addresses(chosen, operand):
     index, rank = np.arange(chosen.count), chosen.variant.rank
     if not rank:
         return index * chosen.variant.stored[operand].itemsize
-    strides, offset = chosen.layout[rank - 1 + rank * operand :][:rank], 0
-    for length, stride in zip((*chosen.layout[: rank - 1], chosen.count), strides, strict=True):
-        index, coordinate = np.divmod(index, length)
-        offset += coordinate * stride
-    return offset
+    bits, (_, *layout), offset = chosen.variant.index_bits, chosen.layout, 0
+    *strides, outermost = layout[3 * (rank - 1) + rank * operand :][:rank]
+    for axis, stride in enumerate(strides):
+        length, *divisor = layout[3 * axis :][:3]
+        outer = divide(index, *divisor, bits)
+        index, offset = outer, offset + (index - outer * length) * stride
+    return offset + index * outermost
+
+
+def divide(n, multiplier, shift, bits):
+    return n * (multiplier % 2**bits) >> bits >> shift
+
+
+@pytest.mark.parametrize("bits", [32, 64])
+@given(data=st.data())
+def test_a_reciprocal_divides_exactly_up_to_the_last_index(bits, data):
+    last = 2 ** (bits - 1) - 1
+    beside_power = st.builds(lambda k, d: 2**k + d, st.integers(2, bits - 2), st.integers(-2, 1))
+    divisor = data.draw(st.integers(2, last) | beside_power)
+    multiplier, shift = reciprocal(divisor, bits)
+    assert -last - 1 <= multiplier < 0
+    for n in (0, divisor - 1, divisor, last - last % divisor - 1, last - last % divisor, last):
+        assert divide(n, multiplier, shift, bits) == n // divisor
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "repeated"),
+    [
+        (BLOCK, BLOCK[1, 1, 1, ...], (1,)),
+        (ROWS, ROWS[0], ()),
+        (ROWS[:, :1], ROWS[0], (0,)),
+        (ROWS[:, :8], ROWS[:, 4:], ()),
+        (ROWS[:, :6], ROWS[:, :6], None),  # a vector would cross from one row to the next
+        (BLOCK[..., :8], BLOCK[..., :8], None),  # every other row is misaligned
+        (ROWS, ROWS[:, ::-1], None),
+    ],
+)
+def test_rows_go_in_vectors_just_when_all_are_whole_and_aligned(x, y, repeated):
+    variant = planned("hypot", x, y, None).variant
+    assert (variant.repeated if variant.vectors else None) == repeated
+
+
+@pytest.mark.parametrize("axis", range(3))
+def test_an_empty_axis_needs_no_walk(axis):
+    empty = BLOCK[::2, ::2, ::2][(slice(None),) * axis + (slice(0),)]
+    chosen = planned("hypot", empty, empty[:1], None)
+    assert (chosen.count, chosen.variant.rank) == (0, 0)
+
+
+@pytest.mark.parametrize(("rows", "bits"), [(2**27, 32), (2**27 + 1, 64)])
+def test_offsets_past_two_gibibytes_get_wide_indices(rows, bits):
+    x = np.broadcast_to(ROWS[0, :4], (rows, 4))
+    assert planned("exp", x, None).variant.index_bits == bits
 
 
 @pytest.mark.parametrize(
@@ -49,8 +101,8 @@ def addresses(chosen, operand):
 def test_each_result_meets_its_own_arguments(x, y, rank):
     chosen = planned("hypot", x, y, None)
     assert chosen.variant.rank == rank
-    for k, (given, expected) in enumerate(zip((x, y), np.broadcast_arrays(x, y), strict=True)):
-        first = given.ctypes.data - BLOCK.ctypes.data
+    for k, (view, expected) in enumerate(zip((x, y), np.broadcast_arrays(x, y), strict=True)):
+        first = view.ctypes.data - BLOCK.ctypes.data
         result = np.empty(chosen.shape, np.float32)
         places = (first + addresses(chosen, k)) // 4
         result.reshape(-1)[addresses(chosen, 2) // 4] = BLOCK.reshape(-1)[places]

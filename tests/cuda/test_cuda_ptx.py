@@ -81,7 +81,8 @@ def test_each_kind_of_array_kernel_assembles(tmp_path):
         contiguous("frexp", "bfloat16"),
         replace(contiguous("logaddexp", "bfloat16"), ampere=True),
         replace(contiguous("exp", "float16"), tabulated=True),
-        replace(contiguous("power", "float64"), stored=mixed, rank=3, last=0.5),
+        replace(contiguous("power", "float64"), stored=mixed, rank=3, vectors=False, last=0.5),
+        replace(contiguous("hypot", "float32"), rank=2, index_bits=64, repeated=(0,)),
     ):
         (tmp_path / "kernel.ptx").write_text(kernel_ptx(variant))
         subprocess.run(["ptxas", "-arch=sm_90", "kernel.ptx"], cwd=tmp_path, check=True)
