@@ -2,7 +2,7 @@
 
 import argparse
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib import import_module
 from statistics import geometric_mean
@@ -18,21 +18,11 @@ from scipy import special
 import mathkern as mk
 from bench import inputs, machine
 from bench.report import LEGEND, Table, figure, ratio
-from bench.timing import Call, Turn
+from bench.timing import alternate
 from mathkern.catalogue import FUNCTIONS, Function
 
 TYPES = ("float32", "float64")
 CHAIN_GOAL, SERIAL_GOAL, NUMPY_GOAL = 3.5, 1 / 2, 5.0
-
-
-def race(calls: Mapping[str, Call], elements: int, seconds: float) -> dict[str, float]:
-    """Each call's least time, in nanoseconds per element, from turns taken in alternation."""
-    turns = {name: Turn(call) for name, call in calls.items()}
-    end = perf_counter() + seconds
-    while perf_counter() < end:
-        for turn in turns.values():
-            turn.take()
-    return {name: 1e9 * turn.best / elements for name, turn in turns.items()}
 
 
 def _library(name: str, **functions: object) -> ModuleType:
@@ -83,7 +73,7 @@ def chains(options: argparse.Namespace) -> Table:
             (x,) = inputs.ordinary(FUNCTIONS["log"], dtype)
             loops = {"ours": loop, "math": on(MATH, loop)}
             calls = {name: partial(each, x, np.empty_like(x)) for name, each in loops.items()}
-            times = race(calls, len(x), options.seconds)
+            times = alternate(calls, len(x), options.seconds)
             speedup = times["math"] / times["ours"]
             figures = [*map(figure, times.values()), ratio(speedup, speedup < goal), f"{goal:g}"]
             rows.append([f"{loop.__name__} {dtype}", *figures])
@@ -128,7 +118,7 @@ def functions(options: argparse.Namespace) -> Table:
                 "loop": partial(loop, *operands),
                 "ufunc": partial(getattr(mk, name), *operands),
             }
-            times = race(calls, inputs.SIZE, options.seconds / 10)
+            times = alternate(calls, inputs.SIZE, options.seconds / 10)
             speedups[dtype].append(times["ufunc"] / times["loop"])
             row += map(figure, (times["loop"], speedups[dtype][-1], compiling))
         rows.append(row)
@@ -187,7 +177,7 @@ def examples(options: argparse.Namespace) -> Table:
         expected = calls["NumPy"]()
         for way, call in calls.items():
             np.testing.assert_allclose(call(), expected, 1e-5, 1e-6, err_msg=f"{name}, {way}")
-        times = race(calls, data[0].size, 3 * options.seconds)
+        times = alternate(calls, data[0].size, 3 * options.seconds)
         ours = times.pop("loop")
         rows.append([name, figure(ours), *(ratio(t / ours, t < ours) for t in times.values())])
         over_numpy.append(times["NumPy"] / ours)

@@ -1,15 +1,15 @@
 """What threads gain, and what a small call costs: `python -m bench.threads`."""
 
 from functools import partial
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 import mathkern as mk
+from bench.inputs import ordinary
 from bench.machine import describe
 from bench.report import Table, figure
-from bench.timing import Call, Turn
+from bench.timing import Call, alternate
 from mathkern.catalogue import FUNCTIONS
 
 SECONDS = 0.15
@@ -18,23 +18,13 @@ LARGE = (30_000, 100_000, 300_000, 10**6, 3 * 10**6, 10**7, 3 * 10**7)
 SMALL = (1, 10, 100)
 
 
-def arguments(name: str, dtype: str, size: int) -> list[np.ndarray]:
-    random = np.random.default_rng(0)
-    return [random.uniform(*span, size).astype(dtype) for span in FUNCTIONS[name].ordinary]
-
-
 def speedup(slow: Call, fast: Call) -> str:
-    turns, end = (Turn(slow), Turn(fast)), perf_counter() + SECONDS
-    rounds = 0
-    while rounds < 5 or perf_counter() < end:
-        rounds += 1
-        for turn in turns:
-            turn.take()
-    return figure(turns[0].best / turns[1].best)
+    times = alternate({"slow": slow, "fast": fast}, 1, SECONDS, fewest_rounds=5)
+    return figure(times["slow"] / times["fast"])
 
 
 def two_threads(name: str, dtype: str, size: int, has_out: bool) -> str:
-    inputs = arguments(name, dtype, size)
+    inputs = ordinary(FUNCTIONS[name], dtype, size)
     call = partial(getattr(mk, name), *inputs, out=np.empty(size, dtype) if has_out else None)
 
     def on(threads: int) -> None:
@@ -57,9 +47,11 @@ def thread_table(has_out: bool) -> Table:
 def small_table() -> Table:
     rows = []
     for name in ("exp", "log", "sin", "tanh", "arctan2", "power"):
-        cases: list[list[Any]] = [[float(a[0]) for a in arguments(name, "float64", 1)]]
+        cases: list[list[Any]] = [[float(a[0]) for a in ordinary(FUNCTIONS[name], "float64", 1)]]
         cases += [
-            arguments(name, dtype, size) for dtype in ("float32", "float64") for size in SMALL
+            ordinary(FUNCTIONS[name], dtype, size)
+            for dtype in ("float32", "float64")
+            for size in SMALL
         ]
         calls = [[partial(getattr(library, name), *case) for library in (np, mk)] for case in cases]
         rows.append([name, *(speedup(*pair) for pair in calls)])

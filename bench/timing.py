@@ -5,7 +5,7 @@ of every round, on the same clock, so all meet the same state of the machine. Th
 many short rounds is kept, since interference only ever adds to it.
 """
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import asdict, dataclass, field
 from itertools import repeat
@@ -98,6 +98,19 @@ class Turn:
         start = perf_counter()
         self.run()
         self.best = min(self.best, (perf_counter() - start) / self.calls)
+
+
+def alternate(
+    calls: Mapping[str, Call], elements: int, seconds: float, fewest_rounds: int = 0
+) -> dict[str, float]:
+    """Each call's least time, in nanoseconds per element, for benchmarks that need no pytest."""
+    turns = {name: Turn(call) for name, call in calls.items()}
+    rounds, end = 0, perf_counter() + seconds
+    while rounds < fewest_rounds or perf_counter() < end:
+        rounds += 1
+        for turn in turns.values():
+            turn.take()
+    return {name: 1e9 * turn.best / elements for name, turn in turns.items()}
 
 
 def race(benchmark: Any, contest: Contest, seconds: float) -> dict[str, float]:
