@@ -7,7 +7,7 @@ without it: their n is whole, so r ranges 8 times as far, and the mantissa is fr
 import math
 from dataclasses import dataclass
 
-from mathkern.formats import SHORT, Format
+from mathkern.formats import Format
 from mathkern.lanes import (
     Lanes,
     Mask,
@@ -27,7 +27,8 @@ DATA = load("exponential")
 
 def step_bits(format: Format) -> int:
     """How many bits n has after the point."""
-    return 0 if format is SHORT else 3
+    heads, _ = DATA["steps"].columns(format)
+    return len(heads).bit_length() - 1
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,8 @@ DEGREE = {FLOAT32: 4, FLOAT64: 7, WIDE: 5, SHORT: 5}
 
 
 def _reduced_interval(base: Any, format: Format) -> tuple[Any, Any]:
-    half_step = (
-        mp.log(2, base) / (2 * STEPS[format]) * mp.mpf("1.0005")
-    )  # n comes from a rounded product
+    margin = mp.mpf("1.0005")  # n comes from a rounded product
+    half_step = mp.log(2, base) / (2 * STEPS[format]) * margin
     return -half_step, half_step
 
 
