@@ -29,7 +29,6 @@ from mathkern.accuracy import digests
 from mathkern.catalogue import FUNCTIONS, Function
 from mathkern.cuda.libraries import cupy, load_kernel
 from mathkern.cuda.plans import TABULATE_FROM
-from mathkern.cuda.variants import operand_dtypes
 from mathkern.formats import FORMATS
 from mathkern.ufuncs.abi import Loop
 
@@ -62,7 +61,7 @@ def download(arrays: Sequence[Any]) -> tuple[Any, ...]:
 
 def through_arrays(loop: Loop, arrange: Callable[[Any], Any], *arguments: Any) -> tuple[Any, ...]:
     module = mk.cuda.correctly_rounded if loop.correctly_rounded else mk.cuda
-    on_gpu = map(arrange, map(upload, arguments, operand_dtypes(loop)))
+    on_gpu = map(arrange, map(upload, arguments, loop.dtypes))
     results = as_tuple(getattr(module, loop.function.name)(*on_gpu))
     return download([result[-len(arguments[0]) :] for result in results])
 
@@ -80,7 +79,7 @@ def spread(array: Any) -> Any:
 def through_numba(loop: Loop, *arguments: Any) -> tuple[Any, ...]:
     from numba import cuda
 
-    function, dtypes = digests.ufunc(loop), operand_dtypes(loop)
+    function, dtypes = digests.ufunc(loop), loop.dtypes
     arity, is_pair = len(arguments), len(loop.function.outputs) == 2
 
     def one(x: Any, y: Any, z: Any) -> Any:
@@ -140,7 +139,7 @@ def check(case: Case) -> dict[str, bool]:
             print(f"{loop}, {way}: {error!r:.300}")
     is_committed = not digests.verify(only=[loop])
     outcome["committed digests"] = outcome["contiguous arrays"] and is_committed
-    cupy_rival(loop, [upload([1], d) for d in operand_dtypes(loop)[: len(loop.function.inputs)]])
+    cupy_rival(loop, [upload([1], d) for d in loop.dtypes[: len(loop.function.inputs)]])
     return outcome
 
 
@@ -201,7 +200,7 @@ def ordinary(loop: Loop) -> tuple[list[Any], list[Any]]:
     import torch
 
     torch.manual_seed(0)
-    pairs = list(zip(loop.function.ordinary, operand_dtypes(loop), strict=False))
+    pairs = list(zip(loop.function.ordinary, loop.dtypes, strict=False))
     tensors = [
         torch.empty(SIZE, dtype=torch.float64, device=0).uniform_(*ends).to(getattr(torch, d.name))
         for ends, d in pairs

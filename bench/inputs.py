@@ -7,29 +7,30 @@ from typing import Any
 import numpy as np
 
 from bench.timing import Call
-from mathkern.accuracy.floats import Array, dtype_of
+from mathkern.accuracy.floats import Array
 from mathkern.accuracy.subject import Subject
 from mathkern.catalogue import Function
-from mathkern.formats import FORMATS
+from mathkern.formats import FORMATS, DType
+from mathkern.ufuncs.abi import Loop
 
 SIZE = 16384
 """Small enough to stay in cache, and too large for a branch predictor to learn by heart."""
 
 
-def _operand_type(letter: str, dtype: str) -> np.dtype[Any]:
-    return dtype_of(FORMATS[dtype]) if letter == "f" else np.dtype(letter)
+def _dtypes(function: Function, dtype: str) -> list[DType]:
+    return Loop(function, FORMATS[dtype]).dtypes
 
 
 def ordinary(function: Function, dtype: str, shape: int | tuple[int, ...] = SIZE) -> list[Array]:
     random = np.random.default_rng(0)
     return [
-        random.uniform(*interval, shape).astype(_operand_type(letter, dtype))
-        for letter, interval in zip(function.inputs, function.ordinary, strict=True)
+        random.uniform(*interval, shape).astype(stored)
+        for interval, stored in zip(function.ordinary, _dtypes(function, dtype), strict=False)
     ]
 
 
 def outputs(function: Function, dtype: str, shape: int | tuple[int, ...] = SIZE) -> list[Array]:
-    return [np.empty(shape, _operand_type(letter, dtype)) for letter in function.outputs]
+    return [np.empty(shape, stored) for stored in _dtypes(function, dtype)[len(function.inputs) :]]
 
 
 def takes_out(function: Function) -> bool:

@@ -2,6 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+DType = np.dtype[Any]
+
+
+def dtype_named(name: str) -> DType:
+    if name == "bfloat16":
+        import ml_dtypes  # noqa: F401  (it tells NumPy the name)
+    return np.dtype(name)
 
 
 @dataclass(frozen=True)
@@ -12,6 +23,11 @@ class Format:
     """Bits of the significand, the hidden one included."""
     compensated: bool = True
     """Whether hi/lo arithmetic keeps the rounding errors."""
+
+    @property
+    def dtype(self) -> DType:
+        """For one of `FORMATS`."""
+        return dtype_named(self.name)
 
     @property
     def fraction_bits(self) -> int:

@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 
 from mathkern.accuracy import digests
-from mathkern.accuracy.floats import Array, dtype_of
+from mathkern.accuracy.floats import Array
 from mathkern.catalogue import FUNCTIONS
 from mathkern.lanes.compiler import object_code
 from mathkern.target import TARGETS, host
@@ -77,9 +77,9 @@ def run_emulated(name: str, loop: Loop, *arguments: Array) -> Any:
         run([ASSEMBLER, "start.s", "-o", "start.o"])
         run([LINKER, "start.o", "loop.o", "-o", "program"])  # a call to libm would fail to link
         memory: Any = run([EMULATOR, "program"])
-    dtypes: dict[str, Any] = {"f": dtype_of(loop.format), "i": np.int32, "?": np.bool_}
-    outputs = zip(loop.function.outputs, starts[len(arguments) :], strict=True)
-    return tuple(np.frombuffer(memory, dtypes[kind], count, start) for kind, start in outputs)
+    operands = zip(loop.dtypes, starts, strict=True)
+    arrays = tuple(np.frombuffer(memory, dtype, count, start) for dtype, start in operands)
+    return arrays[len(arguments) :]
 
 
 def differences(name: str, function: str) -> list[str]:

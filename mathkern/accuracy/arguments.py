@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mathkern.accuracy.floats import Array, dtype_of
+from mathkern.accuracy.floats import Array
 from mathkern.catalogue import Function
 from mathkern.formats import Format
 
@@ -15,7 +15,7 @@ def as_arguments(function: Function, format: Format, columns: Sequence[Array]) -
     """Cast each column. Signalling NaNs, whose results are unspecified, become quiet."""
     with np.errstate(all="ignore"):
         return [
-            np.where(x == x, x, np.copysign(np.nan, x)).astype(dtype_of(format))
+            np.where(x == x, x, np.copysign(np.nan, x)).astype(format.dtype)
             if kind == "f"
             else x.astype(np.int32)
             for x, kind in zip(columns, function.inputs, strict=True)

@@ -5,25 +5,18 @@ around the exact value, at a power of two as well. Infinity is the point after t
 """
 
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mathkern.formats import BFLOAT16, Format
+from mathkern.formats import Format
 
 Array: TypeAlias = NDArray[Any] | Any  # many of NumPy's functions are typed as returning Any
 
 
-def dtype_of(format: Format) -> np.dtype[Any]:
-    if format == BFLOAT16:
-        import_module("ml_dtypes")  # which tells NumPy the name
-    return np.dtype(format.name)
-
-
 def from_bits(bits: Array, format: Format) -> Array:
-    return bits.astype(f"u{format.bits // 8}").view(dtype_of(format))
+    return bits.astype(f"u{format.bits // 8}").view(format.dtype)
 
 
 def ordinal(x: Array) -> Array:
@@ -64,6 +57,6 @@ def locate(wide: Array, format: Format) -> Exact:
         exponent = spacing_exponent(wide, format)
         scaled = np.ldexp(wide, -exponent)
         whole = np.rint(scaled)
-        nearest = np.ldexp(whole, exponent).astype(np.float64).astype(dtype_of(format))
+        nearest = np.ldexp(whole, exponent).astype(np.float64).astype(format.dtype)
         in_range = np.isfinite(wide) & (exponent <= format.max_exponent - format.fraction_bits)
         return Exact(nearest, np.where(in_range, (scaled - whole).astype(np.float64), 0.0))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from mathkern.accuracy.arguments import Arguments, as_arguments, join, special_inputs
-from mathkern.accuracy.floats import Array, dtype_of, from_bits, step
+from mathkern.accuracy.floats import Array, from_bits, step
 from mathkern.accuracy.weak_points import weak_points
 from mathkern.catalogue import Function
 from mathkern.formats import Format
@@ -87,7 +87,7 @@ class Sampler:
             # The result's exponent: anywhere, or where it overflows or underflows.
             exponent = np.where(coin, uniform(lowest, format.max_exponent, count), limits)
             if name == "power":
-                near_one = self.nudge(np.ones(count, dtype_of(format))).astype(np.float64)
+                near_one = self.nudge(np.ones(count, format.dtype)).astype(np.float64)
                 bases = [x, near_one, uniform(0.5, 2, count)]
                 others[0] = x = np.choose(self.random.integers(3, size=count), bases)
                 last = exponent / np.log2(np.abs(x))

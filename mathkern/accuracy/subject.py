@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mathkern.accuracy.floats import Array, dtype_of, locate
+from mathkern.accuracy.floats import Array, locate
 from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS, Function
 from mathkern.formats import BFLOAT16, FLOAT32, FORMATS, Format
 
@@ -59,7 +59,7 @@ class Subject:
         """Each result in the format, which holds integer and boolean results exactly too."""
         with np.errstate(all="ignore"):
             results = self.call(*arguments)
-            dtype = dtype_of(self.format)
+            dtype = self.format.dtype
             return [
                 np.asarray(r, dtype) for r in (results if type(results) is tuple else [results])
             ]

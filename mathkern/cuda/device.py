@@ -6,7 +6,7 @@ from functools import cache
 from llvmlite import ir
 
 from mathkern.cuda.expansion import GPU, cast, evaluate, word
-from mathkern.cuda.variants import DType, operand_dtypes
+from mathkern.formats import DType
 from mathkern.lanes import storage
 from mathkern.lanes.compiler import assembly
 from mathkern.ufuncs.abi import Loop
@@ -64,7 +64,7 @@ def inline_ptx(loop: Loop, given: tuple[DType, ...]) -> str:
     defined = ir.Function(module, ir.FunctionType(ir.VoidType(), []), "body")
     builder = ir.IRBuilder(defined.append_basic_block())
     arguments = []
-    for k, (source, wanted) in enumerate(zip(given, operand_dtypes(loop), strict=False)):
+    for k, (source, wanted) in enumerate(zip(given, loop.dtypes, strict=False)):
         register = _register(source.itemsize)
         text = f"mov.b{register.width} $0, OPERAND{len(loop.function.outputs) + k};"
         signature, constraint = ir.FunctionType(register, []), f"={_CONSTRAINTS[register.width]}"

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from llvmlite import ir
 
-from mathkern.cuda.variants import DType
-from mathkern.formats import FORMATS
+from mathkern.formats import FORMATS, DType
 from mathkern.kernels.declaration import find_kernel
 from mathkern.lanes import convert, halves, storage
 from mathkern.lanes.scope import INT32, Scope

@@ -7,7 +7,7 @@ import numpy as np
 from llvmlite import ir
 
 from mathkern.cuda.expansion import AMPERE, GPU, cast, evaluate, word
-from mathkern.cuda.variants import TABLE_BYTES, VECTOR_BYTES, Variant, operand_dtypes
+from mathkern.cuda.variants import TABLE_BYTES, VECTOR_BYTES, Variant
 from mathkern.kernels.declaration import find_kernel
 from mathkern.lanes.compiler import assembly
 from mathkern.lanes.scope import INT32, Scope
@@ -45,7 +45,7 @@ class _Grid:
         function, rank, operands = variant.loop.function, variant.rank, len(variant.stored)
         self.inputs = [k for k in self.sizes if k < len(function.inputs)]
         self.outputs = range(len(function.inputs), operands)
-        self.dtypes = operand_dtypes(variant.loop)
+        self.dtypes = variant.loop.dtypes
 
         layout = 3 * max(0, rank - 1) + rank * len(self.sizes)
         signature = ir.FunctionType(ir.VoidType(), [WORD] * (operands + 2 + layout))

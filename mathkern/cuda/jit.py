@@ -18,7 +18,8 @@ from numba.cuda.typing.templates import AbstractTemplate
 from mathkern.catalogue import Function
 from mathkern.cuda.device import call_inline
 from mathkern.cuda.expansion import word
-from mathkern.cuda.variants import DType, dtype_named, resolve
+from mathkern.cuda.variants import resolve
+from mathkern.formats import DType, dtype_named
 from mathkern.jit.internals import FloatLiteral
 from mathkern.jit.literals import Marking
 from mathkern.jit.rules import Argument, Rules

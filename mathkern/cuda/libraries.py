@@ -10,7 +10,7 @@ from importlib import import_module
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from mathkern.cuda.variants import DType, dtype_named
+from mathkern.formats import DType, dtype_named
 
 Shape = tuple[int, ...]
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from mathkern.catalogue import CORRECTLY_ROUNDED
 from mathkern.cuda.libraries import Layout, Library, Shape, cupy, load_kernel, refusal
-from mathkern.cuda.variants import TABLE_BYTES, DType, Variant, resolve
+from mathkern.cuda.variants import TABLE_BYTES, Variant, resolve
 from mathkern.cuda.walks import arrange, extent
-from mathkern.formats import FORMATS
+from mathkern.formats import FORMATS, DType
 from mathkern.jit.rules import Rules
 from mathkern.ufuncs import cache as disk
 from mathkern.ufuncs.linker import in_default_mode
@@ -101,7 +101,7 @@ def plan(rules: Callable[[], Rules], *operands: Any) -> Plan:
 
     axes = None if order == sorted(order) else tuple(map(order.index, range(len(order))))
     has_scalar_last = stored[inputs - 1] is None
-    shortcuts = _generated("shortcuts", variant).split() if has_scalar_last else []
+    shortcuts = _generated("shortcuts", Variant(loop, ())).split() if has_scalar_last else []
     facts = dtypes, count, lengths, axes, layout, extents, [float(value) for value in shortcuts]
     return Plan(library, device, variant, *facts, launches={})
 

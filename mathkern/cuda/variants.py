@@ -2,14 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any
 
-import numpy as np
-
+from mathkern.formats import DType
 from mathkern.jit.rules import Argument, Rules
 from mathkern.ufuncs.abi import Loop
-
-DType = np.dtype[Any]
 
 VECTOR_BYTES = 16
 """The widest access that a thread can make."""
@@ -28,18 +24,6 @@ def resolve(rules: Rules, arguments: Sequence[Argument]) -> tuple[Loop, tuple[DT
     if (loop := rules.loop(dtypes)) is None:
         raise TypeError(f"{rules} has no GPU kernel for {dtypes[0]}: convert to a real float type")
     return loop, dtypes
-
-
-def dtype_named(name: str) -> DType:
-    if name == "bfloat16":
-        import ml_dtypes  # noqa: F401  (it tells NumPy the name)
-    return np.dtype(name)
-
-
-def operand_dtypes(loop: Loop) -> list[DType]:
-    names = {"f": loop.format.name, "?": "bool"}
-    kinds = zip(loop.function.inputs + loop.function.outputs, loop.sizes, strict=True)
-    return [dtype_named(names.get(kind, f"int{8 * size}")) for kind, size in kinds]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum, IntFlag
 
 from mathkern.catalogue import Function
-from mathkern.formats import Format
+from mathkern.formats import DType, Format, dtype_named
 
 WORD = 8
 MAX_OPERANDS = 4
@@ -27,6 +27,13 @@ class Loop:
         inputs = outputs | {"i": self.integer_bits // 8}
         function = self.function
         return [inputs[k] for k in function.inputs] + [outputs[k] for k in function.outputs]
+
+    @property
+    def dtypes(self) -> list[DType]:
+        """The type of each operand, in the same order."""
+        names = {"f": self.format.name, "?": "bool"}
+        kinds = zip(self.function.inputs + self.function.outputs, self.sizes, strict=True)
+        return [dtype_named(names.get(kind, f"int{8 * size}")) for kind, size in kinds]
 
     def __str__(self) -> str:
         integers = f"-int{self.integer_bits}" * ("i" in self.function.inputs)

@@ -13,7 +13,7 @@ import mathkern as mk
 from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS
 from mathkern.cuda.device import inline_ptx
 from mathkern.cuda.grid import kernel_ptx
-from mathkern.cuda.variants import Variant, operand_dtypes
+from mathkern.cuda.variants import Variant
 from mathkern.formats import FORMATS
 from mathkern.ufuncs.abi import Loop
 
@@ -30,7 +30,7 @@ def loose_instructions(ptx):
 
 def contiguous(name, dtype):
     loop = Loop(FUNCTIONS[name], FORMATS[dtype])
-    return Variant(loop, tuple(operand_dtypes(loop)))
+    return Variant(loop, tuple(loop.dtypes))
 
 
 def test_loose_instructions_are_recognized():

@@ -1,6 +1,5 @@
 import pytest
 
-from mathkern.accuracy.floats import dtype_of
 from mathkern.formats import BFLOAT16, FLOAT16
 
 
@@ -14,4 +13,4 @@ def format(request):
 
 @pytest.fixture
 def dtype(format):
-    return dtype_of(format)
+    return format.dtype
