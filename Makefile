@@ -16,6 +16,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/python scripts/generate_coefficients.py --check
 	$(BIN)/python scripts/generate_reference.py --check
 

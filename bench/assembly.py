@@ -12,11 +12,12 @@ from dataclasses import dataclass
 from bench.arguments import function_name, named_functions
 from bench.report import Table
 from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS
+from mathkern.compiler import backend
+from mathkern.compiler.loop import loop_module, schedule_loop
+from mathkern.compiler.operands import Loop
 from mathkern.formats import FORMATS
-from mathkern.lanes import compiler
-from mathkern.target import TARGETS, Target
-from mathkern.ufuncs.abi import Loop
-from mathkern.ufuncs.codegen.loop import loop_module, plan_loop
+from mathkern.lanes.target import Target
+from mathkern.lanes.targets import TARGETS
 
 VECTOR_TARGETS = ("avx2", "avx512", "neon")
 
@@ -49,9 +50,9 @@ class Listing:
 
     @classmethod
     def of(cls, loop: Loop, target: Target) -> "Listing":
-        text = compiler.assembly(loop_module(loop, target), target)
+        text = backend.assembly(loop_module(loop, target), target)
         main = text.partition(f'\n"_middle.{loop}":')[2].partition("\n.Lfunc_end")[0]
-        plan = plan_loop(loop, target)
+        plan = schedule_loop(loop, target)
         return cls(text, hot_path(main), plan.step // plan.width)
 
     def select(self, kind: str) -> list[str]:
@@ -126,7 +127,7 @@ def main(arguments: list[str]) -> int:
     for dtype in ["float32"] if options.rounded else options.dtype:
         rows = []
         for name in names:
-            loop = Loop(FUNCTIONS[name], FORMATS[dtype], correctly_rounded=options.rounded)
+            loop = Loop.of(FUNCTIONS[name], FORMATS[dtype], correctly_rounded=options.rounded)
             rows.append([name])
             for target in options.target:
                 listing = Listing.of(loop, TARGETS[target])

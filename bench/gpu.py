@@ -27,10 +27,10 @@ import mathkern as mk
 from bench.report import Table, figure, ratio
 from mathkern.accuracy import digests
 from mathkern.catalogue import FUNCTIONS, Function
+from mathkern.compiler.operands import Loop
 from mathkern.cuda.libraries import cupy, load_kernel
 from mathkern.cuda.plans import TABULATE_FROM
 from mathkern.formats import FORMATS
-from mathkern.ufuncs.abi import Loop
 
 SIZE = 1 << 27
 SWEPT, CHUNK = ("log", "sin", "arcsinh"), 1 << 24
@@ -44,7 +44,7 @@ Case = tuple[str, str, bool]
 
 
 def loop_of(case: Case) -> Loop:
-    return Loop(FUNCTIONS[case[0]], FORMATS[case[1]], correctly_rounded=case[2])
+    return Loop.of(FUNCTIONS[case[0]], FORMATS[case[1]], correctly_rounded=case[2])
 
 
 def as_tuple(results: Any) -> tuple[Any, ...]:
@@ -215,7 +215,7 @@ def large_arrays(names: Sequence[str]) -> Iterator[Table]:
     for format in FORMATS.values():
         figures = []
         for row in rows:
-            loop = Loop(FUNCTIONS[row[0]], format)
+            loop = Loop.of(FUNCTIONS[row[0]], format)
             tensors, arrays = ordinary(loop)
             moved = SIZE * sum(loop.sizes) // 2
             ours, copying, *rivals = milliseconds(
@@ -324,7 +324,7 @@ def compute_bound_ptx(name: str, dtype: str) -> list[str]:
 def compute_bound(kernels: dict[tuple[str, str], list[str]]) -> Table:
     ratios: dict[str, list[float]] = {}
     for (name, dtype), texts in kernels.items():
-        _, arrays = ordinary(Loop(FUNCTIONS[name], FORMATS[dtype]))
+        _, arrays = ordinary(Loop.of(FUNCTIONS[name], FORMATS[dtype]))
         arguments = arrays[0], arrays[-1], cupy().empty(THREADS, dtype)
         pointers = tuple(array.data.ptr for array in arguments)
         calls = [partial(load(text), (THREADS // 128,), (128,), pointers) for text in texts]

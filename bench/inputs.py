@@ -10,15 +10,15 @@ from bench.timing import Call
 from mathkern.accuracy.floats import Array
 from mathkern.accuracy.subject import Subject
 from mathkern.catalogue import Function
+from mathkern.compiler.operands import Loop
 from mathkern.formats import FORMATS, DType
-from mathkern.ufuncs.abi import Loop
 
 SIZE = 16384
 """Small enough to stay in cache, and too large for a branch predictor to learn by heart."""
 
 
-def _dtypes(function: Function, dtype: str) -> list[DType]:
-    return Loop(function, FORMATS[dtype]).dtypes
+def _dtypes(function: Function, dtype: str) -> tuple[DType, ...]:
+    return Loop.of(function, FORMATS[dtype]).dtypes
 
 
 def ordinary(function: Function, dtype: str, shape: int | tuple[int, ...] = SIZE) -> list[Array]:

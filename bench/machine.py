@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from mathkern.target import host
+from mathkern.compiler.host import host
 
 
 @cache

@@ -14,8 +14,8 @@ from llvmlite import binding, ir
 
 from bench.timing import Call
 from mathkern.accuracy.floats import Array
-from mathkern.lanes import compiler
-from mathkern.target import host
+from mathkern.compiler import backend
+from mathkern.compiler.host import host
 
 SEARCH_PATH = "MATHKERN_BENCH_LIBRARIES"
 """The variable that lists folders to search before the environment's and the system's."""
@@ -88,8 +88,8 @@ def _begin(callee: ir.FunctionType, arrays: int) -> tuple[ir.IRBuilder, Any, Any
 
 def _finish(builder: ir.IRBuilder) -> Any:
     builder.ret_void()
-    machine = compiler.target_machine(host())
-    engine = binding.create_mcjit_compiler(compiler.optimize(builder.module, machine), machine)
+    machine = backend.target_machine(host())
+    engine = binding.create_mcjit_compiler(backend.optimize(builder.module, machine), machine)
     engine.finalize_object()
     driver = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(engine.get_function_address("drive"))
     vars(driver)["keep_alive"] = engine

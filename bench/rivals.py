@@ -15,7 +15,8 @@ from bench import native
 from bench.timing import Call
 from mathkern.accuracy.floats import Array
 from mathkern.catalogue import Function
-from mathkern.target import host
+from mathkern.compiler.host import host
+from mathkern.lanes.targets import TARGETS
 
 Forms = Iterator[tuple[str, Call]]
 
@@ -27,7 +28,7 @@ class Rival(Protocol):
 
 def _instruction_sets() -> list[tuple[int, str, str]]:
     """Register bits, the vector ABI's letter and SLEEF's suffix. The widest is not always best."""
-    if not host().is_x86:
+    if not host().runs(TARGETS["sse2"]):
         return [(128, "n", "advsimd")]
     wide = [(256, "d", "avx2"), (512, "e", "avx512f")]
     return [each for each in wide if each[0] <= host().vector_bits] or [(128, "b", "sse2")]

@@ -1,94 +1,168 @@
-from numpy import ufunc
-
+# Written by scripts/generate_reference.py.
 from mathkern import correctly_rounded as correctly_rounded
 from mathkern import cuda as cuda
 from mathkern import remez as remez
-from mathkern.ufuncs.patch import patch_numpy as patch_numpy
-from mathkern.ufuncs.patch import unpatch_numpy as unpatch_numpy
+from mathkern._ufunc import OneResult, TwoResults
+from mathkern.patches.numpy import patch_numpy as patch_numpy
+from mathkern.patches.numpy import unpatch_numpy as unpatch_numpy
 from mathkern.ufuncs.threads import get_num_threads as get_num_threads
 from mathkern.ufuncs.threads import set_num_threads as set_num_threads
+from numpy import ceil as ceil
+from numpy import copysign as copysign
+from numpy import fabs as fabs
+from numpy import floor as floor
+from numpy import fmax as fmax
+from numpy import fmin as fmin
+from numpy import isfinite as isfinite
+from numpy import isinf as isinf
+from numpy import isnan as isnan
+from numpy import nextafter as nextafter
+from numpy import reciprocal as reciprocal
+from numpy import rint as rint
+from numpy import sign as sign
+from numpy import sqrt as sqrt
+from numpy import trunc as trunc
+
+exp: OneResult
+"""e to the power x. The error is below 1 ULP."""
+exp2: OneResult
+"""2 to the power x. The error is below 1 ULP."""
+exp10: OneResult
+"""10 to the power x. The error is below 1 ULP."""
+expm1: OneResult
+"""exp(x) - 1. The error is below 1 ULP."""
+log: OneResult
+"""Natural logarithm. The error is below 1 ULP."""
+log2: OneResult
+"""Base-2 logarithm. The error is below 1 ULP."""
+log10: OneResult
+"""Base-10 logarithm. The error is below 1 ULP."""
+log1p: OneResult
+"""log(1 + x). The error is below 1 ULP."""
+sin: OneResult
+"""Sine. The error is below 1 ULP."""
+cos: OneResult
+"""Cosine. The error is below 1 ULP."""
+tan: OneResult
+"""Tangent. The error is below 1 ULP."""
+sincos: TwoResults
+"""Sine and cosine. The error is below 1 ULP."""
+sinpi: OneResult
+"""sin(πx). The error is below 1 ULP."""
+cospi: OneResult
+"""cos(πx). The error is below 1 ULP."""
+tanpi: OneResult
+"""tan(πx). The error is below 1 ULP."""
+arcsin: OneResult
+"""Inverse sine. The error is below 1 ULP."""
+arccos: OneResult
+"""Inverse cosine. The error is below 1 ULP."""
+arctan: OneResult
+"""Inverse tangent. The error is below 1 ULP."""
+arctan2: OneResult
+"""The angle of the point (x, y), given y first. The error is below 1 ULP."""
+sinh: OneResult
+"""Hyperbolic sine. The error is below 1 ULP."""
+cosh: OneResult
+"""Hyperbolic cosine. The error is below 1 ULP."""
+tanh: OneResult
+"""Hyperbolic tangent. The error is below 1 ULP."""
+arcsinh: OneResult
+"""Inverse hyperbolic sine. The error is below 1 ULP."""
+arccosh: OneResult
+"""Inverse hyperbolic cosine. The error is below 1 ULP."""
+arctanh: OneResult
+"""Inverse hyperbolic tangent. The error is below 1 ULP."""
+power: OneResult
+"""x to the power y. The error is below 1 ULP."""
+cbrt: OneResult
+"""Cube root. The error is below 1 ULP."""
+hypot: OneResult
+"""sqrt(x² + y²). The error is below 1 ULP."""
+rsqrt: OneResult
+"""1/sqrt(x). The error is below 1 ULP."""
+degrees: OneResult
+"""Radians to degrees. The error is below 1 ULP."""
+radians: OneResult
+"""Degrees to radians. The error is below 1 ULP."""
+erf: OneResult
+"""Error function. The error is below 1 ULP."""
+erfc: OneResult
+"""1 - erf(x). The error is below 1 ULP."""
+erfinv: OneResult
+"""Inverse of erf. The error is below 1 ULP."""
+ndtr: OneResult
+"""Cumulative distribution of the standard normal. The error is below 1 ULP."""
+gamma: OneResult
+"""Gamma function. The error is below 1 ULP."""
+lgamma: OneResult
+"""log|gamma(x)|. The error is below 1 ULP, or 2 ULP of the terms where they cancel."""
+logaddexp: OneResult
+"""log(exp(x) + exp(y)). The error is below 1 ULP, or 2 ULP of the terms where they cancel."""
+logaddexp2: OneResult
+"""log2(2**x + 2**y). The error is below 1 ULP, or 2 ULP of the terms where they cancel."""
+softplus: OneResult
+"""log(1 + exp(x)). The error is below 1 ULP."""
+expit: OneResult
+"""The logistic function, 1/(1 + exp(-x)). The error is below 1 ULP."""
+logit: OneResult
+"""log(x/(1 - x)). The error is below 1 ULP."""
+fma: OneResult
+"""x*y + z, rounded once. The result is exact, or correctly rounded at each step that is named."""
+fmod: OneResult
+"""The remainder of x/y, with the sign of x. The result is exact, or correctly rounded at each step
+that is named."""
+frexp: TwoResults
+"""Mantissa in [1/2, 1) and exponent. The result is exact, or correctly rounded at each step that is
+named."""
+ldexp: OneResult
+"""x * 2**n. The result is exact, or correctly rounded at each step that is named."""
+modf: TwoResults
+"""Fractional and integral parts. The result is exact, or correctly rounded at each step that is
+named."""
+round_away: OneResult
+"""The nearest integer, halves away from zero. The result is exact, or correctly rounded at each
+step that is named."""
+isnormal: OneResult
+"""Whether x is finite, and neither zero nor subnormal. The result is exact, or correctly rounded at
+each step that is named."""
+clamp: OneResult
+"""x held between lo and hi. The result is exact, or correctly rounded at each step that is
+named."""
+saturate: OneResult
+"""x held between 0 and 1. The result is exact, or correctly rounded at each step that is named."""
+step: OneResult
+"""0 where x < edge, else 1; the edge comes first. The result is exact, or correctly rounded at each
+step that is named."""
+mix: OneResult
+"""The blend fma(a, y, fma(-a, x, x)). The result is exact, or correctly rounded at each step that
+is named."""
+frac: OneResult
+"""x - floor(x), always below 1. The error is below 1 ULP."""
+ln: OneResult
+"""Natural logarithm. The error is below 1 ULP."""
+asin: OneResult
+"""Inverse sine. The error is below 1 ULP."""
+acos: OneResult
+"""Inverse cosine. The error is below 1 ULP."""
+atan: OneResult
+"""Inverse tangent. The error is below 1 ULP."""
+atan2: OneResult
+"""The angle of the point (x, y), given y first. The error is below 1 ULP."""
+asinh: OneResult
+"""Inverse hyperbolic sine. The error is below 1 ULP."""
+acosh: OneResult
+"""Inverse hyperbolic cosine. The error is below 1 ULP."""
+atanh: OneResult
+"""Inverse hyperbolic tangent. The error is below 1 ULP."""
+pow: OneResult
+"""x to the power y. The error is below 1 ULP."""
+tgamma: OneResult
+"""Gamma function. The error is below 1 ULP."""
+rad2deg: OneResult
+"""Radians to degrees. The error is below 1 ULP."""
+deg2rad: OneResult
+"""Degrees to radians. The error is below 1 ULP."""
 
 __version__: str
 _IMPORT_TIME: float
-
-exp: ufunc
-exp2: ufunc
-exp10: ufunc
-expm1: ufunc
-log: ufunc
-log2: ufunc
-log10: ufunc
-log1p: ufunc
-sin: ufunc
-cos: ufunc
-tan: ufunc
-sincos: ufunc
-sinpi: ufunc
-cospi: ufunc
-tanpi: ufunc
-arcsin: ufunc
-arccos: ufunc
-arctan: ufunc
-arctan2: ufunc
-sinh: ufunc
-cosh: ufunc
-tanh: ufunc
-arcsinh: ufunc
-arccosh: ufunc
-arctanh: ufunc
-power: ufunc
-cbrt: ufunc
-hypot: ufunc
-rsqrt: ufunc
-degrees: ufunc
-radians: ufunc
-erf: ufunc
-erfc: ufunc
-erfinv: ufunc
-ndtr: ufunc
-gamma: ufunc
-lgamma: ufunc
-logaddexp: ufunc
-logaddexp2: ufunc
-softplus: ufunc
-expit: ufunc
-logit: ufunc
-fma: ufunc
-fmod: ufunc
-frexp: ufunc
-ldexp: ufunc
-modf: ufunc
-round_away: ufunc
-isnormal: ufunc
-clamp: ufunc
-saturate: ufunc
-step: ufunc
-mix: ufunc
-frac: ufunc
-rad2deg: ufunc
-deg2rad: ufunc
-ln: ufunc
-asin: ufunc
-acos: ufunc
-atan: ufunc
-atan2: ufunc
-asinh: ufunc
-acosh: ufunc
-atanh: ufunc
-pow: ufunc
-tgamma: ufunc
-sqrt: ufunc
-reciprocal: ufunc
-fabs: ufunc
-copysign: ufunc
-sign: ufunc
-floor: ufunc
-ceil: ufunc
-trunc: ufunc
-rint: ufunc
-fmin: ufunc
-fmax: ufunc
-nextafter: ufunc
-isnan: ufunc
-isinf: ufunc
-isfinite: ufunc

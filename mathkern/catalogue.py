@@ -11,8 +11,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from mathkern.formats import DType
+
 Formula = Callable[..., Any]
 Interval = tuple[float, float]
+
+_INT32 = np.dtype(np.int32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +56,16 @@ class Function:
 
     Where telling takes arithmetic, the kernel has this instead.
     """
+    arithmetic: bool = False
+    """Whether IEEE's operations define it, so that there is nothing to approximate."""
+    grows_slowly: bool = False
+    """Whether the result for every finite argument is far from overflow and underflow."""
+    cheap: bool = False
+    """Whether a GPU computes a 16-bit result sooner than it reads one from a table."""
+    units: tuple[str, ...] = ()
+    """NumPy's functions that, one after the other, treat physical units as this one does."""
+    define: Callable[[], Any] | None = None
+    """Makes the kernel of a function that is not in this catalogue, and whose name is unique."""
 
     @property
     def inputs(self) -> str:
@@ -60,6 +74,17 @@ class Function:
     @property
     def outputs(self) -> str:
         return self.signature.partition("->")[2]
+
+    @property
+    def rounds_correctly(self) -> bool:
+        """Whether it has a correctly rounded float32 form."""
+        return self.inputs == "f" and not self.arithmetic
+
+    def dtypes(self, floats: DType, integers: DType = _INT32) -> tuple[DType, ...]:
+        """The type of each operand, inputs first. An integer result is always an int32."""
+        outputs = {"f": floats, "i": _INT32, "?": np.dtype(bool)}
+        inputs = outputs | {"i": integers}
+        return (*(inputs[k] for k in self.inputs), *(outputs[k] for k in self.outputs))
 
 
 # `pole` and `underflows` use operators alone, so that they hold for floats and for lanes alike.
@@ -102,15 +127,16 @@ def _larger(x: Any, y: Any) -> Any:
 
 _POSITIVE, _UNIT, _RIGHT_ANGLE = (0, inf), (-1, 1), (-np.pi / 2, np.pi / 2)
 _TEN, _HUNDRED = (-10, 10), (-100, 100)
-_LOGARITHM: dict[str, Any] = {"domain": _POSITIVE, "pole": always}
+_LOGARITHM: dict[str, Any] = {"domain": _POSITIVE, "pole": always, "grows_slowly": True}
 _EXPONENTIAL: dict[str, Any] = {"range": _POSITIVE, "underflows": always}
+_EXACT: dict[str, Any] = {"arithmetic": True, "bound": 0.5}
 
 # fmt: off
 _ALL = (
     Function("exp", "exponential", "e to the power x", ((-20, 20),),
-             lambda mp, x: mp.exp(x), c_name="exp", **_EXPONENTIAL),
+             lambda mp, x: mp.exp(x), c_name="exp", cheap=True, **_EXPONENTIAL),
     Function("exp2", "exponential", "2 to the power x", ((-30, 30),),
-             lambda mp, x: mp.power(2, x), c_name="exp2", **_EXPONENTIAL),
+             lambda mp, x: mp.power(2, x), c_name="exp2", cheap=True, **_EXPONENTIAL),
     Function("exp10", "exponential", "10 to the power x", ((-9, 9),),
              lambda mp, x: mp.power(10, x), c_name="exp10", usual="scipy.special.exp10",
              **_EXPONENTIAL),
@@ -124,7 +150,8 @@ _ALL = (
     Function("log10", "logarithm", "Base-10 logarithm", ((0.001, 100),),
              lambda mp, x: mp.log10(x), c_name="log10", **_LOGARITHM),
     Function("log1p", "logarithm", "log(1 + x)", ((-0.9, 10),),
-             lambda mp, x: mp.log1p(x), c_name="log1p", domain=(-1, inf), pole=always),
+             lambda mp, x: mp.log1p(x), c_name="log1p", domain=(-1, inf), pole=always,
+             grows_slowly=True),
 
     Function("sin", "trigonometric", "Sine", (_HUNDRED,),
              lambda mp, x: mp.sin(x), c_name="sin", range=_UNIT, parity="odd"),
@@ -134,7 +161,7 @@ _ALL = (
              lambda mp, x: mp.tan(x), c_name="tan", parity="odd"),
     Function("sincos", "trigonometric", "Sine and cosine", (_HUNDRED,),
              lambda mp, x: (mp.sin(x), mp.cos(x)), signature="f->ff", c_name="sincos",
-             usual=lambda x: (np.sin(x), np.cos(x)), range=_UNIT),
+             usual=lambda x: (np.sin(x), np.cos(x)), range=_UNIT, units=("sin",)),
     Function("sinpi", "trigonometric", "sin(πx)", (_HUNDRED,),
              lambda mp, x: mp.sinpi(x), c_name="sinpi", usual=lambda x: np.sin(np.pi * x),
              range=_UNIT, parity="odd"),
@@ -166,30 +193,33 @@ _ALL = (
     Function("tanh", "hyperbolic", "Hyperbolic tangent", ((-5, 5),),
              lambda mp, x: mp.tanh(x), c_name="tanh", range=_UNIT, parity="odd"),
     Function("arcsinh", "inverse_hyperbolic", "Inverse hyperbolic sine", (_HUNDRED,),
-             lambda mp, x: mp.asinh(x), aliases=("asinh",), c_name="asinh", parity="odd"),
+             lambda mp, x: mp.asinh(x), aliases=("asinh",), c_name="asinh", parity="odd",
+             grows_slowly=True),
     Function("arccosh", "inverse_hyperbolic", "Inverse hyperbolic cosine", ((1, 100),),
              lambda mp, x: mp.acosh(x), aliases=("acosh",), c_name="acosh", domain=(1, inf),
-             range=_POSITIVE),
+             range=_POSITIVE, grows_slowly=True),
     Function("arctanh", "inverse_hyperbolic", "Inverse hyperbolic tangent", (_UNIT,),
              lambda mp, x: mp.atanh(x), aliases=("atanh",), c_name="atanh", domain=_UNIT,
-             parity="odd", pole=always),
+             parity="odd", pole=always, grows_slowly=True),
 
     Function("power", "powers", "x to the power y", ((0.01, 100), (-5, 5)),
              lambda mp, x, y: mp.power(x, y), signature="ff->f", aliases=("pow",), c_name="pow",
              pole=_is_zero, underflows=_is_not_zero),
     Function("cbrt", "roots", "Cube root", (_HUNDRED,),
-             lambda mp, x: mp.sign(x) * mp.cbrt(abs(x)), c_name="cbrt", parity="odd"),
+             lambda mp, x: mp.sign(x) * mp.cbrt(abs(x)), c_name="cbrt", parity="odd",
+             grows_slowly=True),
     Function("hypot", "roots", "sqrt(x² + y²)", (_HUNDRED, _HUNDRED),
              lambda mp, x, y: mp.hypot(x, y), signature="ff->f", c_name="hypot",
              range=_POSITIVE, parity="even"),
     Function("rsqrt", "roots", "1/sqrt(x)", ((0.001, 100),),
              lambda mp, x: 1 / mp.sqrt(x), c_name="rsqrt", usual=lambda x: 1 / np.sqrt(x),
-             domain=_POSITIVE, pole=always),
+             domain=_POSITIVE, pole=always, grows_slowly=True, cheap=True,
+             units=("sqrt", "reciprocal")),
 
     Function("degrees", "angles", "Radians to degrees", (_TEN,),
-             lambda mp, x: x * 180 / mp.pi, parity="odd"),
+             lambda mp, x: x * 180 / mp.pi, parity="odd", cheap=True),
     Function("radians", "angles", "Degrees to radians", ((-360, 360),),
-             lambda mp, x: x * mp.pi / 180, parity="odd", underflows=_is_not_zero),
+             lambda mp, x: x * mp.pi / 180, parity="odd", underflows=_is_not_zero, cheap=True),
 
     Function("erf", "error", "Error function", ((-4, 4),),
              lambda mp, x: mp.erf(_moderate(x)), c_name="erf", usual="scipy.special.erf",
@@ -225,39 +255,41 @@ _ALL = (
 
     Function("fma", "exact", "x*y + z, rounded once", (_TEN, _TEN, _TEN),
              lambda mp, x, y, z: mp.fadd(mp.fmul(x, y, exact=True), z, exact=True),
-             signature="fff->f", c_name="fma", usual=lambda x, y, z: x * y + z, bound=0.5),
+             signature="fff->f", c_name="fma", usual=lambda x, y, z: x * y + z, **_EXACT),
     Function("fmod", "exact", "The remainder of x/y, with the sign of x", (_HUNDRED, (0.1, 10)),
-             _fmod, signature="ff->f", c_name="fmod", bound=0.5, parity="odd"),
+             _fmod, signature="ff->f", c_name="fmod", **_EXACT, parity="odd"),
     Function("frexp", "exact", "Mantissa in [1/2, 1) and exponent", (_HUNDRED,),
-             lambda mp, x: mp.frexp(x), signature="f->fi", c_name="frexp", bound=0.5),
+             lambda mp, x: mp.frexp(x), signature="f->fi", c_name="frexp", **_EXACT),
     Function("ldexp", "exact", "x * 2**n", (_HUNDRED, (-20, 20)),
-             lambda mp, x, n: mp.ldexp(x, int(n)), signature="fi->f", c_name="ldexp", bound=0.5,
+             lambda mp, x, n: mp.ldexp(x, int(n)), signature="fi->f", c_name="ldexp", **_EXACT,
              parity="odd", underflows=_is_not_zero),
     Function("modf", "exact", "Fractional and integral parts", (_HUNDRED,),
              lambda mp, x: (x - _trunc(mp, x), _trunc(mp, x)), signature="f->ff", c_name="modf",
-             bound=0.5),
+             **_EXACT),
     Function("round_away", "exact", "The nearest integer, halves away from zero", (_HUNDRED,),
              lambda mp, x: _trunc(mp, mp.fadd(x, mp.sign(x) / 2, exact=True)), c_name="round",
-             usual=lambda x: np.trunc(x + np.copysign(0.5, x)), bound=0.5, parity="odd"),
+             usual=lambda x: np.trunc(x + np.copysign(0.5, x)), parity="odd", units=("rint",),
+             **_EXACT),
     Function("isnormal", "exact", "Whether x is finite, and neither zero nor subnormal",
              (_HUNDRED,), lambda mp, x, min_normal: abs(x) >= min_normal, signature="f->?",
-             c_name="isnormal", bound=0.5,
+             c_name="isnormal", units=("isfinite",), **_EXACT,
              usual=lambda x: np.isfinite(x) & (np.abs(x) >= np.finfo(x.dtype).smallest_normal)),
 
     Function("clamp", "shader", "x held between lo and hi", (_TEN, (-5, 0), (0, 5)),
              lambda mp, x, lo, hi: min(max(x, lo), hi), signature="fff->f", usual="numpy.clip",
-             bound=0.5),
+             **_EXACT),
     Function("saturate", "shader", "x held between 0 and 1", ((-1, 2),),
              lambda mp, x: min(max(x, 0), 1), usual=lambda x: np.clip(x, 0, 1), range=(0, 1),
-             bound=0.5),
+             **_EXACT),
     Function("step", "shader", "0 where x < edge, else 1; the edge comes first", (_TEN, _TEN),
              lambda mp, edge, x: mp.mpf(x >= edge), signature="ff->f",
-             usual=lambda edge, x: (x >= edge).astype(x.dtype), range=(0, 1), bound=0.5),
+             usual=lambda edge, x: (x >= edge).astype(x.dtype), range=(0, 1), **_EXACT),
     Function("mix", "shader", "The blend fma(a, y, fma(-a, x, x))", (_TEN, _TEN, (0, 1)),
              lambda mp, x, y, a: a * y + (x - a * x), signature="fff->f",
-             usual=lambda x, y, a: x + a * (y - x), bound=0.5),
+             usual=lambda x, y, a: x + a * (y - x), **_EXACT),
     Function("frac", "shader", "x - floor(x), always below 1", (_HUNDRED,),
-             lambda mp, x: x - mp.floor(x), usual=lambda x: x - np.floor(x), range=(0, 1)),
+             lambda mp, x: x - mp.floor(x), usual=lambda x: x - np.floor(x), range=(0, 1),
+             arithmetic=True),
 )
 # fmt: on
 
@@ -277,9 +309,5 @@ REEXPORTS = (
 )
 """NumPy's own ufuncs: already exact, and limited by memory."""
 
-CORRECTLY_ROUNDED = tuple(
-    function.name
-    for function in _ALL
-    if function.inputs == "f" and function.family not in ("exact", "shader")
-)
+CORRECTLY_ROUNDED = tuple(function.name for function in _ALL if function.rounds_correctly)
 """The functions that have a correctly rounded float32 form."""

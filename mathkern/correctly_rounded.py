@@ -4,6 +4,7 @@ Each is a NumPy ufunc, made when it is first named. float64 arguments are refuse
 """
 
 from mathkern import catalogue as _catalogue
+from mathkern.startup import first_use as _first_use
 
 __all__ = sorted(
     name
@@ -18,10 +19,13 @@ def __getattr__(name: str) -> object:
         if _catalogue.OTHER_NAMES.get(name, name) in (*_catalogue.FUNCTIONS, *_catalogue.REEXPORTS):
             message += f": it has the inexact functions of one argument. Use mathkern.{name}"
         raise AttributeError(message)
+    return globals().setdefault(name, _first_use(_make, name))
+
+
+def _make(name: str) -> object:
     from mathkern.ufuncs.factory import ufunc
 
-    globals()[name] = ufunc(_catalogue.ALIASES.get(name, name), correctly_rounded=True)
-    return globals()[name]
+    return ufunc(_catalogue.ALIASES.get(name, name), correctly_rounded=True)
 
 
 def __dir__() -> list[str]:

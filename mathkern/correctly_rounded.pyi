@@ -1,49 +1,105 @@
-from numpy import ufunc
+# Written by scripts/generate_reference.py.
+from mathkern._ufunc import OneResult, TwoResults
 
-acos: ufunc
-acosh: ufunc
-arccos: ufunc
-arccosh: ufunc
-arcsin: ufunc
-arcsinh: ufunc
-arctan: ufunc
-arctanh: ufunc
-asin: ufunc
-asinh: ufunc
-atan: ufunc
-atanh: ufunc
-cbrt: ufunc
-cos: ufunc
-cosh: ufunc
-cospi: ufunc
-deg2rad: ufunc
-degrees: ufunc
-erf: ufunc
-erfc: ufunc
-erfinv: ufunc
-exp: ufunc
-exp10: ufunc
-exp2: ufunc
-expit: ufunc
-expm1: ufunc
-gamma: ufunc
-lgamma: ufunc
-ln: ufunc
-log: ufunc
-log10: ufunc
-log1p: ufunc
-log2: ufunc
-logit: ufunc
-ndtr: ufunc
-rad2deg: ufunc
-radians: ufunc
-rsqrt: ufunc
-sin: ufunc
-sincos: ufunc
-sinh: ufunc
-sinpi: ufunc
-softplus: ufunc
-tan: ufunc
-tanh: ufunc
-tanpi: ufunc
-tgamma: ufunc
+acos: OneResult
+"""Inverse cosine. The result is the nearest float32, for every input. float64 is refused."""
+acosh: OneResult
+"""Inverse hyperbolic cosine. The result is the nearest float32, for every input. float64 is
+refused."""
+arccos: OneResult
+"""Inverse cosine. The result is the nearest float32, for every input. float64 is refused."""
+arccosh: OneResult
+"""Inverse hyperbolic cosine. The result is the nearest float32, for every input. float64 is
+refused."""
+arcsin: OneResult
+"""Inverse sine. The result is the nearest float32, for every input. float64 is refused."""
+arcsinh: OneResult
+"""Inverse hyperbolic sine. The result is the nearest float32, for every input. float64 is
+refused."""
+arctan: OneResult
+"""Inverse tangent. The result is the nearest float32, for every input. float64 is refused."""
+arctanh: OneResult
+"""Inverse hyperbolic tangent. The result is the nearest float32, for every input. float64 is
+refused."""
+asin: OneResult
+"""Inverse sine. The result is the nearest float32, for every input. float64 is refused."""
+asinh: OneResult
+"""Inverse hyperbolic sine. The result is the nearest float32, for every input. float64 is
+refused."""
+atan: OneResult
+"""Inverse tangent. The result is the nearest float32, for every input. float64 is refused."""
+atanh: OneResult
+"""Inverse hyperbolic tangent. The result is the nearest float32, for every input. float64 is
+refused."""
+cbrt: OneResult
+"""Cube root. The result is the nearest float32, for every input. float64 is refused."""
+cos: OneResult
+"""Cosine. The result is the nearest float32, for every input. float64 is refused."""
+cosh: OneResult
+"""Hyperbolic cosine. The result is the nearest float32, for every input. float64 is refused."""
+cospi: OneResult
+"""cos(πx). The result is the nearest float32, for every input. float64 is refused."""
+deg2rad: OneResult
+"""Degrees to radians. The result is the nearest float32, for every input. float64 is refused."""
+degrees: OneResult
+"""Radians to degrees. The result is the nearest float32, for every input. float64 is refused."""
+erf: OneResult
+"""Error function. The result is the nearest float32, for every input. float64 is refused."""
+erfc: OneResult
+"""1 - erf(x). The result is the nearest float32, for every input. float64 is refused."""
+erfinv: OneResult
+"""Inverse of erf. The result is the nearest float32, for every input. float64 is refused."""
+exp: OneResult
+"""e to the power x. The result is the nearest float32, for every input. float64 is refused."""
+exp10: OneResult
+"""10 to the power x. The result is the nearest float32, for every input. float64 is refused."""
+exp2: OneResult
+"""2 to the power x. The result is the nearest float32, for every input. float64 is refused."""
+expit: OneResult
+"""The logistic function, 1/(1 + exp(-x)). The result is the nearest float32, for every input.
+float64 is refused."""
+expm1: OneResult
+"""exp(x) - 1. The result is the nearest float32, for every input. float64 is refused."""
+gamma: OneResult
+"""Gamma function. The result is the nearest float32, for every input. float64 is refused."""
+lgamma: OneResult
+"""log|gamma(x)|. The result is the nearest float32, for every input. float64 is refused."""
+ln: OneResult
+"""Natural logarithm. The result is the nearest float32, for every input. float64 is refused."""
+log: OneResult
+"""Natural logarithm. The result is the nearest float32, for every input. float64 is refused."""
+log10: OneResult
+"""Base-10 logarithm. The result is the nearest float32, for every input. float64 is refused."""
+log1p: OneResult
+"""log(1 + x). The result is the nearest float32, for every input. float64 is refused."""
+log2: OneResult
+"""Base-2 logarithm. The result is the nearest float32, for every input. float64 is refused."""
+logit: OneResult
+"""log(x/(1 - x)). The result is the nearest float32, for every input. float64 is refused."""
+ndtr: OneResult
+"""Cumulative distribution of the standard normal. The result is the nearest float32, for every
+input. float64 is refused."""
+rad2deg: OneResult
+"""Radians to degrees. The result is the nearest float32, for every input. float64 is refused."""
+radians: OneResult
+"""Degrees to radians. The result is the nearest float32, for every input. float64 is refused."""
+rsqrt: OneResult
+"""1/sqrt(x). The result is the nearest float32, for every input. float64 is refused."""
+sin: OneResult
+"""Sine. The result is the nearest float32, for every input. float64 is refused."""
+sincos: TwoResults
+"""Sine and cosine. The result is the nearest float32, for every input. float64 is refused."""
+sinh: OneResult
+"""Hyperbolic sine. The result is the nearest float32, for every input. float64 is refused."""
+sinpi: OneResult
+"""sin(πx). The result is the nearest float32, for every input. float64 is refused."""
+softplus: OneResult
+"""log(1 + exp(x)). The result is the nearest float32, for every input. float64 is refused."""
+tan: OneResult
+"""Tangent. The result is the nearest float32, for every input. float64 is refused."""
+tanh: OneResult
+"""Hyperbolic tangent. The result is the nearest float32, for every input. float64 is refused."""
+tanpi: OneResult
+"""tan(πx). The result is the nearest float32, for every input. float64 is refused."""
+tgamma: OneResult
+"""Gamma function. The result is the nearest float32, for every input. float64 is refused."""

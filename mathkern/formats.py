@@ -90,3 +90,8 @@ SHORT = Format("short", 32, 24, compensated=False)
 
 FORMATS = {format.name: format for format in (FLOAT16, BFLOAT16, FLOAT32, FLOAT64)}
 """The formats that arrays come in."""
+
+
+def format_of(dtype: DType) -> Format | None:
+    """None for every type but the real floats that have kernels."""
+    return FORMATS.get(dtype.name)

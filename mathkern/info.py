@@ -5,8 +5,9 @@ import platform
 from importlib.metadata import version
 
 import mathkern
-from mathkern.target import host
-from mathkern.ufuncs import cache, threads
+from mathkern.compiler import cache
+from mathkern.compiler.host import host
+from mathkern.ufuncs import threads
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

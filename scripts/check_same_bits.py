@@ -1,49 +1,27 @@
 """Check the committed digests on the loops that other processors get. Exit 1 on a difference.
 
-x86 code runs on this processor, if it has the instructions. AArch64 code runs under qemu-user
-(Debian: qemu-user, binutils-aarch64-linux-gnu). A target that cannot run here is named and skipped,
-unless it was asked for.
+A target whose instructions this processor lacks is named and skipped, unless it was asked for.
+`check_systems.py` runs AArch64 code under emulation.
 """
 
 import argparse
 import multiprocessing
-import shutil
-import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import accumulate
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
-
-import numpy as np
 
 from mathkern.accuracy import digests
 from mathkern.accuracy.floats import Array
 from mathkern.catalogue import FUNCTIONS
-from mathkern.lanes.compiler import object_code
-from mathkern.target import TARGETS, host
-from mathkern.ufuncs.abi import Loop
-from mathkern.ufuncs.codegen.loop import loop_module
-from mathkern.ufuncs.standalone import compile_loop
+from mathkern.compiler.host import host
+from mathkern.compiler.operands import Loop
+from mathkern.compiler.standalone import compile_loop
+from mathkern.lanes.targets import TARGETS
 from mathkern.ufuncs.threads import get_num_threads
 
 CHOICES = ["scalar", *TARGETS]
 """`scalar` is this processor with one lane."""
-ASSEMBLER, LINKER, EMULATOR = "aarch64-linux-gnu-as", "aarch64-linux-gnu-ld", "qemu-aarch64"
-
-# Runs the loop on the operands, laid end to end, and writes them all to standard output.
-START = """
-    .global _start
-_start:
-    ldr x0, ={count}; ldr x1, =pointers; mov x2, 0; bl loop
-    mov x0, 1; ldr x1, =operands; ldr x2, ={size}; mov x8, 64; svc 0  // write
-    mov x0, 0; mov x8, 93; svc 0  // exit
-    .data
-pointers: .quad {pointers}
-operands: .incbin "inputs"; .org operands + {size}
-"""
 
 
 def obstacle(name: str) -> str | None:
@@ -51,13 +29,7 @@ def obstacle(name: str) -> str | None:
     target = TARGETS.get(name)
     if target is None:
         return None
-    if not target.is_x86:
-        missing = [tool for tool in (ASSEMBLER, LINKER, EMULATOR) if not shutil.which(tool)]
-        return f"needs {' and '.join(missing)}" if missing else None
-    if not host().is_x86:
-        return "needs an x86-64 processor"
-    missing = [f[1:] for f in target.features.split(",") if f and not host().has(f[1:])]
-    return f"this processor has no {', '.join(missing)}" if missing else None
+    return None if host().runs(target) else "this processor lacks its instructions"
 
 
 def run_natively(name: str, loop: Loop, *arguments: Array) -> Any:
@@ -65,27 +37,9 @@ def run_natively(name: str, loop: Loop, *arguments: Array) -> Any:
     return compile_loop(loop, target, lanes)(*arguments)[0]
 
 
-def run_emulated(name: str, loop: Loop, *arguments: Array) -> Any:
-    count, target = len(arguments[0]), TARGETS[name]
-    *starts, size = accumulate((count * size for size in loop.sizes), initial=0)
-    pointers = ", ".join(f"operands + {start}" for start in starts)
-    with TemporaryDirectory() as folder:
-        Path(folder, "start.s").write_text(START.format(count=count, size=size, pointers=pointers))
-        Path(folder, "loop.o").write_bytes(object_code(loop_module(loop, target), target))
-        Path(folder, "inputs").write_bytes(b"".join(x.tobytes() for x in arguments))
-        run = partial(subprocess.check_output, cwd=folder)
-        run([ASSEMBLER, "start.s", "-o", "start.o"])
-        run([LINKER, "start.o", "loop.o", "-o", "program"])  # a call to libm would fail to link
-        memory: Any = run([EMULATOR, "program"])
-    operands = zip(loop.dtypes, starts, strict=True)
-    arrays = tuple(np.frombuffer(memory, dtype, count, start) for dtype, start in operands)
-    return arrays[len(arguments) :]
-
-
 def differences(name: str, function: str) -> list[str]:
-    run = run_emulated if name == "neon" else run_natively
     loops = [loop for loop in digests.loops() if loop.function.name == function]
-    return digests.verify(lambda loop: partial(run, name, loop), loops)
+    return digests.verify(lambda loop: partial(run_natively, name, loop), loops)
 
 
 def main() -> int:

@@ -1,4 +1,4 @@
-"""Run the recipes in scripts/recipes/ and write their numbers to mathkern/coefficients/."""
+"""Run the recipes in scripts/recipes/ and write their numbers to coefficients/."""
 
 import argparse
 import importlib
@@ -17,7 +17,7 @@ from recipes import PRECISION, Numbers, Recipe
 from mathkern.remez.arithmetic import hex_float, power_of_two
 
 RECIPES = Path(__file__).resolve().parent / "recipes"
-OUTPUT = RECIPES.parents[1] / "mathkern" / "coefficients"
+OUTPUT = RECIPES.parents[1] / "coefficients"
 
 
 def families() -> list[str]:

@@ -1,14 +1,19 @@
 #!/usr/bin/env python3
-"""Write docs/functions.md from the catalogue and the kernels' docstrings."""
+"""Write docs/functions.md and the type stubs from the catalogue and the kernels' docstrings."""
 
 import argparse
+import textwrap
+from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 
+import mathkern
+from mathkern import catalogue, correctly_rounded
 from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS, REEXPORTS, TWINS, Function
-from mathkern.ufuncs.sources import method
+from mathkern.compiler.sources import method
+from mathkern.ufuncs.factory import docstring
 
-PAGE = Path(__file__).parent.parent / "docs" / "functions.md"
+ROOT = Path(__file__).parent.parent
 
 INTRODUCTION = f"""\
 # Functions
@@ -70,7 +75,7 @@ np.vecdot   -           dot         dot         dot
 
 def _bound(function: Function) -> str:
     if function.bound == 0.5:
-        return "its formula" if function.name == "mix" else "correctly rounded"
+        return "correctly rounded at each step"
     return "below 1 ULP" + (", or 2 ULP of the terms where they cancel" if function.scale else "")
 
 
@@ -102,15 +107,45 @@ def page() -> str:
     return "\n".join(lines) + "\n"
 
 
+def _stub(imports: Iterable[str], names: Iterable[str], rounded: bool) -> str:
+    """Editors show the string after a name as its documentation."""
+    lines = ["# Written by scripts/generate_reference.py.", *sorted(imports), ""]
+    for name in names:
+        function = FUNCTIONS[catalogue.OTHER_NAMES.get(name, name)]
+        text = " ".join(docstring(function, rounded).split("\n\n")[:2])
+        lines += [f"{name}: {'OneResult' if len(function.outputs) == 1 else 'TwoResults'}"]
+        lines += textwrap.wrap(f'"""{text}"""', 100)
+    return "\n".join(lines) + "\n"
+
+
+def files() -> dict[str, str]:
+    kinds = "from mathkern._ufunc import OneResult, TwoResults"
+    homes = {
+        **dict.fromkeys(mathkern._SUBMODULES, "mathkern"),  # type: ignore[attr-defined]
+        **{name: f"mathkern.{home}" for name, home in mathkern._HOMES.items()},  # type: ignore[attr-defined]
+        **dict.fromkeys(REEXPORTS, "numpy"),
+    }
+    imports = [kinds, *(f"from {home} import {name} as {name}" for name, home in homes.items())]
+    package = _stub(imports, (*FUNCTIONS, *catalogue.OTHER_NAMES), False)
+    rounded = vars(correctly_rounded)["__all__"]
+    return {
+        "docs/functions.md": page(),
+        "mathkern/__init__.pyi": package + "\n__version__: str\n_IMPORT_TIME: float\n",
+        "mathkern/correctly_rounded.pyi": _stub([kinds], rounded, True),
+    }
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true", help="exit 1 if the page would change")
-    if not parser.parse_args().check:
-        PAGE.write_text(page(), encoding="utf-8")
-    elif PAGE.read_text(encoding="utf-8") != page():
-        print(f"{PAGE.name} is out of date: run scripts/generate_reference.py")
-        return 1
-    return 0
+    parser.add_argument("--check", action="store_true", help="exit 1 if a file would change")
+    check, stale = parser.parse_args().check, []
+    for name, text in files().items():
+        if not check:
+            (ROOT / name).write_text(text, "utf-8", newline="\n")
+        elif (ROOT / name).read_text("utf-8") != text:
+            stale.append(name)
+            print(f"{name} is out of date: run scripts/generate_reference.py")
+    return int(bool(stale))
 
 
 if __name__ == "__main__":

@@ -1,26 +1,51 @@
-"""After a kernel changes: rewrite the digests, sweep and search what changed, and record it.
+"""After a kernel changes: renew its digests, sweep and search it, and record what that found.
 
-The table goes to docs/accuracy.md, and each worst input to the tests. Exit 1 if a bound is broken.
+Each record holds the digest that it certifies, so only loops whose bits have changed are measured.
+The tables under docs/ are written from the records. Exit 1 if a bound is broken.
 """
 
 import argparse
 import json
-import re
 import sys
 import textwrap
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from mathkern.accuracy import digests, page, report
+from mathkern.accuracy import digests, report
 from mathkern.accuracy.survey import Row, survey
+from mathkern.accuracy.tally import Tally
 from mathkern.catalogue import FUNCTIONS
+from mathkern.compiler.operands import Loop
 from mathkern.formats import FORMATS
 from mathkern.ufuncs.threads import get_num_threads
 
 ROOT = Path(__file__).resolve().parents[1]
-MANUAL = ROOT / "docs" / "accuracy.md"
+TABLES = ROOT / "docs" / "tables" / "accuracy.md"
+RECORDS = ROOT / "tests" / "accuracy" / "certified"
 WORST = ROOT / "tests" / "accuracy" / "worst_inputs.json"
 KEPT = 4
 """Worst inputs for each function and type: today's, and those of the kernels before."""
+
+
+def read(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_text("utf-8")) if path.exists() else {}
+
+
+def update(path: Path, key: str, value: object) -> None:
+    """A line for each key keeps the differences between commits small."""
+    entries = sorted((read(path) | {key: value}).items())
+    lines = (f"{json.dumps(name)}: {json.dumps(entry)}" for name, entry in entries)
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8", newline="\n")
+
+
+def records_of(loop: Loop) -> Path:
+    return RECORDS / f"{loop.function.name}.json"
+
+
+def library_of(loop: Loop) -> str:
+    return "correctly_rounded" if loop.correctly_rounded else "mathkern"
 
 
 def is_main(row: Row) -> bool:
@@ -28,69 +53,94 @@ def is_main(row: Row) -> bool:
     return row.library == "mathkern" and FORMATS[row.dtype].bits > 16
 
 
-def record_worst(rows: list[Row]) -> None:
-    known: dict[str, list[str]] = json.loads(WORST.read_text())
-    for row in filter(is_main, rows):
-        cases = (row.tally.worst, row.tally.worst_scaled)
-        if points := [" ".join(case.arguments) for case in cases if case.error > 0]:
-            key = f"{row.name} {row.dtype}"
-            known[key] = list(dict.fromkeys(points + known.get(key, [])))[:KEPT]
-    lines = (f"{json.dumps(key)}: {json.dumps(points)}" for key, points in sorted(known.items()))
-    WORST.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+def certify(loop: Loop, digest: str, row: Row) -> None:
+    def figures(tally: Tally) -> dict[str, Any]:
+        return {name: value for name, value in asdict(tally).items() if value and name != "profile"}
+
+    record = {"digest": digest, "exhaustive": row.exhaustive, "tally": figures(row.tally)}
+    update(records_of(loop), str(loop), record | {"numpy": row.numpy and figures(row.numpy)})
+    cases = (row.tally.worst, row.tally.worst_scaled)
+    if is_main(row) and (points := [" ".join(c.arguments) for c in cases if c.error > 0]):
+        key = f"{row.name} {row.dtype}"
+        update(WORST, key, list(dict.fromkeys(points + read(WORST).get(key, [])))[:KEPT])
+
+
+def recorded(loop: Loop) -> Row | None:
+    if not (record := read(records_of(loop)).get(str(loop))):
+        return None
+    tally, numpy = (record[part] and Tally.from_json(record[part]) for part in ("tally", "numpy"))
+    facts = loop.function.name, loop.format.name, library_of(loop)
+    return Row(*facts, record["exhaustive"], tally, numpy)
 
 
 def summary(rows: list[Row]) -> str:
-    groups: dict[tuple[str, str], list[Row]] = {}
+    groups: dict[tuple[str, str], list[Tally]] = {}
     for row in rows:
         form = row.dtype if row.library == "mathkern" else f"`{row.library}` {row.dtype}"
-        groups.setdefault((form, "exhaustive" if row.exhaustive else "searched"), []).append(row)
-    lines = [
-        "| form | inputs | functions | worst | misrounded | reversals | bounds broken |",
-        "| --- | --- | --: | --: | --: | --: | --: |",
-    ]
-    for (form, method), group in sorted(groups.items()):
-        tallies = [row.tally for row in group]
-        lines.append(
-            f"| {form} | {method} | {len(group)} | {max(t.worst.error for t in tallies):.3f} "
-            f"| {sum(t.misrounded for t in tallies)} | {sum(t.unmonotonic for t in tallies)} "
-            f"| {sum(not t.holds for t in tallies)} |"
+        method = "exhaustive" if row.exhaustive else "searched"
+        groups.setdefault((form, method), []).append(row.tally)
+    table = [
+        (
+            *key,
+            len(tallies),
+            report.figure(max(tally.worst.error for tally in tallies)),
+            sum(tally.misrounded for tally in tallies),
+            sum(tally.unmonotonic for tally in tallies),
+            sum(not tally.holds for tally in tallies),
         )
-    return "\n".join(lines)
+        for key, tallies in sorted(groups.items())
+    ]
+    headings = "form", "inputs", "functions", "worst", "misrounded", "reversals", "bounds broken"
+    return report.table(table, headings, "pipe")
 
 
-def write_manual(rows: list[Row]) -> None:
+def write_tables() -> None:
+    rows = [row for loop in digests.loops() if (row := recorded(loop))]
     parts = [
+        "# Measured errors",
+        "<!-- Written by scripts/update_accuracy.py. -->",
+        "[Accuracy](../accuracy.md) explains how these figures are measured.",
         textwrap.fill(report.setting(rows), 100),
-        summary([row for row in rows if not is_main(row)]),
+        summary(rows),
         textwrap.fill(report.LEGEND.replace("*", r"\*"), 100),
         report.markdown(list(filter(is_main, rows))),
     ]
-    generated = re.compile(r"(?<=<!-- measured -->\n).*(?=<!-- end -->)", re.DOTALL)
-    text = generated.sub(lambda _: "\n\n".join(parts) + "\n", MANUAL.read_text("utf-8"))
-    MANUAL.write_text(text, "utf-8")
+    TABLES.write_text("\n\n".join(parts) + "\n", "utf-8", newline="\n")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("functions", nargs="*", metavar="FUNCTION", help="by default, all of them")
     effort = parser.add_mutually_exclusive_group()
-    effort.add_argument("--digests", action="store_true", help="rewrite the digests and stop")
-    effort.add_argument("--quick", action="store_true", help="short searches, and no sweep")
+    effort.add_argument("--digests", action="store_true", help="renew the digests and stop")
+    effort.add_argument("--tables", action="store_true", help="write the tables and stop")
+    effort.add_argument("--fresh", action="store_true", help="measure unchanged loops too")
     parser.add_argument("--jobs", type=int, default=get_num_threads(), help="worker processes")
-    parser.add_argument("--html", type=Path, metavar="FILE", help="also write the page of plots")
     args = parser.parse_args()
-    digests.regenerate()
-    if args.digests:
+    if unknown := sorted(set(args.functions) - set(FUNCTIONS)):
+        parser.error(f"no function {', '.join(unknown)}")
+    if args.tables:
+        write_tables()
         return 0
-    libraries = ["mathkern", "correctly_rounded"]
-    rows = survey([*FUNCTIONS], [*FORMATS], libraries, exhaustive=not args.quick, workers=args.jobs)
-    record_worst(rows)
-    write_manual(rows)
-    if args.html:
-        args.html.write_text(page.html(rows), "utf-8")
-    broken = [row for row in rows if not row.tally.holds]
-    for row in broken:
-        print(*report.faults(row), sep="\n  ")
-    print(f"{len(rows) - len(broken)} of {len(rows)} hold their bounds")
+
+    broken = 0
+    for name in args.functions or FUNCTIONS:
+        changed = {}
+        for loop in (loop for loop in digests.loops() if loop.function.name == name):
+            digest = digests.digest(loop, digests.ufunc(loop))
+            update(digests.FILE, str(loop), digest)
+            if args.fresh or read(records_of(loop)).get(str(loop), {}).get("digest") != digest:
+                changed[loop.format.name, library_of(loop)] = loop, digest
+        if args.digests or not changed:
+            continue
+        dtypes, libraries = (list(dict.fromkeys(column)) for column in zip(*changed, strict=True))
+        for row in survey([name], dtypes, libraries, exhaustive=True, workers=args.jobs):
+            print(f"{report.title(row)} {row.dtype}: {row.tally}", flush=True)
+            broken += not row.tally.holds
+            if row.tally.holds and (row.dtype, row.library) in changed:
+                certify(*changed[row.dtype, row.library], row)
+    if not (args.functions or args.digests):
+        write_tables()
     return int(bool(broken))
 
 

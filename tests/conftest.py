@@ -1,6 +1,15 @@
 import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from textwrap import dedent
 
+import pytest
 from hypothesis import HealthCheck, settings
+
+import mathkern as mk
+from mathkern import coefficients
 
 # The tests' matrix products are small, and idle BLAS threads would spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -14,3 +23,49 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+class Python:
+    """Fresh interpreters, with `np` and `mk` imported."""
+
+    def start(self, script, **variables):
+        environment = {k: v for k, v in os.environ.items() if not k.endswith("_NUM_THREADS")}
+        environment |= {"OPENBLAS_NUM_THREADS": "1"} | {k: str(v) for k, v in variables.items()}
+        program = f"import sys, numpy as np, mathkern as mk\n{dedent(script)}"
+        pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
+        return subprocess.Popen(
+            [sys.executable, "-c", program], env=environment, text=True, **pipes
+        )
+
+    def finish(self, process):
+        try:
+            output, errors = process.communicate(timeout=300)
+        finally:
+            process.kill()
+        assert process.returncode == 0, errors
+        return output.strip()
+
+    def __call__(self, script, **variables):
+        return self.finish(self.start(script, **variables))
+
+
+@pytest.fixture(scope="session")
+def python():
+    return Python()
+
+
+@pytest.fixture
+def two_threads():
+    before = mk.get_num_threads()
+    mk.set_num_threads(2)
+    yield
+    mk.set_num_threads(before)
+
+
+@pytest.fixture
+def package(tmp_path):
+    """A copy of the package, laid out as it is installed."""
+    copy = tmp_path / "copy" / "mathkern"
+    shutil.copytree(Path(mk.__file__).parent, copy)
+    shutil.copytree(Path(coefficients.__file__).parent, copy / "coefficients", dirs_exist_ok=True)
+    return copy

@@ -7,10 +7,10 @@ from llvmlite import ir
 
 from bench.assembly import VECTOR_TARGETS, Listing, hot_path
 from mathkern.catalogue import FUNCTIONS
+from mathkern.compiler import backend
+from mathkern.compiler.operands import Loop
 from mathkern.formats import FLOAT32, FLOAT64
-from mathkern.lanes import compiler
-from mathkern.target import TARGETS
-from mathkern.ufuncs.abi import Loop
+from mathkern.lanes.targets import TARGETS
 
 QUICK = ("exp", "log", "sin", "arctan2", "arcsinh")
 NAMES = [pytest.param(name, marks=() if name in QUICK else pytest.mark.slow) for name in FUNCTIONS]
@@ -25,7 +25,7 @@ PACKED_AT_FULL_WIDTH = {
 @pytest.mark.parametrize("format", [FLOAT32, FLOAT64], ids=lambda format: format.name)
 @pytest.mark.parametrize("name", NAMES)
 def test_loops_use_packed_arithmetic_and_call_nothing(name, format, target):
-    listing = Listing.of(Loop(FUNCTIONS[name], format), TARGETS[target])
+    listing = Listing.of(Loop.of(FUNCTIONS[name], format), TARGETS[target])
     assert listing.external_calls() == set()
     arithmetic = listing.select("fma") + listing.select("div")
     assert [line for line in arithmetic if not re.match(PACKED_AT_FULL_WIDTH[target], line)] == []
@@ -40,7 +40,7 @@ def test_a_call_to_libm_is_noticed(target, last):
     builder = ir.IRBuilder(ir.Function(module, signature, "caller").append_basic_block())
     sine = builder.call(ir.Function(module, signature, "sin"), builder.function.args)
     builder.ret(sine if last else builder.fadd(sine, sine))
-    assert Listing(compiler.assembly(module, TARGETS[target]), [], 1).external_calls() == {"sin"}
+    assert Listing(backend.assembly(module, TARGETS[target]), [], 1).external_calls() == {"sin"}
 
 
 def test_the_hot_path_leaves_out_rare_and_streaming_code():

@@ -18,16 +18,12 @@ ROOT = Path(__file__).parents[1]
 RECIPES = '''
 from mpmath import mp
 from mathkern.formats import FLOAT32
-from recipes import constant, piecewise, polynomial, rational, recipe, rounded, table
+from recipes import constant, piecewise, polynomial, recipe, rounded, table
 
 @recipe(FLOAT32)
 def exp(format):
     """exp(r) = 1 + r + r**2 * P(r)."""
     return polynomial(mp.exp, (-0.35, 0.35), range(2, 9), format, fixed={0: 1, 1: 1}, split=1)
-
-@recipe(FLOAT32)
-def erfc(format):
-    return rational(mp.erfc, (0, 1), range(4), range(4), format)
 
 @recipe(FLOAT32)
 def steps(format):
@@ -56,7 +52,7 @@ def generate(root, *arguments, **environment):
 def project(tmp_path_factory):
     root = tmp_path_factory.mktemp("project")
     (root / "scripts/recipes").mkdir(parents=True)
-    (root / "mathkern/coefficients").mkdir(parents=True)
+    (root / "coefficients").mkdir(parents=True)
     for name in ("scripts/generate_coefficients.py", "scripts/recipes/__init__.py"):
         shutil.copy(ROOT / name, root / name)
     (root / "scripts/recipes/sample.py").write_text(RECIPES)
@@ -67,7 +63,7 @@ def project(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def sample(project):
-    return tomllib.loads((project / "mathkern/coefficients/sample.toml").read_text())
+    return tomllib.loads((project / "coefficients/sample.toml").read_text())
 
 
 def test_a_polynomial_has_its_recipe_and_its_true_error(sample):
@@ -81,8 +77,6 @@ def test_a_polynomial_has_its_recipe_and_its_true_error(sample):
 
 def test_columns(sample):
     assert Entry(sample["steps"]).columns(FLOAT32) == ((3, 4), (1, 1))
-    p, q = Entry(sample["erfc"]).columns(FLOAT32)
-    assert sum(p) / sum(q) == pytest.approx(mp.erfc(1), rel=2 * sample["erfc"]["float32"]["error"])
 
 
 def test_constants(sample):
@@ -100,7 +94,7 @@ def test_the_numbers_do_not_depend_on_gmpy2(project):
 
 def test_check_finds_an_edited_number_and_a_stray_file(project, tmp_path):
     copy = shutil.copytree(project, tmp_path / "copy")
-    path = copy / "mathkern/coefficients/sample.toml"
+    path = copy / "coefficients/sample.toml"
     edited = path.read_text().replace("0x1.92p+1", "0x1.94p+1")
     path.write_text(edited)
     path.with_stem("stray").touch()
@@ -114,7 +108,7 @@ def test_check_finds_an_edited_number_and_a_stray_file(project, tmp_path):
 def test_shipped_float32_numbers_are_float32():
     records = [
         formats["float32"]
-        for path in (ROOT / "mathkern/coefficients").glob("*.toml")
+        for path in (ROOT / "coefficients").glob("*.toml")
         for formats in tomllib.loads(path.read_text("utf-8")).values()
         if "float32" in formats
     ]

@@ -7,14 +7,14 @@ import pytest
 
 from mathkern import lanes
 from mathkern.catalogue import Function
+from mathkern.compiler.host import host
+from mathkern.compiler.operands import Loop
+from mathkern.compiler.standalone import compile_loop
 from mathkern.formats import FORMATS
 from mathkern.kernels.declaration import Kernel
 from mathkern.lanes.tables import bucket
+from mathkern.lanes.targets import TARGETS
 from mathkern.numerics import hilo
-from mathkern.target import TARGETS, host
-from mathkern.ufuncs.abi import Loop
-from mathkern.ufuncs.codegen import loop
-from mathkern.ufuncs.standalone import compile_loop
 
 COUNT = 1000
 
@@ -25,18 +25,18 @@ def dtype(request):
 
 
 @pytest.fixture(params=["sse2", "avx2", "avx512"])
-def run(request, dtype, monkeypatch):
+def run(request, dtype):
     """Run a body over lanes, as compiled for one target."""
     target = TARGETS[request.param]
-    needs = [feature[1:] for feature in target.features.split(",") if feature]
-    if not host().is_x86 or not all(map(host().has, needs)):
+    if not host().runs(target):
         pytest.skip(f"this processor cannot run {request.param}")
 
     def run(body, *arrays, outputs=1):
         signature = f"{'f' * len(arrays)}->{'f' * outputs}"
-        function = Function("body", "", "", (), None, signature=signature)
-        monkeypatch.setattr(loop, "find_kernel", lambda *_: Kernel(body))
-        compiled = compile_loop(Loop(function, FORMATS[dtype.name]), target)
+        function = Function(
+            "body", "", "", (), None, signature=signature, define=lambda: Kernel(body)
+        )
+        compiled = compile_loop(Loop.of(function, FORMATS[dtype.name]), target)
         results, _ = compiled(*(np.asarray(array, dtype) for array in arrays))
         return results if outputs > 1 else results[0]
 

@@ -16,8 +16,8 @@ from mathkern.accuracy.arguments import Arguments, as_arguments, join, special_i
 from mathkern.accuracy.floats import Array, from_bits, locate
 from mathkern.accuracy.subject import Subject, offers
 from mathkern.catalogue import FUNCTIONS, Function, Interval
+from mathkern.compiler.operands import Loop
 from mathkern.formats import BFLOAT16, FORMATS, Format
-from mathkern.ufuncs.abi import Loop
 
 FILE = Path(__file__).with_name("digests.json")
 _KINDS, _COUNT = 8, 2048
@@ -31,7 +31,7 @@ def loops() -> list[Loop]:
     """Everything that has a digest, but bfloat16 where `ml_dtypes` is not installed."""
     formats = [f for f in FORMATS.values() if f != BFLOAT16 or find_spec("ml_dtypes")]
     return [
-        Loop(function, format, correctly_rounded=library == "correctly_rounded")
+        Loop.of(function, format, correctly_rounded=library == "correctly_rounded")
         for function in FUNCTIONS.values()
         for format in formats
         for library in ("mathkern", "correctly_rounded")
@@ -51,10 +51,6 @@ def verify(implementation: Implementation = ufunc, only: Iterable[Loop] | None =
     return [
         str(loop) for loop in chosen if digest(loop, implementation(loop)) != expected[str(loop)]
     ]
-
-
-def regenerate() -> None:
-    FILE.write_text(json.dumps({str(x): digest(x, ufunc(x)) for x in loops()}, indent=0) + "\n")
 
 
 def digest(loop: Loop, call: Callable[..., Any]) -> str:

@@ -2,11 +2,14 @@
 
 import itertools
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from mathkern.accuracy.arguments import Arguments, as_arguments, join, special_inputs
+from mathkern.accuracy.families import guide
 from mathkern.accuracy.floats import Array, from_bits, step
+from mathkern.accuracy.guide import Draw
 from mathkern.accuracy.weak_points import weak_points
 from mathkern.catalogue import Function
 from mathkern.formats import Format
@@ -76,37 +79,16 @@ class Sampler:
 
     def related(self, count: int) -> Arguments:
         """A last argument chosen to suit the others: the hard cases that chance would miss."""
-        name, format, uniform = self.function.name, self.format, self.random.uniform
+        format, random = self.format, self.random
         with np.errstate(all="ignore"):
-            *others, last = (x.astype(np.float64) for x in self.shuffled(count))
-            x, coin = others[0], self.random.random(count) < 0.5
-            lowest = format.min_exponent - format.precision
-            limits = self.random.choice(
-                [lowest, format.min_exponent, format.max_exponent + 1], count
-            )
-            # The result's exponent: anywhere, or where it overflows or underflows.
-            exponent = np.where(coin, uniform(lowest, format.max_exponent, count), limits)
-            if name == "power":
-                near_one = self.nudge(np.ones(count, format.dtype)).astype(np.float64)
-                bases = [x, near_one, uniform(0.5, 2, count)]
-                others[0] = x = np.choose(self.random.integers(3, size=count), bases)
-                last = exponent / np.log2(np.abs(x))
-                return self._cast([x, np.where(x < 0, np.rint(last), last)])
-            if name == "ldexp":
-                return self._cast([x, exponent - np.frexp(x)[1] + uniform(-2, 2, count)])
-            if name.startswith("logaddexp"):  # the smaller argument adds about |x|
-                unit = np.log(2) if name == "logaddexp2" else 1
-                cancelling = np.log(np.abs(np.expm1(x * unit))) / unit
-                last = np.where(coin, cancelling, x + self._spread(-8, 11, count))
-            elif name == "fma":
-                last = -x * others[1]
-            elif name == "mix":
-                last = x / (x - others[1])
-            else:
-                ratios = self.random.integers(-64, 65, count) / 16
-                last = x * np.where(coin, ratios, self._spread(-format.precision, 30, count))
-        *first, last = self._cast([*others, last])
-        return [*first, self.nudge(last)]
+            arguments = [x.astype(np.float64) for x in self.shuffled(count)]
+            coin, lowest = random.random(count) < 0.5, format.min_exponent - format.precision
+            limits = random.choice([lowest, format.min_exponent, format.max_exponent + 1], count)
+            exponent = np.where(coin, random.uniform(lowest, format.max_exponent, count), limits)
+            spread = partial(self._spread, count=count)
+            draw = Draw(arguments, format, random, coin, exponent, self.nudge, spread)
+            *first, last = self._cast(guide(self.function).related(draw))
+        return [*first, np.where(random.random(count) < 0.75, self.nudge(last), last)]
 
     def nudge(self, x: Array) -> Array:
         """Move each float by anything from no place to a good part of a binade."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mathkern.accuracy import reference
+from mathkern.accuracy.families import guide
 from mathkern.accuracy.floats import Array, Exact, distance, ordinal, spacing_exponent
 from mathkern.accuracy.subject import SCALED_BOUND, Subject
 from mathkern.accuracy.tally import Case, Tally
@@ -103,12 +104,12 @@ def _close_calls(
 ) -> tuple[Array, Array]:
     """Where the estimate cannot tell if the bound holds, and where not which float is nearest."""
     from_midpoint = np.min([0.5 - np.abs(value.offset) for _, value in pairs], axis=0)
-    if subject.function.family in ("exact", "shader"):
+    if subject.function.arithmetic:
         # These estimates are exact or rounded once. So they mislead only by landing on a midpoint,
-        # which in `mix` may be the inner step's.
-        (result, value), name = pairs[0], subject.function.name
-        disputed = (errors > 0) & (result != value.nearest) & (name in ("fma", "frac", "mix"))
-        return disputed, (from_midpoint == 0) & (name == "fma")
+        # which may be that of an inner step.
+        (result, value), can_mislead = pairs[0], guide(subject.function).rounds_twice
+        disputed = (errors > 0) & (result != value.nearest) & can_mislead
+        return disputed, (from_midpoint == 0) & can_mislead
     tolerance = reference.tolerance(subject.format)
     near_midpoint = (from_midpoint < tolerance) & (subject.format.bits < 64)
     at_stake = near_midpoint if subject.bound == 0.5 else np.abs(errors - bounds) < tolerance

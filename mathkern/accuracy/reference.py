@@ -8,6 +8,7 @@ import mpmath
 import numpy as np
 
 from mathkern.accuracy import formulas
+from mathkern.accuracy.families import guide
 from mathkern.accuracy.floats import Array, Exact, locate
 from mathkern.catalogue import Function
 from mathkern.formats import Format
@@ -34,8 +35,8 @@ def estimate(function: Function, format: Format, arguments: Sequence[Array]) -> 
     wide = np.longdouble if format.bits == 64 and HAS_EXTENDED else np.float64
     values = [locate(v, format) for v in formulas.evaluate(function, format, wide, *arguments)]
     if format.bits == 64 and not HAS_EXTENDED:
-        ordinary = np.isfinite(values[0].nearest) & (values[0].nearest != 0)
-        settle(function, format, arguments, values, np.flatnonzero(ordinary))
+        # Even a zero or an infinity may be wrong, as Windows' tgamma(-175.99999999999997) is.
+        settle(function, format, arguments, values, np.arange(len(arguments[0])))
     return values
 
 
@@ -53,7 +54,7 @@ def settle(
         at_pole = math.isinf(first) and function.pole is not None and function.pole(*point)
         if at_pole or math.isnan(first) or not all(map(math.isfinite, point)):
             continue
-        if function.name == "arctan2" and point[0] == 0:  # the sign of that zero decides
+        if guide(function).is_special(*point):
             continue
         for value, (nearest, offset) in zip(values, exactly(function, format, point), strict=True):
             if nearest == 0 and offset == 0:
@@ -67,15 +68,10 @@ def exactly(
     """From mpmath, each result at a finite point of the domain: its nearest float and offset."""
     with mpmath.workprec(_MPMATH_BITS):
         arguments = [mpmath.mpf(x) for x in point]
-        if function.name == "isnormal":
-            return [(float(abs(point[0]) >= format.min_normal), 0.0)]
-        if function.name == "mix":
-            x, y, a = arguments
-            rest = _round(mpmath.fsub(x, a * x, exact=True), format)[0]
-            return [_round(mpmath.fadd(a * y, rest, exact=True), format)]
-        results = function.exact(mpmath, *arguments)
-        if function.name == "frac":
-            results = min(results, 1 - format.epsilon / 2)
+        if in_format := guide(function).exact:
+            results = in_format(mpmath, format, lambda x: _round(x, format)[0], *arguments)
+        else:
+            results = function.exact(mpmath, *arguments)
         return [_round(r, format) for r in (results if isinstance(results, tuple) else [results])]
 
 

@@ -8,20 +8,21 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from tabulate import tabulate
 
 import mathkern
 from mathkern.accuracy import reference
 from mathkern.accuracy.subject import SCALED_BOUND
 from mathkern.accuracy.survey import Row
 from mathkern.accuracy.tally import Case, Tally
+from mathkern.compiler.host import host
 from mathkern.formats import FORMATS
-from mathkern.target import host
 
 HEADINGS = (
     *("function", "type", "worst", "at", "mean", "nearest", "reversals", "wrong"),
     *("inputs", "NumPy worst", "NumPy mean", "bound"),
 )
-_LEFT = ("function", "type", "at", "inputs", "bound")
+_LEFT = ("form", "function", "type", "at", "inputs", "bound")
 
 LEGEND = (
     "Errors are in ULP; those with * are in ULP of a scale, where the result cancels, and their "
@@ -59,23 +60,23 @@ def cells(row: Row) -> list[str]:
         row.dtype,
         worst(tally),
         "; ".join(_point(row, case) for case in (tally.worst, tally.worst_scaled) if case.error),
-        _figure(tally.mean),
+        figure(tally.mean),
         f"{share:.2f}%",
         str(tally.unmonotonic),
         str(tally.wrong + tally.asymmetric),
         "exhaustive" if row.exhaustive else f"{tally.inputs / 1e6:.1f}M searched",
         worst(row.numpy) if row.numpy else "",
-        _figure(row.numpy.mean) if row.numpy and not is_swept else "",
+        figure(row.numpy.mean) if row.numpy and not is_swept else "",
         f"{bound}: {'holds' if tally.holds else 'BROKEN'}",
     ]
 
 
 def worst(tally: Tally) -> str:
     cases = {"": tally.worst, "*": tally.worst_scaled}
-    return " ".join(_figure(case.error) + mark for mark, case in cases.items() if case.arguments)
+    return " ".join(figure(case.error) + mark for mark, case in cases.items() if case.arguments)
 
 
-def _figure(error: float) -> str:
+def figure(error: float) -> str:
     """Never rounded up to 1, which would read as a broken bound."""
     return f"{min(error, 0.999) if error < 1 else error:.3f}" if error < 1000 else f"{error:.1e}"
 
@@ -86,20 +87,20 @@ def _point(row: Row, case: Case) -> str:
     return ", ".join(map(str, np.array(case.point, np.float32 if is_short else None)))
 
 
+def table(rows: Sequence[Sequence[object]], headings: Sequence[str], style: str) -> str:
+    sides = ["left" if heading in _LEFT else "right" for heading in headings]
+    return str(tabulate(rows, headings, style, disable_numparse=True, colalign=sides))
+
+
 def text(rows: Sequence[Row]) -> str:
-    table = [HEADINGS, *map(cells, rows)]
-    columns = [column for column in zip(*table, strict=True) if any(column[1:])]
-    padded = [
-        [(str.ljust if c[0] in _LEFT else str.rjust)(cell, max(map(len, c))) for cell in c]
-        for c in columns
-    ]
-    return "\n".join("  ".join(line).rstrip() for line in zip(*padded, strict=True))
+    columns = zip(HEADINGS, *map(cells, rows), strict=True)
+    headings, *lines = zip(*(column for column in columns if any(column[1:])), strict=True)
+    return table(lines, headings, "plain")
 
 
 def markdown(rows: Sequence[Row]) -> str:
-    rule = ["---" if heading in _LEFT else "--:" for heading in HEADINGS]
-    table = [HEADINGS, rule, *map(cells, rows)]
-    return "\n".join("| " + " | ".join(line).replace("*", r"\*") + " |" for line in table)
+    escaped = [[cell.replace("*", r"\*") for cell in cells(row)] for row in rows]
+    return table(escaped, HEADINGS, "pipe")
 
 
 def faults(row: Row) -> list[str]:

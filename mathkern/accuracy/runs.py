@@ -11,6 +11,7 @@ from fractions import Fraction
 import numpy as np
 
 from mathkern.accuracy import formulas
+from mathkern.accuracy.families import guide
 from mathkern.accuracy.floats import Array, from_bits
 from mathkern.catalogue import Function
 from mathkern.formats import FLOAT32
@@ -27,7 +28,6 @@ _LAGRANGE = np.array(
         for n in _NODES
     ]
 )
-_ANGLES = ("sin", "cos", "tan", "sincos")
 
 
 class Runs:
@@ -47,11 +47,11 @@ class Runs:
             smooth = (misfit < RELATIVE_ERROR / 16 * np.abs(samples[..., :1])).all(axis=-1)
             smooth &= ((ratios > 0.5) & (ratios < 2)).all(axis=-1)
         self.rough = ~(smooth | self.constant).all(axis=0)
-        if function.family in ("exact", "shader"):  # these jump
+        if function.arithmetic:  # these jump
             self.rough[:] = True
         self.turns = None
         ends = from_bits(self.starts[0] + np.arange(2), FLOAT32)
-        if function.name in _ANGLES and self.rough.any() and 1 <= abs(ends[0]) < np.inf:
+        if guide(function).combine_turns and self.rough.any() and 1 <= abs(ends[0]) < np.inf:
             steps = float(ends[1] - ends[0]) * np.arange(RUN)
             self.turns = np.array([np.cos(steps), np.sin(steps)])
 
@@ -76,20 +76,17 @@ class Runs:
         return formulas.evaluate(self.function, FLOAT32, np.float64, from_bits(bits, FLOAT32))
 
     def _direct(self, starts: Array) -> list[Array]:
-        if self.turns is None:
+        combine = guide(self.function).combine_turns
+        if self.turns is None or combine is None:
             return self._formula(
                 starts.astype(np.uint32)[:, None] + np.arange(RUN, dtype=np.uint32)
             )
         x = from_bits(starts, FLOAT32).astype(np.float64)
         sine, cosine = np.sin(x), np.cos(x)
-        wanted = {"sin": [(sine, cosine)], "cos": [(cosine, -sine)]}
-        results = []
-        for weights in wanted.get(self.function.name, wanted["sin"] + wanted["cos"]):
-            results.append(np.column_stack(weights) @ self.turns)
+        sums = [np.column_stack(pair) @ self.turns for pair in ((sine, cosine), (cosine, -sine))]
         # The sums err by 2**-52 or so, which is too much of a small one.
-        small = np.flatnonzero(np.logical_or.reduce([np.abs(r) < 2.0**-8 for r in results]))
-        if self.function.name == "tan":
-            results = [results[0] / results[1]]
+        small = np.flatnonzero(np.minimum(*np.abs(sums)) < 2.0**-8)
+        results = list(combine(*sums))
         direct = self._formula(starts[small // RUN] + small % RUN)
         for values, mended in zip(results, direct, strict=True):
             values.ravel()[small] = mended

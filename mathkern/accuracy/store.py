@@ -11,11 +11,11 @@ from pathlib import Path
 
 from mathkern.accuracy.subject import Subject
 from mathkern.accuracy.tally import Tally
-from mathkern.target import host
-from mathkern.ufuncs import cache as loop_cache
-from mathkern.ufuncs import sources
-from mathkern.ufuncs.abi import Loop
-from mathkern.ufuncs.codegen.loop import loop_module
+from mathkern.compiler import cache as loop_cache
+from mathkern.compiler import sources
+from mathkern.compiler.host import host
+from mathkern.compiler.loop import loop_module
+from mathkern.compiler.operands import Loop
 
 
 def folder() -> Path:
@@ -29,12 +29,11 @@ def key(subject: Subject, library: str) -> str:
     if library == "numpy":
         code = version("scipy") if str(function.usual).startswith("scipy") else ""
     else:
-        loop = Loop(function, subject.format, correctly_rounded=subject.correctly_rounded)
+        loop = Loop.of(function, subject.format, correctly_rounded=subject.correctly_rounded)
         code = str(loop_module(loop, host()))
-    judges = sources.closure(["accuracy.search", "accuracy.sweep"])
     promises = subject.bound, subject.range, function.parity, function.ordinary
     setting = host(), platform.libc_ver(), version("numpy"), version("llvmlite")
-    own = sources.digest(path for path in judges if Path(path).parent.name == "accuracy")
+    own = sources.fingerprint("accuracy")
     return hashlib.sha256(f"{code} {promises} {setting} {own}".encode()).hexdigest()
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mathkern.accuracy.families import guide
 from mathkern.accuracy.floats import Array, locate
 from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS, Function
 from mathkern.formats import BFLOAT16, FLOAT32, FORMATS, Format
@@ -45,7 +46,8 @@ class Subject:
     @property
     def range(self) -> tuple[float, float]:
         low, high = map(float, locate(np.array(self.function.range, float), self.format).nearest)
-        return low, (1 - self.format.epsilon / 2 if self.function.name == "frac" else high)
+        highest = guide(self.function).highest
+        return low, highest(self.format) if highest else high
 
     def scale(self, *arguments: Array) -> Array:
         """Positive where the error is measured against a scale."""

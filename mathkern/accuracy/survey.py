@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ from mathkern.formats import FORMATS
 THOROUGH = 10_000_000
 _PARTS = 4
 """Of a sweep. Each takes a few seconds, and that is all that an interruption loses."""
+_MOST_ON_WINDOWS = 61
 _ONE_THREAD = dict.fromkeys(
     ("MATHKERN_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"
 )
@@ -138,11 +140,23 @@ def survey(
 
 @contextmanager
 def _pool(workers: int) -> Iterator[ProcessPoolExecutor]:
-    """Workers with one thread each, which Ctrl-C ends without a traceback."""
+    """Workers with one thread each."""
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_DFL))
+    workers = min(workers, _MOST_ON_WINDOWS) if os.name == "nt" else workers
+    pool = ProcessPoolExecutor(workers, context, _end_with_parent)
     with patch.dict(os.environ, _ONE_THREAD):
         try:
             yield pool
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _end_with_parent() -> None:
+    """Ctrl-C ends a worker without a traceback, and so does its parent's death."""
+
+    def watch() -> None:
+        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=watch, daemon=True).start()

@@ -11,9 +11,9 @@ from typing import Any as _Any
 import numpy as _np
 
 from mathkern import catalogue as _catalogue
+from mathkern.compiler.operands import Loop as _Loop
 from mathkern.cuda.calls import array_function as _array_function
 from mathkern.formats import FORMATS as _FORMATS
-from mathkern.ufuncs.abi import Loop as _Loop
 
 
 def _functions(names: tuple[str, ...], rounded: bool) -> dict[str, _Callable[..., _Any]]:
@@ -49,7 +49,7 @@ def ptx(name: str, dtype: _Any, *, correctly_rounded: bool = False) -> str:
         raise ValueError(f"dtype must be one of {', '.join(_FORMATS)}, not {given!r}")
     if correctly_rounded and given != "float32":
         raise ValueError(f"the correctly rounded forms are for float32, not {given}")
-    loop = _Loop(function, _FORMATS[given], correctly_rounded=correctly_rounded)
+    loop = _Loop.of(function, _FORMATS[given], correctly_rounded=correctly_rounded)
     return function_ptx(loop, f"mathkern_{name}_{given}" + "_rounded" * correctly_rounded)
 
 

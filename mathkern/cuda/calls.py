@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+import mathkern
 from mathkern.catalogue import FUNCTIONS
+from mathkern.compiler.promotion import RULES, Rules
 from mathkern.cuda.libraries import cupy, library_of, refusal
 from mathkern.cuda.plans import Plan, plan
 from mathkern.cuda.variants import VECTOR_BYTES
-from mathkern.jit.rules import Rules
 
 
 def array_function(name: str, correctly_rounded: bool = False) -> Callable[..., Any]:
@@ -19,9 +20,7 @@ def array_function(name: str, correctly_rounded: bool = False) -> Callable[..., 
 
     @cache
     def rules() -> Rules:
-        from mathkern.ufuncs.factory import ufunc
-
-        return Rules(ufunc(name, correctly_rounded), function, correctly_rounded)
+        return RULES[getattr(mathkern.correctly_rounded if correctly_rounded else mathkern, name)]
 
     def call(*arguments: Any, out: Any = None) -> Any:
         operands = list(arguments)

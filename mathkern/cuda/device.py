@@ -5,12 +5,13 @@ from functools import cache
 
 from llvmlite import ir
 
-from mathkern.cuda.expansion import GPU, cast, evaluate, word
+from mathkern.compiler.backend import assembly
+from mathkern.compiler.loader import in_default_mode
+from mathkern.compiler.operands import Loop
+from mathkern.cuda.expansion import cast, evaluate, word
 from mathkern.formats import DType
 from mathkern.lanes import storage
-from mathkern.lanes.compiler import assembly
-from mathkern.ufuncs.abi import Loop
-from mathkern.ufuncs.linker import in_default_mode
+from mathkern.lanes.targets.nvptx import GPU
 
 _CONSTRAINTS = {16: "h", 32: "r", 64: "l"}
 """The letter for a register of this many bits, in inline assembly."""
@@ -19,9 +20,8 @@ _CONSTRAINTS = {16: "h", 32: "r", 64: "l"}
 @in_default_mode
 def function_ptx(loop: Loop, symbol: str) -> str:
     """It returns the first result, and stores a second through a pointer, as C's `frexp` does."""
-    function, module = loop.function, ir.Module(str(loop))
-    types = [storage.element_type(k, loop.format) for k in function.inputs + function.outputs]
-    count = len(function.inputs)
+    module, count = ir.Module(str(loop)), len(loop.inputs)
+    types = [storage.element_type(dtype) for dtype in loop.dtypes]
     parameters = [*types[:count], *(other.as_pointer() for other in types[count + 1 :])]
     defined = ir.Function(module, ir.FunctionType(types[count], parameters), symbol)
     builder = ir.IRBuilder(defined.append_basic_block())

@@ -1,22 +1,17 @@
 """A kernel expanded for one GPU thread, and the conversions around it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from llvmlite import ir
 
-from mathkern.formats import FORMATS, DType
-from mathkern.kernels.declaration import find_kernel
+from mathkern.compiler.expansion import expand
+from mathkern.compiler.operands import Loop
+from mathkern.formats import DType, format_of
 from mathkern.lanes import convert, halves, storage
-from mathkern.lanes.scope import INT32, Scope
-from mathkern.lanes.values import Lanes
-from mathkern.target import Target
-from mathkern.ufuncs.abi import Loop
-
-GPU = Target("nvptx64-nvidia-cuda", "sm_75", "")
-"""The oldest that CUDA 13 supports. The driver compiles its PTX for any later card."""
-
-AMPERE = replace(GPU, cpu="sm_80")
+from mathkern.lanes.scope import INT32, Scope, as_vector
+from mathkern.lanes.target import Target
+from mathkern.lanes.targets.nvptx import GPU
+from mathkern.lanes.values import Lanes, float_type
 
 
 def word(size: int) -> ir.IntType:
@@ -32,17 +27,10 @@ def evaluate(
     target: Target = GPU,
 ) -> list[list[ir.Value]]:
     """From the lanes of each input to those of each output."""
-    scope, format = Scope(builder, target, len(inputs[0])), loop.format
-    kernel = find_kernel(loop.function, format, loop.correctly_rounded)
-    arguments = [
-        storage.unpack(scope, [_register(builder, w, kind == "f") for w in words], kind, format)
-        for words, kind in zip(inputs, loop.function.inputs, strict=True)
-    ]
-    results = kernel.shortcuts[last](*arguments[:-1]) if last is not None else kernel(*arguments)
-    return [
-        [_word(builder, register) for register in storage.pack(result, format)]
-        for result in (results if isinstance(results, tuple) else (results,))
-    ]
+    pairs = zip(inputs, loop.inputs, strict=True)
+    stored = [[_register(builder, value, dtype) for value in words] for words, dtype in pairs]
+    outputs = expand(Scope(builder, target, len(inputs[0])), loop, stored, last)
+    return [[_word(builder, register) for register in output] for output in outputs]
 
 
 def cast(builder: ir.IRBuilder, value: ir.Value, source: DType, wanted: DType) -> ir.Value:
@@ -50,33 +38,30 @@ def cast(builder: ir.IRBuilder, value: ir.Value, source: DType, wanted: DType) -
     if source == wanted:
         return value
     is_signed = source.kind == "i"
-    if wanted.name not in FORMATS:
+    if not (format := format_of(wanted)):
         extend = builder.sext if is_signed else builder.zext
         resize = extend if wanted.itemsize > source.itemsize else builder.trunc
         return resize(value, word(wanted.itemsize))
-    scope, format = Scope(builder, GPU, 1), FORMATS[wanted.name]
-    working = storage.working_format(format)
-    if source.name in FORMATS:
-        x = storage.unpack(scope, [_register(builder, value, True)], "f", FORMATS[source.name])
+    scope, working = Scope(builder, GPU, 1), storage.working_format(format)
+    if format_of(source):
+        x = storage.unpack(scope, [_register(builder, value, source)], source, format)
         assert isinstance(x, Lanes)
     else:
         to_float = builder.sitofp if is_signed else builder.uitofp
-        floats = ir.VectorType(storage.element_type("f", working), 1)
-        x = Lanes(scope, working, [to_float(_register(builder, value, False), floats)])
+        floats = ir.VectorType(float_type(working), 1)
+        x = Lanes(scope, working, [to_float(_register(builder, value, source), floats)])
     if wanted.name == "float16":  # one instruction rounds, even from float64
         return _word(builder, builder.fptrunc(x.registers[0], ir.VectorType(ir.HalfType(), 1)))
     x = convert(x, working)
-    (result,) = storage.pack(halves.nearest(x, format) if format.bits == 16 else x, format)
+    (result,) = storage.pack(halves.nearest(x, format) if format.bits == 16 else x, wanted)
     return _word(builder, result)
 
 
-_FLOATS = {16: halves.STORED, 32: ir.FloatType(), 64: ir.DoubleType()}
 _BITS = {ir.HalfType(): 16, ir.FloatType(): 32, ir.DoubleType(): 64}
 
 
-def _register(builder: ir.IRBuilder, value: ir.Value, is_float: bool) -> ir.Value:
-    value = builder.bitcast(value, _FLOATS[value.type.width]) if is_float else value
-    return builder.insert_element(ir.VectorType(value.type, 1)(ir.Undefined), value, INT32(0))
+def _register(builder: ir.IRBuilder, value: ir.Value, dtype: DType) -> ir.Value:
+    return as_vector(builder, builder.bitcast(value, storage.element_type(dtype)))
 
 
 def _word(builder: ir.IRBuilder, register: ir.Value) -> ir.Value:

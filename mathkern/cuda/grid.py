@@ -6,11 +6,13 @@ from functools import partial, reduce
 import numpy as np
 from llvmlite import ir
 
-from mathkern.cuda.expansion import AMPERE, GPU, cast, evaluate, word
+import mathkern
+from mathkern.compiler.backend import assembly
+from mathkern.compiler.expansion import kernel_of
+from mathkern.cuda.expansion import cast, evaluate, word
 from mathkern.cuda.variants import TABLE_BYTES, VECTOR_BYTES, Variant
-from mathkern.kernels.declaration import find_kernel
-from mathkern.lanes.compiler import assembly
 from mathkern.lanes.scope import INT32, Scope
+from mathkern.lanes.targets.nvptx import AMPERE, GPU
 
 WORD = word(8)
 GLOBAL, SHARED = 1, 3  # NVPTX's address spaces
@@ -35,8 +37,7 @@ def kernel_ptx(variant: Variant) -> str:
 
 def shortcuts(variant: Variant) -> str:
     """The values that `Variant.last` can take, as text for the cache."""
-    loop = variant.loop
-    return " ".join(map(str, find_kernel(loop.function, loop.format).shortcuts))
+    return " ".join(map(str, kernel_of(variant.loop).shortcuts))
 
 
 class _Grid:
@@ -193,8 +194,6 @@ class _Grid:
         return array
 
     def tabulate(self) -> bytes:
-        from mathkern.ufuncs.factory import ufunc
-
         every_input = np.arange(1 << 16, dtype=np.uint16).view(self.dtypes[0])
         with np.errstate(all="ignore"):
-            return bytes(ufunc(self.variant.loop.function.name)(every_input).tobytes())
+            return bytes(getattr(mathkern, self.variant.loop.function.name)(every_input).tobytes())

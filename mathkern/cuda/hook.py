@@ -5,7 +5,7 @@ from importlib import import_module
 from types import ModuleType
 
 
-def register(cuda: ModuleType) -> None:
+def meet(cuda: ModuleType) -> None:
     """Takes `numba.cuda` once it is imported. Whatever that is, the ufuncs must still work."""
     if getattr(cuda, "implementation", None) != "NVIDIA" or cuda.config.ENABLE_CUDASIM:
         return  # Numba's retired target, or the simulator, which calls the ufuncs themselves

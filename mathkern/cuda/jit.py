@@ -15,16 +15,13 @@ from numba.cuda.descriptor import cuda_target
 from numba.cuda.models import FloatModel, register_model
 from numba.cuda.typing.templates import AbstractTemplate
 
-from mathkern.catalogue import Function
+from mathkern.compiler.literals import FloatLiteral, Marking
+from mathkern.compiler.operands import Loop
+from mathkern.compiler.promotion import Argument, Rules, observe
 from mathkern.cuda.device import call_inline
 from mathkern.cuda.expansion import word
 from mathkern.cuda.variants import resolve
 from mathkern.formats import DType, dtype_named
-from mathkern.jit.internals import FloatLiteral
-from mathkern.jit.literals import Marking
-from mathkern.jit.rules import Argument, Rules
-from mathkern.ufuncs import factory
-from mathkern.ufuncs.abi import Loop
 
 
 class _MarkConstants(Marking, Rewrite):
@@ -34,12 +31,12 @@ class _MarkConstants(Marking, Rewrite):
 def register() -> None:
     register_rewrite("before-inference")(_MarkConstants)
     register_model(FloatLiteral)(lambda manager, _: FloatModel(manager, types.float64))
-    factory.observe(_install)
+    observe(_install)
 
 
-def _install(ufunc: np.ufunc, function: Function, correctly_rounded: bool) -> None:
+def _install(rules: Rules) -> None:
     """At once, since the compiler may be in the middle of typing a call."""
-    rules = Rules(ufunc, function, correctly_rounded)
+    ufunc = rules.ufunc
 
     class Template(AbstractTemplate):
         key, prefer_literal = ufunc, True
@@ -70,8 +67,6 @@ def _resolve(rules: Rules, given: Sequence[Any]) -> tuple[Loop, tuple[DType, ...
         raise errors.TypingError(rules.refusal([types.unliteral(each) for each in given]))
     literals = {types.IntegerLiteral: int, FloatLiteral: float}
     arguments: list[Argument] = [literals.get(type(each)) or _dtype(each) for each in given]
-    if not any(isinstance(argument, np.dtype) for argument in arguments):
-        arguments = [np.dtype(argument) for argument in arguments]  # nothing to adapt to
     try:
         return resolve(rules, arguments)
     except TypeError as error:
@@ -83,7 +78,11 @@ def _lower(
 ) -> ir.Value:
     """Even conversions happen in the assembly, since fast-math ones flush subnormals."""
     loop, dtypes = _resolve(rules, signature.args)
-    given = tuple(map(_dtype, signature.args))
+    given, values = list(map(_dtype, signature.args)), list(values)
+    for k, written in enumerate(signature.args):
+        if isinstance(written, types.IntegerLiteral) and dtypes[k].kind != "i":
+            # NumPy rounds a Python integer to float64 on its way to any other float.
+            given[k], values[k] = np.dtype(float), ir.DoubleType()(float(written.literal_value))
     words = [
         builder.bitcast(value, word(dtype.itemsize))
         if dtype.kind == "f"
@@ -93,6 +92,6 @@ def _lower(
     wanted = [context.get_value_type(_numba_type(dtype)) for dtype in dtypes[len(values) :]]
     results = [
         builder.trunc(bits, to) if isinstance(to, ir.IntType) else builder.bitcast(bits, to)
-        for bits, to in zip(call_inline(builder, loop, given, words), wanted, strict=True)
+        for bits, to in zip(call_inline(builder, loop, tuple(given), words), wanted, strict=True)
     ]
     return context.make_tuple(builder, signature.return_type, results) if wanted[1:] else results[0]

@@ -9,22 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from mathkern.catalogue import CORRECTLY_ROUNDED
+from mathkern.compiler import cache as disk
+from mathkern.compiler.loader import in_default_mode
+from mathkern.compiler.promotion import Rules
 from mathkern.cuda.libraries import Layout, Library, Shape, cupy, load_kernel, refusal
 from mathkern.cuda.variants import TABLE_BYTES, Variant, resolve
 from mathkern.cuda.walks import arrange, extent
 from mathkern.formats import FORMATS, DType
-from mathkern.jit.rules import Rules
-from mathkern.ufuncs import cache as disk
-from mathkern.ufuncs.linker import in_default_mode
+from mathkern.startup import first_use
 
 TABULATE_FROM = 1 << 23
 """16-bit elements, enough to repay copying a table to each processor."""
 
 _TILES_PER_TABLE = 3
 """Fewer would copy it too often, and more would leave some processors idle at the end."""
-
-_QUICKER_THAN_A_TABLE = ("exp", "exp2", "rsqrt", "degrees", "radians")
 
 
 @dataclass(frozen=True)
@@ -157,7 +155,8 @@ def _repays_table(variant: Variant, count: int, device: int) -> bool:
         format.bits == 16
         and variant.vectors
         and count >= TABULATE_FROM
-        and function.name in set(CORRECTLY_ROUNDED).difference(_QUICKER_THAN_A_TABLE)
+        and function.rounds_correctly
+        and not function.cheap
         and [str(dtype) for dtype in variant.stored] == [format.name] * 2
         and cupy().cuda.Device(device).attributes["MaxSharedMemoryPerBlockOptin"] >= TABLE_BYTES
     )
@@ -170,13 +169,12 @@ def _kernel(variant: Variant, device: int, shared_bytes: int) -> Callable[..., N
 
 
 @cache
-@in_default_mode
 def _generated(emitter: str, variant: Variant) -> str:
     """What a function of `grid` returns, from the disk if it can. The driver keeps its own part."""
 
+    @in_default_mode
     def make() -> bytes:
         text: str = getattr(import_module("mathkern.cuda.grid"), emitter)(variant)
         return text.encode()
 
-    modules = ["cuda.grid", f"kernels.{variant.loop.function.family}"]
-    return disk.obtain(f"{emitter}-{variant.loop}", str(variant), modules, make).decode()
+    return first_use(disk.obtain, f"{emitter}-{variant.loop}", str(variant), make).decode()

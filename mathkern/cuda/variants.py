@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
+from mathkern.compiler.operands import Loop
+from mathkern.compiler.promotion import Argument, Rules
 from mathkern.formats import DType
-from mathkern.jit.rules import Argument, Rules
-from mathkern.ufuncs.abi import Loop
 
 VECTOR_BYTES = 16
 """The widest access that a thread can make."""
@@ -16,11 +16,7 @@ TABLE_BYTES = 2 << 16
 
 def resolve(rules: Rules, arguments: Sequence[Argument]) -> tuple[Loop, tuple[DType, ...]]:
     """The loop that the ufunc would run, and the types of its operands. Else a `TypeError`."""
-    ufunc = rules.ufunc
-    try:
-        dtypes = ufunc.resolve_dtypes((*arguments, *[None] * ufunc.nout))
-    except TypeError:
-        raise TypeError(rules.refusal(arguments)) from None
+    dtypes = rules.resolve(arguments)
     if (loop := rules.loop(dtypes)) is None:
         raise TypeError(f"{rules} has no GPU kernel for {dtypes[0]}: convert to a real float type")
     return loop, dtypes

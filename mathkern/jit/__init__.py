@@ -1,25 +1,24 @@
 """mathkern's functions inside Numba's compiled code.
 
-`rules` picks the types, `overloads` turns a call into a call of a `Form`, LLVM's loop vectorizer
-widens it, and `linking` then puts the kernel itself in its place.
+`overloads` turns a call into a call of a `Form`, LLVM's loop vectorizer widens it, and `linking`
+then puts the kernel itself in its place.
 """
 
+from types import ModuleType
 from typing import Any
 
-PREFIX = "mathkern.form."
-"""How the LLVM name of every form begins."""
 
-
-def register() -> None:
-    """The `numba_extensions` entry point. It makes no ufunc and compiles nothing."""
+def meet(numba: ModuleType) -> None:
+    """Takes Numba once it is imported. This makes no ufunc and compiles nothing."""
     from numba.core.rewrites.registry import register_rewrite
 
-    from mathkern.jit import internals, literals, overloads
-    from mathkern.ufuncs import factory
+    from mathkern.compiler import literals, promotion
+    from mathkern.jit import internals, overloads
 
     register_rewrite("before-inference")(literals.MarkConstants)
-    internals.around_optimization(PREFIX, _optimize)
-    factory.observe(overloads.install)
+    internals.around_optimization(_optimize)
+    internals.refuse_stale_kernels()
+    promotion.observe(overloads.install)
 
 
 def _optimize(library: Any) -> None:

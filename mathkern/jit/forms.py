@@ -3,27 +3,25 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 
+import numpy as np
 from llvmlite import ir
 
 from mathkern.catalogue import FUNCTIONS
-from mathkern.formats import FLOAT32, FLOAT64
-from mathkern.jit import PREFIX, internals
-from mathkern.kernels.declaration import Kernel, find_kernel
+from mathkern.compiler.expansion import expand, kernel_of
+from mathkern.compiler.operands import Loop
+from mathkern.compiler.promotion import RULES
+from mathkern.formats import DType
+from mathkern.jit import internals
+from mathkern.jit.internals import PREFIX
+from mathkern.kernels.declaration import Kernel
 from mathkern.lanes import storage
-from mathkern.lanes.scope import INT32, Scope
-from mathkern.target import Target
-from mathkern.ufuncs.abi import Loop
+from mathkern.lanes.scope import INT32, VOID, Scope, as_vector
+from mathkern.lanes.target import Target
 
 VECTOR_LANES = (2, 4, 8, 16, 32)
 """What the vectorizer may ask for: a register of the types that the loop loads and stores."""
 
-_LOOPS = {
-    str(loop): loop
-    for facts in product(FUNCTIONS.values(), (FLOAT32, FLOAT64), (64, 32), (False, True))
-    for loop in [Loop(*facts)]
-}
 _NAME = re.compile(rf"{PREFIX}([\w-]+)\.(\d+)x(\d+)(?:\.(.+))?")
 
 
@@ -43,7 +41,7 @@ class Form:
         if not (match := _NAME.fullmatch(name)):
             return None
         loop, lanes, calls, last = match.groups()
-        return Form(_LOOPS[loop], int(lanes), int(calls), float(last) if last else None)
+        return Form(_loop_named(loop), int(lanes), int(calls), float(last) if last else None)
 
     def __str__(self) -> str:
         shortcut = "" if self.last is None else f".{self.last}"
@@ -51,24 +49,29 @@ class Form:
 
     @property
     def kernel(self) -> Kernel:
-        whole = find_kernel(self.loop.function, self.loop.format, self.loop.correctly_rounded)
-        return whole if self.last is None else Kernel(whole.shortcuts[self.last])
+        return kernel_of(self.loop, self.last)
 
     @property
     def type(self) -> ir.FunctionType:
         """Even one result is in a structure: Numba marks calls that return a float as fast-math."""
-        function = self.loop.function
-        integer = ir.IntType(self.loop.integer_bits)
-        inputs = [self._operand(integer if k == "i" else self._element(k)) for k in function.inputs]
-        results = ir.LiteralStructType([self._operand(self._element(k)) for k in function.outputs])
+        inputs = list(map(self._operand, self.loop.inputs))
+        results = ir.LiteralStructType(list(map(self._operand, self.loop.outputs)))
         returns = results if self.calls == 1 else ir.ArrayType(results, self.calls)
         return ir.FunctionType(returns, inputs * self.calls)
 
-    def _element(self, kind: str) -> ir.Type:
-        return storage.element_type(kind, self.loop.format)
-
-    def _operand(self, element: ir.Type) -> ir.Type:
+    def _operand(self, dtype: DType) -> ir.Type:
+        element = storage.element_type(dtype)
         return element if self.lanes == 1 else ir.VectorType(element, self.lanes)
+
+
+def _loop_named(text: str) -> Loop:
+    """A function from Numba's cache may call a form that this process has never declared."""
+    name, *types = text.removesuffix("-rounded").split("-")
+    known = FUNCTIONS | {rules.function.name: rules.function for rules in RULES.values()}
+    if name not in known:
+        raise LookupError(f"compiled code calls {name}, which mathkern does not know")
+    dtypes = known[name].dtypes(*map(np.dtype, types))
+    return Loop(known[name], dtypes, text.endswith("-rounded"))
 
 
 def declare(module: ir.Module, loop: Loop) -> ir.Function:
@@ -85,7 +88,11 @@ def declare(module: ir.Module, loop: Loop) -> ir.Function:
         for function in declared:
             internals.add_attributes(function, "nounwind willreturn speculatable memory(none)")
         internals.add_attributes(declared[0], f'"vector-function-abi-variant"="{variants}"')
-        _keep(module, declared[1:])
+        mark = internals.release_mark()
+        marks = (
+            [] if mark in module.globals else [ir.Function(module, ir.FunctionType(VOID, []), mark)]
+        )
+        _keep(module, [*declared[1:], *marks])
     return module.globals[str(scalar)]
 
 
@@ -107,26 +114,15 @@ def define(form: Form, target: Target) -> ir.Module:
     function.attributes.add("nounwind")
     builder = ir.IRBuilder(function.append_basic_block())
     scope = Scope(builder, target, form.lanes * form.calls)
-    kinds, format = form.loop.function.inputs, form.loop.format
+    count = len(form.loop.inputs)
 
     # A caller's fast-math promises about an argument (finite, say) must stop here.
-    frozen = [internals.freeze(builder, argument) for argument in function.args]
-    vectors = [_as_vector(builder, argument) for argument in frozen]
-    arguments = [
-        storage.unpack(scope, vectors[k :: len(kinds)], kind, format)
-        for k, kind in enumerate(kinds)
-    ]
-    results = form.kernel(*arguments[: None if form.last is None else -1])
+    vectors = [as_vector(builder, internals.freeze(builder, each)) for each in function.args]
+    outputs = expand(scope, form.loop, [vectors[k::count] for k in range(count)], form.last)
     returned = function.return_value.type(ir.Undefined)
-    for k, result in enumerate(results if isinstance(results, tuple) else (results,)):
-        for call, vector in enumerate(scope.regroup(storage.pack(result, format), form.lanes)):
+    for k, output in enumerate(outputs):
+        for call, vector in enumerate(scope.regroup(output, form.lanes)):
             value = builder.extract_element(vector, INT32(0)) if form.lanes == 1 else vector
             returned = builder.insert_value(returned, value, [call, k][form.calls == 1 :])
     builder.ret(returned)
     return module
-
-
-def _as_vector(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
-    if isinstance(value.type, ir.VectorType):
-        return value
-    return builder.insert_element(ir.VectorType(value.type, 1)(ir.Undefined), value, INT32(0))

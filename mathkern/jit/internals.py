@@ -7,34 +7,21 @@ from typing import Any
 import numpy as np
 from llvmlite import binding, ir
 from numba.core import types
+from numba.core.caching import IndexDataCacheFile
 from numba.core.codegen import CPUCodeLibrary
 from numba.core.registry import cpu_target
 from numba.core.typing.npydecl import Numpy_rules_ufunc
 from numba.core.typing.templates import AbstractTemplate
-from numba.extending import models, register_model
 
-from mathkern.target import Target
+from mathkern.compiler import sources
 
-
-class MarkedInt(int):
-    """A constant that Numba types as an `IntegerLiteral`."""
+PREFIX = "mathkern.form."
+"""How the LLVM name of every form begins."""
 
 
-class MarkedFloat(float):
-    """A constant that Numba types as a `FloatLiteral`."""
-
-
-class FloatLiteral(types.Literal, types.Float):  # type: ignore[type-arg, unused-ignore]
-    def __init__(self, value: float) -> None:
-        self._literal_init(float(value))  # type: ignore[attr-defined]
-        types.Number.__init__(self, f"Literal[float]({value!r})")
-        self.bitwidth = 64  # type: ignore[misc]
-
-
-_literal_types: dict[type, Any] = types.Literal.ctor_map
-_literal_types[MarkedInt] = lambda value: types.IntegerLiteral(int(value))
-_literal_types[MarkedFloat] = FloatLiteral
-register_model(FloatLiteral)(lambda manager, _: models.FloatModel(manager, types.float64))
+def release_mark() -> str:
+    """A name that is declared beside the forms, and that only this release's code has."""
+    return f"{PREFIX}of.{sources.fingerprint()}"
 
 
 class Library:
@@ -44,8 +31,9 @@ class Library:
         self._library, self._optimize = library, optimize
 
     @property
-    def target(self) -> Target:
-        return Target(*self._library.codegen.magic_tuple())
+    def processor(self) -> tuple[str, str, str]:
+        """LLVM's triple, CPU and features."""
+        return self._library.codegen.magic_tuple()  # type: ignore[no-any-return]
 
     @property
     def module(self) -> binding.ModuleRef:
@@ -67,18 +55,38 @@ class Library:
         self._library._shared_module = shared
 
 
-def around_optimization(prefix: str, optimize: Callable[[Library], None]) -> None:
-    """Hand over each library that names a function with this prefix. The others never notice."""
+def around_optimization(optimize: Callable[[Library], None]) -> None:
+    """Hand over each library that names a form. The others never notice."""
     usual = CPUCodeLibrary._optimize_final_module
 
     @wraps(usual)
     def hook(library: Any) -> None:
-        if any(function.name.startswith(prefix) for function in library._final_module.functions):
+        if any(function.name.startswith(PREFIX) for function in library._final_module.functions):
             optimize(Library(library, usual))
         else:
             usual(library)
 
     CPUCodeLibrary._optimize_final_module = hook  # type: ignore[method-assign]
+
+
+def refuse_stale_kernels() -> None:
+    """Numba checks only the file that defines a cached function, which holds our kernels too.
+
+    An entry with another release's is taken for missing, so Numba compiles and overwrites it.
+    """
+    usual = IndexDataCacheFile.load
+
+    def holds(entry: Any, name: str) -> bool:
+        if isinstance(entry, tuple):
+            return any(holds(part, name) for part in entry)
+        return isinstance(entry, bytes) and name.encode() in entry
+
+    @wraps(usual)
+    def load(file: Any, key: Any) -> Any:
+        entry = usual(file, key)
+        return None if holds(entry, PREFIX) and not holds(entry, release_mark()) else entry
+
+    IndexDataCacheFile.load = load  # type: ignore[method-assign]
 
 
 def is_ufunc_loop(function: binding.ValueRef) -> bool:

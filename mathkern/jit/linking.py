@@ -11,16 +11,19 @@ from dataclasses import replace
 from functools import cache
 from itertools import count, groupby
 
+import numba
 from llvmlite import binding, ir
 
-from mathkern.jit import PREFIX, forms, internals
+from mathkern.compiler import backend
+from mathkern.compiler.float_mode import default_float_mode
+from mathkern.compiler.loader import in_default_mode
+from mathkern.compiler.loop import schedule_loop
+from mathkern.compiler.words import Code
+from mathkern.jit import forms, internals
 from mathkern.jit.forms import Form
-from mathkern.lanes import compiler
-from mathkern.target import Target
-from mathkern.ufuncs.codegen.loop import plan_loop
-from mathkern.ufuncs.codegen.processor import default_float_mode
-from mathkern.ufuncs.codegen.words import Code
-from mathkern.ufuncs.linker import in_default_mode
+from mathkern.jit.internals import PREFIX
+from mathkern.lanes.target import Target
+from mathkern.lanes.targets import target_for
 
 _CALL = re.compile(
     rf"  (?P<result>%\S+) = (?:tail )?call [^@]*@(?P<form>{PREFIX}[\w.-]+)"
@@ -33,9 +36,10 @@ _KEPT = re.compile(rf"ptr @{PREFIX}[\w.-]+")
 
 @in_default_mode
 def optimize(library: internals.Library) -> None:
-    target = library.target
-    if target.is_x86:
-        library.module = binding.parse_assembly(_tune_functions(str(library.module)))
+    target = target_for(*library.processor)
+    if target.loop_attributes:
+        text = _HEADER.sub(rf"\g<0> {target.loop_attributes}", str(library.module))
+        library.module = binding.parse_assembly(text)
     with _vectorizer_options(target):
         library.optimize()
     for loop in [f for f in library.module.functions if internals.is_ufunc_loop(f)]:
@@ -44,24 +48,20 @@ def optimize(library: internals.Library) -> None:
     text, used = _fuse_calls(str(library.module), target)
     library.module = binding.parse_assembly(text)
     _inline(library.module, used, target)
-
-
-def _tune_functions(text: str) -> str:
-    """Give every function two attributes that x86 needs.
-
-    Intel's tuning would keep loops to 256 bits, which suits only those that wait for memory. And
-    without a frame pointer LLVM cannot align the stack, so each spill would span two cache lines.
-    """
-    return _HEADER.sub(r'\g<0> "prefer-vector-width"="512" "frame-pointer"="all"', text)
+    if missed := [
+        f.name for f in library.module.functions if f.is_declaration and PREFIX in f.name
+    ]:
+        raise RuntimeError(  # the call would jump to address 0
+            f"mathkern found no way to put {missed[0]} into this function: Numba "
+            f"{numba.__version__} or its LLVM writes the call in a form that it does not know"
+        )
 
 
 @contextmanager
 def _vectorizer_options(target: Target) -> Iterator[None]:
-    """Two of LLVM's options, with the value wanted and the default. Neither changes a result."""
+    """LLVM's options, with the value wanted and the default. None changes a result."""
     # Only a "small" loop is interleaved, but a kernel is a long chain that needs company.
-    options = {"small-loop-cost": (2000, 20)}
-    if target.is_x86:  # add up a sum lane by lane, in its order, as AArch64 does anyway
-        options["force-ordered-reductions"] = (1, 0)
+    options = {"small-loop-cost": (2000, 20), **target.vectorizer_options}
 
     def set_all(which: int) -> None:
         for name, values in options.items():
@@ -84,7 +84,7 @@ def _silence(module: binding.ModuleRef, loop: binding.ValueRef, target: Target) 
     with default_float_mode(code):
         code.builder.call(inner, outer.args)
     code.builder.ret_void()
-    module.link_in(compiler.optimize(wrapper, _machine(target)))
+    module.link_in(backend.optimize(wrapper, _machine(target)))
     module.get_function(name).linkage = linkage
     module.get_function(inner.name).linkage = "internal"
 
@@ -132,7 +132,7 @@ def _called_form(line: str) -> Form | None:
 
 def _most_calls(form: Form, target: Target) -> int:
     """As many as make a step of the ufunc's own loop."""
-    return 1 if form.lanes == 1 else max(1, plan_loop(form.loop, target).step // form.lanes)
+    return 1 if form.lanes == 1 else max(1, schedule_loop(form.loop, target).step // form.lanes)
 
 
 def _release(line: str) -> str:
@@ -160,7 +160,7 @@ def _inline(module: binding.ModuleRef, used: set[Form], target: Target) -> None:
 
 @cache
 def _definition(form: Form, target: Target) -> binding.ModuleRef:
-    return compiler.optimize(forms.define(form, target), _machine(target))
+    return backend.optimize(forms.define(form, target), _machine(target))
 
 
-_machine = cache(compiler.target_machine)
+_machine = cache(backend.target_machine)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from inspect import Parameter, Signature
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -12,23 +12,36 @@ from numba import from_dtype, types
 from numba.core.errors import TypingError
 from numba.np.numpy_support import as_dtype
 
-from mathkern.catalogue import Function
+from mathkern.compiler.literals import FloatLiteral
+from mathkern.compiler.operands import Loop
+from mathkern.compiler.promotion import Argument, Rules, numpy_twin
+from mathkern.formats import DType
 from mathkern.jit import integers, internals
-from mathkern.jit.rules import Argument, Choice, Rules
-from mathkern.ufuncs.factory import numpy_twin
 
 
-def install(ufunc: np.ufunc, function: Function, correctly_rounded: bool) -> None:
-    rules = Rules(ufunc, function, correctly_rounded)
-    internals.add_function(ufunc, partial(_infer, rules), partial(_lower, rules))
+class Choice(NamedTuple):
+    inputs: tuple[DType, ...]
+    outputs: tuple[DType, ...]
+    loop: Loop | None
+    """None for the arithmetic that has no kernel, such as that of integers."""
+
+
+def install(rules: Rules) -> None:
+    internals.add_function(rules.ufunc, partial(_infer, rules), partial(_lower, rules))
 
 
 def _choose(rules: Rules, inputs: Sequence[Any]) -> Choice:
-    arguments = [_argument(given) for given in inputs]
+    """Compiled code has no float16, so the small integers that NumPy takes there go to float32."""
+    arguments, count = [_argument(given) for given in inputs], rules.ufunc.nin
     numbers = [argument for argument in arguments if argument is not None]
-    choice = rules.choose(numbers) if len(numbers) == len(inputs) == rules.ufunc.nin else None
-    if choice and all(map(_holds, choice.inputs, inputs)):
-        return choice
+    if "i" in rules.function.inputs:  # an exponent says nothing of the float's type
+        numbers = [np.dtype(number) for number in numbers]
+    with suppress(TypeError):
+        if len(numbers) == len(inputs) == count:
+            resolved = rules.resolve(numbers)
+            dtypes = tuple(np.dtype(np.float32) if d == np.float16 else d for d in resolved)
+            if all(map(_holds, dtypes, inputs)):
+                return Choice(dtypes[:count], dtypes[count:], rules.loop(dtypes))
     raise TypingError(rules.refusal([types.unliteral(given) for given in inputs]))
 
 
@@ -42,7 +55,7 @@ def _holds(dtype: np.dtype[Any], given: Any) -> bool:
 def _argument(given: Any) -> Argument | None:
     if isinstance(given, types.IntegerLiteral):
         return int
-    if isinstance(given, internals.FloatLiteral):
+    if isinstance(given, FloatLiteral):
         return float
     element = given.dtype if isinstance(given, types.Array) else types.unliteral(given)
     return as_dtype(element) if isinstance(element, types.Number | types.Boolean) else None
@@ -66,7 +79,7 @@ def _infer(rules: Rules, positional: Sequence[Any], keywords: Mapping[str, Any])
     dimensions, layout = internals.result_shape(ufunc, operands)
     if choice.loop is None:
         _check_numpy_twin(rules, choice)
-    results = [from_dtype(dtype) for dtype in choice.outputs]
+    results: list[Any] = [from_dtype(dtype) for dtype in choice.outputs]
     given = operands[ufunc.nin :]
     for result, output in zip(results, given, strict=False):
         if _argument(output) is None or not np.can_cast(
@@ -97,8 +110,14 @@ def _lower(
     choice = _choose(rules, signature.args[: rules.ufunc.nin])
     inputs, outputs = (list(map(from_dtype, dtypes)) for dtypes in (choice.inputs, choice.outputs))
 
+    def convert(value: ir.Value, source: Any, wanted: Any, written: Any) -> ir.Value:
+        if isinstance(written, types.IntegerLiteral) and not isinstance(wanted, types.Integer):
+            # NumPy rounds a Python integer to float64 on its way to any other float.
+            value, source = ir.DoubleType()(float(written.literal_value)), types.float64
+        return context.cast(builder, value, source, wanted)
+
     def element(given: Sequence[ir.Value], outer: Any) -> ir.Value:
-        arguments = list(map(partial(context.cast, builder), given, outer.args, inputs))
+        arguments = list(map(convert, given, outer.args, inputs, signature.args))
         if isinstance(inputs[0], types.Integer):
             # In 64 bits, whose products wrap to the same low bits whatever the signs.
             wide = types.uint64 if inputs[0] == types.uint64 else types.int64

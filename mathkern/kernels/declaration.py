@@ -1,11 +1,9 @@
-"""What a kernel says about itself, and how the loops find it."""
+"""What a kernel says about itself."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from importlib import import_module
 from typing import Any
 
-from mathkern.catalogue import Function
 from mathkern.formats import Format
 
 Body = Callable[..., Any]
@@ -29,20 +27,20 @@ class Kernel:
 
     They take the other arguments, and are not screened.
     """
+    halves: Callable[["Kernel", Format], "Kernel"] | None = None
+    """Makes the 16-bit variant, where rounding the float32 result is not the way."""
 
     def __call__(self, *arguments: Any) -> Any:
         return self.body(*arguments)
+
+    def shortcut(self, last: float) -> "Kernel":
+        """The kernel for one of the `shortcuts`. It ignores its last argument."""
+        return Kernel(lambda *arguments: self.shortcuts[last](*arguments[:-1]))
 
 
 def kernel(**facts: Any) -> Callable[[Body], Kernel]:
     return lambda body: Kernel(body, **facts)
 
 
-def find_kernel(function: Function, format: Format, correctly_rounded: bool = False) -> Kernel:
-    """The kernel for operands stored in this format, as `lanes.storage` unpacks them."""
-    from mathkern.kernels import rounding  # which is itself made of kernels
-
-    found: Kernel = getattr(import_module(f"mathkern.kernels.{function.family}"), function.name)
-    if correctly_rounded or format.bits == 16:
-        return rounding.rounded_kernel(found, function, format)
-    return found
+def as_tuple(results: Any) -> tuple[Any, ...]:
+    return results if isinstance(results, tuple) else (results,)

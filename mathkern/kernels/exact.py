@@ -1,9 +1,13 @@
 """Functions whose results are exact, or are rounded once."""
 
 import math
+from dataclasses import replace
+from functools import partial
 
 from mathkern import lanes
-from mathkern.kernels.declaration import kernel
+from mathkern.formats import Format
+from mathkern.kernels import halves
+from mathkern.kernels.declaration import Kernel, kernel
 from mathkern.lanes import (
     Bits,
     Lanes,
@@ -11,6 +15,7 @@ from mathkern.lanes import (
     amend,
     copysign,
     decompose,
+    is_between,
     is_finite,
     is_infinite,
     is_normal,
@@ -23,6 +28,7 @@ from mathkern.lanes import (
     to_integer,
     trunc,
 )
+from mathkern.lanes.halves import nearest
 
 
 def fma_underflows(x: Lanes, y: Lanes, z: Lanes) -> Mask:
@@ -35,13 +41,26 @@ def fma_underflows(x: Lanes, y: Lanes, z: Lanes) -> Mask:
     return (x != 0) & (y != 0) & ((z == 0) | ((scaled > 0) & (scaled < math.inf)))
 
 
-@kernel(underflows=fma_underflows)
+def fma_to_halves(format: Format, x: Lanes, y: Lanes, z: Lanes) -> Lanes:
+    """An inexact float32 sum is made odd, so that it cannot pass for a 16-bit midpoint."""
+    total = lanes.fma(x, y, z)
+    # The product's digits fit in a float32, so taking the total from the larger term is exact.
+    error = select(abs(z) < abs(x * y), lanes.fma(x, y, -total) + z, lanes.fma(x, y, z - total))
+    toward_zero = total.bits + (total.bits ^ error.bits).shift_signed(31)
+    return nearest(select(abs(error) > 0, (toward_zero | 1).as_float(), total), format)
+
+
+def _fma_halves(fma: Kernel, format: Format) -> Kernel:
+    return replace(fma, body=partial(fma_to_halves, format))
+
+
+@kernel(underflows=fma_underflows, halves=_fma_halves)
 def fma(x: Lanes, y: Lanes, z: Lanes) -> Lanes:
     """The processor's fused multiply-add."""
     return lanes.fma(x, y, z)
 
 
-@kernel(registers=2, screened=True)
+@kernel(registers=2, screened=True, halves=halves.unchanged)
 def fmod(x: Lanes, y: Lanes) -> Lanes:
     """Long division, with a whole significand of the quotient at each step."""
     dividend, divisor = abs(x), abs(y)
@@ -76,7 +95,7 @@ def _long_remainder(dividend: Lanes, divisor: Lanes) -> Lanes:
     return iterate(start, lambda rest: rest >= divisor, shorten)
 
 
-@kernel(screened=True)
+@kernel(screened=True, halves=halves.unchanged)
 def frexp(x: Lanes) -> tuple[Lanes, Bits]:
     """The fields of the float. Zeros, infinities and NaN come back as they are, with exponent 0."""
 
@@ -102,14 +121,14 @@ def ldexp(x: Lanes, n: Bits) -> Lanes:
     return scale(x, to_float(n))
 
 
-@kernel(screened=True)
+@kernel(screened=True, halves=halves.unchanged)
 def modf(x: Lanes) -> tuple[Lanes, Lanes]:
     """Both parts have the sign of x, and an infinity has no fraction."""
     whole = trunc(x)
     return copysign(select(is_infinite(x), 0.0, x - whole), x), whole
 
 
-@kernel(screened=True)
+@kernel(screened=True, halves=halves.unchanged)
 def round_away(x: Lanes) -> Lanes:
     """trunc(x ± h), where h is the float just below 1/2.
 
@@ -118,7 +137,11 @@ def round_away(x: Lanes) -> Lanes:
     return trunc(x + copysign(0.5 - x.format.epsilon / 4, x))
 
 
-@kernel(screened=True)
+def _isnormal_halves(isnormal: Kernel, format: Format) -> Kernel:
+    return replace(isnormal, body=lambda x: is_between(abs(x), format.min_normal, math.inf))
+
+
+@kernel(screened=True, halves=_isnormal_halves)
 def isnormal(x: Lanes) -> Mask:
     """A test of the exponent field."""
     return is_normal(x)

@@ -3,6 +3,7 @@
 import math
 
 from mathkern.kernels.declaration import kernel
+from mathkern.kernels.halves import in_short_lanes
 from mathkern.lanes import (
     Lanes,
     Mask,
@@ -86,7 +87,7 @@ def arctan(x: Lanes) -> Lanes:
     return copysign(minimum(angle.hi + _small_arctan(t, angle.lo), math.pi / 2), x)
 
 
-@kernel(registers=8, screened=True)
+@kernel(registers=8, screened=True, halves=in_short_lanes)
 def arctan2(y: Lanes, x: Lanes) -> Lanes:
     """Rotate (|x|, |y|) back by the nearest of eight directions, and add the angle that is left."""
     # Within these sizes neither the quotient nor its residual can underflow.

@@ -2,8 +2,9 @@
 
 import math
 
-from mathkern.formats import SHORT
-from mathkern.kernels.declaration import kernel
+from mathkern.formats import FLOAT64, SHORT, Format
+from mathkern.kernels.declaration import Kernel, kernel
+from mathkern.kernels.halves import evaluate_in, from_short
 from mathkern.kernels.inverse_hyperbolic import log_of_ratio, plus_log_of_power
 from mathkern.lanes import (
     Lanes,
@@ -17,8 +18,11 @@ from mathkern.lanes import (
     mantissa,
     maximum,
     minimum,
+    narrow,
     select,
 )
+from mathkern.lanes.halves import nearest
+from mathkern.lanes.rare import out_of_line
 from mathkern.numerics import logarithm
 from mathkern.numerics.coefficients import load
 from mathkern.numerics.exponential import exp2_parts, exp_parts
@@ -33,6 +37,9 @@ from mathkern.numerics.hilo import (
 
 DATA = load("logspace")
 
+SHORT_ERROR = 2.0**-20
+"""In SHORT lanes `logaddexp` and `logaddexp2` err by less than this share of the larger term."""
+
 
 @kernel(registers=8, screened=True)
 def softplus(x: Lanes) -> Lanes:
@@ -40,18 +47,33 @@ def softplus(x: Lanes) -> Lanes:
     return _log_of_sum(maximum(x, 0), minimum(x, 0), HiLo.of(-abs(x)), base_two=False)
 
 
+def _sum_halves(log_of_sum: Kernel, format: Format) -> Kernel:
+    """Where cancellation would bring SHORT lanes' error to 1/8 ULP, float64 is used."""
+
+    def closer(x: Lanes, y: Lanes) -> tuple[Lanes]:
+        return (narrow(*evaluate_in(FLOAT64, log_of_sum, x, y)),)
+
+    def body(x: Lanes, y: Lanes) -> Lanes:
+        result, name = from_short(log_of_sum, x, y), f"settle.{log_of_sum.body.__name__}"
+        cancels = abs(result) < maximum(x, y) * (-16 * SHORT_ERROR / format.epsilon)
+        return nearest(amend(result, cancels, lambda: out_of_line(name, closer, x, y)[0]), format)
+
+    # The only exact zero is log2(1/2 + 1/2).
+    return Kernel(body, log_of_sum.registers, underflows=lambda x, y: x != y)
+
+
 def _has_tiny_term(x: Lanes, y: Lanes) -> Mask:
     """Only then is a zero result an underflow, and not the cancellation that the bound allows."""
     return minimum(abs(x), abs(y)) < x.format.min_normal
 
 
-@kernel(registers=8, screened=True, underflows=_has_tiny_term)
+@kernel(registers=8, screened=True, underflows=_has_tiny_term, halves=_sum_halves)
 def logaddexp(x: Lanes, y: Lanes) -> Lanes:
     """max(x, y) + log1p(exp(-|x - y|)), with the difference in hi/lo form."""
     return _log_of_sum(*_in_order(x, y), base_two=False)
 
 
-@kernel(registers=8, screened=True, underflows=_has_tiny_term)
+@kernel(registers=8, screened=True, underflows=_has_tiny_term, halves=_sum_halves)
 def logaddexp2(x: Lanes, y: Lanes) -> Lanes:
     """max(x, y) + log2(e)*log1p(2**-|x - y|), with the difference in hi/lo form."""
     return _log_of_sum(*_in_order(x, y), base_two=True)

@@ -4,6 +4,7 @@ import math
 from functools import partial
 
 from mathkern.kernels.declaration import kernel
+from mathkern.kernels.halves import in_short_lanes
 from mathkern.lanes import (
     Lanes,
     amend,
@@ -32,7 +33,7 @@ def _square_root(x: Lanes) -> Lanes:
 SHORTCUTS = {2.0: lambda x: x * x, 0.5: _square_root, -1.0: lambda x: 1 / x}
 
 
-@kernel(registers=8, screened=True, shortcuts=SHORTCUTS)
+@kernel(registers=8, screened=True, shortcuts=SHORTCUTS, halves=in_short_lanes)
 def power(x: Lanes, y: Lanes) -> Lanes:
     """exp(y * log|x|), with 11 spare bits in the logarithm and a hi/lo product.
 

@@ -5,6 +5,7 @@ from typing import TypeVar
 from llvmlite import ir
 
 from mathkern.formats import FLOAT32, WIDE, Format
+from mathkern.lanes.target import primitive
 from mathkern.lanes.values import Bits, Lanes, Mask, Operand, Ordered, Vector, float_type
 
 Value = TypeVar("Value", bound=Vector)
@@ -84,12 +85,10 @@ def has_sign_bit(x: Lanes) -> Mask:
     return x.bits < 0
 
 
+@primitive
 def to_float(n: Bits) -> Lanes:
     """Convert integers, which must be below a quarter of 2**precision."""
     floats = n.as_float()
-    if n.format.bits == 64 and n.scope.target.lacks_wide_integers:
-        shifter = floats.like(n.format.shifter)
-        return (shifter.bits + n).as_float() - shifter
     return floats.holding(n.each(lambda register: n.scope.builder.sitofp(register, floats.type)))
 
 

@@ -1,12 +1,9 @@
 """The fields of a float: its class, its exponent and its mantissa."""
 
 import math
-from dataclasses import replace
-from functools import partial, reduce
 
-from mathkern.lanes import avx512
 from mathkern.lanes.arithmetic import clamp, floor, fma, select, to_float
-from mathkern.lanes.avx512 import Kind
+from mathkern.lanes.target import primitive
 from mathkern.lanes.values import Bits, Lanes, Mask
 
 
@@ -14,31 +11,28 @@ def is_nan(x: Lanes) -> Mask:
     return x != x
 
 
+@primitive
 def is_infinite(x: Lanes) -> Mask:
-    return avx512.classify(x, Kind.INFINITE) if avx512.serves(x) else abs(x) == math.inf
+    return abs(x) == math.inf
 
 
+@primitive
 def is_finite(x: Lanes) -> Mask:
-    if avx512.serves(x):
-        return ~avx512.classify(x, Kind.INFINITE | Kind.NAN)
     return abs(x) < math.inf
 
 
+@primitive
 def is_normal(x: Lanes) -> Mask:
-    if avx512.serves(x):
-        return ~avx512.classify(x, Kind.INFINITE | Kind.NAN | Kind.ZERO | Kind.SUBNORMAL)
     return is_positive_normal(abs(x))
 
 
+@primitive
 def is_subnormal(x: Lanes) -> Mask:
-    if avx512.serves(x):
-        return avx512.classify(x, Kind.SUBNORMAL)
     return is_between(abs(x), x.format.min_subnormal, x.format.min_normal)
 
 
+@primitive
 def is_positive_normal(x: Lanes) -> Mask:
-    if avx512.serves(x):
-        return ~avx512.classify(x, ~Kind(0))
     return is_between(x, x.format.min_normal, math.inf)
 
 
@@ -48,19 +42,14 @@ def is_between(x: Lanes, lowest: float, limit: float) -> Mask:
     return (x.bits - start).below_unsigned(x.like(limit).bits - start)
 
 
+@primitive
 def exceeds(x: Lanes, limit: float) -> Mask:
     """|x| > limit, in a form that is cheap to branch on. x is computed, so no NaN in it signals."""
-    mask = abs(x) > limit
-    if not avx512.serves(x) or len(x.registers) == 1:
-        return mask
-    larger = partial(avx512.instruction, "range", immediate=avx512.LARGER_MAGNITUDE)
-    largest = reduce(larger, (x.holding([register]) for register in x.registers))
-    return replace(mask, summary=(largest > limit).registers)
+    return abs(x) > limit
 
 
+@primitive
 def has_bit(n: Bits, position: int) -> Mask:
-    if n.scope.target.has_avx512:
-        return (n & (1 << position)) != 0
     return (n << (n.format.bits - 1 - position)) < 0  # a blend reads the top bit
 
 
@@ -82,10 +71,9 @@ def power_of_two(n: Lanes) -> Lanes:
     return ((n + (format.shifter + format.max_exponent)).bits << format.fraction_bits).as_float()
 
 
+@primitive
 def scale(x: Lanes, n: Lanes) -> Lanes:
     """x * 2**n, rounded once, for any x and any finite whole n. Other n give no sure result."""
-    if avx512.serves(x):
-        return avx512.instruction("scalef", x, n)
     # Three steps cross the whole range. Going down, the two full ones come last, and each stops
     # `precision` short of a subnormal factor: if an earlier step rounds, the result is zero.
     format = x.format
@@ -96,36 +84,38 @@ def scale(x: Lanes, n: Lanes) -> Lanes:
     return x * power_of_two(first) * power_of_two(middle) * power_of_two(last)
 
 
+def is_far_out(n: Lanes) -> Mask:
+    """Whether 2**n takes every float within 2**±32 to zero or to infinity."""
+    return abs(n) > 1.5 * n.format.max_exponent
+
+
+@primitive
 def scale_near_one(x: Lanes, n: Lanes) -> Lanes:
     """x * 2**floor(n) for positive x within 2**±32, and any n.
 
     Where n is far out of range, x may be anything and the result is 0 or infinity.
     """
-    is_far = abs(n) > 1.5 * x.format.max_exponent
-    if avx512.serves(x):
-        return avx512.instruction("scalef", select(is_far, 1.0, x), n)
+    is_far = is_far_out(n)
     whole = floor(select(is_far, 0.0, n))  # computing an underflow is slower than choosing it
     half = floor(whole * 0.5)
     scaled = x * power_of_two(half) * power_of_two(whole - half)  # the first product is exact
     return select(is_far, select(n > 0, math.inf, 0.0), scaled)
 
 
+@primitive
 def scale_normal(x: Lanes, n: Lanes, shifted: Lanes, fraction_bits: int) -> Lanes:
     """x * 2**floor(n), where x and the result are normal.
 
     `n` is a multiple of 2**-fraction_bits, and `shifted` holds it in its low bits, as
     `n + shifter / 2**fraction_bits` does. Targets differ in which of the two they want.
     """
-    if avx512.serves(x):
-        return avx512.instruction("scalef", x, n)
     exponent = (shifted.bits >> fraction_bits) << x.format.fraction_bits
     return (x.bits + exponent).as_float()
 
 
+@primitive
 def exponent(x: Lanes) -> Lanes:
     """floor(log2(x)), for positive normal x."""
-    if avx512.serves(x):
-        return avx512.instruction("getexp", x)
     offset = x.like(2.0**x.format.fraction_bits)
     biased = ((x.bits >> x.format.fraction_bits) | offset.bits).as_float()
     return biased - (2.0**x.format.fraction_bits + x.format.max_exponent)
@@ -136,21 +126,15 @@ def mantissa(x: Lanes) -> Lanes:
     return ((x.bits & x.format.fraction_mask) | x.like(1.0).bits).as_float()
 
 
+@primitive
 def split(x: Lanes, lowest: float) -> tuple[Lanes, Lanes]:
     """k and m with x = 2**k * m and m in [lowest, 2*lowest), for positive normal x.
 
     For other x, k means nothing, and m is in that range or NaN with x.
     """
-    if avx512.serves(x) and lowest == 0.75:
-        m = avx512.instruction("getmant", x, immediate=avx512.AROUND_ONE)
-        return exponent(x) - exponent(m), m
     format, start = x.format, x.like(lowest).bits
-    if format.bits == 64 and x.scope.target.lacks_wide_integers:
-        moved = x.bits + (x.like(1.0).bits - start)
-        k = exponent(moved.as_float())
-    else:
-        moved = x.bits - start
-        k = to_float(moved.shift_signed(format.fraction_bits))
+    moved = x.bits - start
+    k = to_float(moved.shift_signed(format.fraction_bits))
     return k, ((moved & format.fraction_mask) + start).as_float()
 
 
@@ -169,13 +153,12 @@ def rough_reciprocal(x: Lanes, numerator: float = 1.0) -> Lanes:
     return (x.like(numerator).bits + x.like(1.0).bits - centring - x.bits).as_float()
 
 
+@primitive
 def decompose(x: Lanes) -> tuple[Lanes, Lanes]:
     """k and m with |x| = 2**k * m and m in [1, 2), for finite, nonzero x.
 
     It does no arithmetic on a subnormal, which is slow on most processors.
     """
-    if avx512.serves(x):
-        return exponent(x), avx512.instruction("getmant", x, immediate=avx512.FROM_ONE)
     size = abs(x)
     is_tiny = size < x.format.min_normal
     normal = select(is_tiny, (size.bits | x.like(1.0).bits).as_float() - 1, size)

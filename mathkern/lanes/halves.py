@@ -6,7 +6,6 @@ none, by arithmetic here: LLVM would call a helper that may not be linked.
 
 import math
 from collections.abc import Sequence
-from functools import partial
 
 from llvmlite import ir
 
@@ -14,6 +13,7 @@ from mathkern.formats import BFLOAT16, FLOAT16, FLOAT32, Format
 from mathkern.lanes.arithmetic import copysign, flip_sign, maximum, minimum, select
 from mathkern.lanes.fields import is_nan
 from mathkern.lanes.scope import INT32, Scope
+from mathkern.lanes.target import primitive
 from mathkern.lanes.values import Bits, Lanes
 
 STORED = ir.IntType(16)
@@ -49,12 +49,11 @@ def encode(x: Lanes, format: Format) -> list[ir.Value]:
     return _cast(scope, "trunc", stored.registers, STORED)
 
 
+@primitive
 def nearest(x: Lanes, format: Format) -> Lanes:
     """Round float32 lanes to the values of a 16-bit format, with ties to even."""
     if _is_native(x.scope, format):  # LLVM drops the way back if `encode` is all that follows
         return decode(x.scope, encode(x, format), format)
-    if format is BFLOAT16 and x.scope.target.rounds_to_bfloat16:
-        return x.holding(x.each(partial(_round_upper_half, x.scope)))
     if format is BFLOAT16:
         carried = x.bits + 0x7FFF + ((x.bits >> 16) & 1)
         return select(is_nan(x), math.nan, (carried & -0x10000).as_float())
@@ -65,17 +64,8 @@ def nearest(x: Lanes, format: Format) -> Lanes:
     return copysign(select(size > format.max, math.inf, size), x)
 
 
-def _round_upper_half(scope: Scope, register: ir.Value) -> ir.Value:
-    """PTX rounds two floats into the halves of a word. With zero for one, that is a float32."""
-    signature = ir.FunctionType(INT32, [ir.FloatType()])
-    value = scope.builder.extract_element(register, INT32(0))
-    text = "cvt.rn.bf16x2.f32 $0, $1, 0f00000000;"
-    pair = scope.builder.asm(signature, text, "=r,f", [value], side_effect=False)
-    return scope.builder.bitcast(pair, register.type)
-
-
 def _is_native(scope: Scope, format: Format) -> bool:
-    return format is FLOAT16 and (scope.target.has("f16c") or not scope.target.is_x86)
+    return format is FLOAT16 and scope.target.converts_float16
 
 
 def _cast(

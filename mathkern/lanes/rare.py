@@ -43,7 +43,7 @@ def out_of_line(
     """
     x, *others = arguments
     target, builder = x.scope.target, x.scope.builder
-    if target.is_gpu:  # whose calls are dear
+    if target.inlines_rare_paths:
         return by_register(body, *arguments)
     name, returns = f"{name}.{x.type.count}", ir.LiteralStructType([x.type] * outputs)
     if name not in builder.module.globals:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from llvmlite import ir
 
-from mathkern.target import Target
+from mathkern.lanes.target import Target
 
-BOOL, INT32 = ir.IntType(1), ir.IntType(32)
+BOOL, INT32, INT64, VOID = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.VoidType()
 
 
 @dataclass
@@ -25,10 +25,7 @@ class Scope:
         return min(self.count, max(1, self.target.vector_bits // bits))
 
     def call(self, name: str, returns: ir.Type, *arguments: ir.Value) -> ir.Value:
-        module = self.builder.module
-        if name not in module.globals:
-            ir.Function(module, ir.FunctionType(returns, [a.type for a in arguments]), name)
-        return self.builder.call(module.globals[name], arguments)
+        return call(self.builder, name, returns, *arguments)
 
     def intrinsic(self, name: str, *arguments: ir.Value) -> ir.Value:
         """Call one of LLVM's generic intrinsics, whose result has its first argument's type."""
@@ -37,8 +34,7 @@ class Scope:
         return self.call(f"llvm.{name}.{suffix}", vector, *arguments)
 
     def shuffle(self, first: ir.Value, second: ir.Value, lanes: Sequence[int]) -> ir.Value:
-        order = ir.Constant(ir.VectorType(INT32, len(lanes)), list(lanes))
-        return self.builder.shuffle_vector(first, second, order)
+        return shuffle(self.builder, first, second, lanes)
 
     def regroup(self, registers: Sequence[ir.Value], width: int) -> Sequence[ir.Value]:
         """The same lanes, in vectors of another length."""
@@ -57,3 +53,31 @@ def splat(vector: ir.VectorType, value: float) -> ir.Value:
     constant = ir.FormattedConstant(vector.element, f"splat ({vector.element(value)})")
     constant.type = vector
     return constant
+
+
+def call(builder: ir.IRBuilder, name: str, returns: ir.Type, *arguments: ir.Value) -> ir.Value:
+    """Call a function that the module does not define, such as one of LLVM's intrinsics."""
+    module = builder.module
+    if name not in module.globals:
+        ir.Function(module, ir.FunctionType(returns, [a.type for a in arguments]), name)
+    return builder.call(module.globals[name], arguments)
+
+
+def shuffle(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, lanes: Sequence[int]) -> ir.Value:
+    return builder.shuffle_vector(a, b, ir.VectorType(INT32, len(lanes))(list(lanes)))
+
+
+def as_vector(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    """A scalar as one lane. Vectors pass through."""
+    if isinstance(value.type, ir.VectorType):
+        return value
+    return builder.insert_element(ir.VectorType(value.type, 1)(ir.Undefined), value, INT32(0))
+
+
+def allocate(builder: ir.IRBuilder, stored: ir.Type) -> ir.Value:
+    """Room on the stack. In the entry block, it is made once and can become a register."""
+    block = builder.block
+    builder.position_at_start(builder.function.entry_basic_block)
+    pointer = builder.alloca(stored)
+    builder.position_at_end(block)
+    return pointer

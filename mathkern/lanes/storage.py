@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from llvmlite import ir
 
-from mathkern.formats import FLOAT32, Format
+from mathkern.formats import FLOAT32, FORMATS, DType, Format, format_of
 from mathkern.lanes import halves
-from mathkern.lanes.scope import INT32, Scope, splat
+from mathkern.lanes.scope import Scope, splat
 from mathkern.lanes.values import Bits, Lanes, Mask, Vector, float_type
 
 EXPONENT_LIMIT = 1 << 16
@@ -21,19 +21,20 @@ def working_format(format: Format) -> Format:
     return FLOAT32 if format.bits == 16 else format
 
 
-def element_type(kind: str, format: Format) -> ir.Type:
-    """How an operand of a signature's letter is stored. An integer input may also be wider."""
-    if kind == "f":
-        return halves.STORED if format.bits == 16 else float_type(format)
-    return {"i": INT32, "?": ir.IntType(8)}[kind]
+def element_type(dtype: DType) -> ir.Type:
+    """How an element is stored: as an integer of its size, unless it is a float32 or a float64."""
+    format = format_of(dtype)
+    return float_type(format) if format and format.bits > 16 else ir.IntType(8 * dtype.itemsize)
 
 
-def unpack(scope: Scope, vectors: Sequence[ir.Value], kind: str, format: Format) -> Lanes | Bits:
-    working = working_format(format)
+def unpack(scope: Scope, vectors: Sequence[ir.Value], dtype: DType, beside: Format) -> Lanes | Bits:
+    """An integer becomes as wide as the lanes of the floats that it is `beside`."""
+    format = format_of(dtype)
+    working = working_format(format or beside)
     registers = scope.regroup(vectors, scope.width(working.bits))
-    if kind == "f":
-        if format.bits == 16:
-            return halves.decode(scope, registers, format)
+    if format and format.bits == 16:
+        return halves.decode(scope, registers, format)
+    if format:
         return Lanes(scope, format, registers)
 
     def limit(register: ir.Value) -> ir.Value:
@@ -44,15 +45,15 @@ def unpack(scope: Scope, vectors: Sequence[ir.Value], kind: str, format: Format)
     return Bits(scope, working, [limit(register) for register in registers])
 
 
-def pack(value: Vector, format: Format) -> Sequence[ir.Value]:
+def pack(value: Vector, dtype: DType) -> Sequence[ir.Value]:
     """A result as vectors of its `element_type`, one for each register. It does not round."""
     if isinstance(value, Mask):
-        flags = ir.VectorType(element_type("?", format), value.type.count)
+        flags = ir.VectorType(element_type(dtype), value.type.count)
         return value.each(lambda register: value.scope.builder.zext(register, flags))
     if isinstance(value, Bits):
-        return value.each(lambda register: _resize(value.scope, register, 32))
-    if isinstance(value, Lanes) and format.bits == 16:
-        return halves.encode(value, format)
+        return value.each(lambda register: _resize(value.scope, register, 8 * dtype.itemsize))
+    if isinstance(value, Lanes) and dtype.itemsize == 2:
+        return halves.encode(value, FORMATS[dtype.name])
     return value.registers
 
 

@@ -1,4 +1,4 @@
-"""Access to the generated numbers in `mathkern/coefficients/`."""
+"""Access to the generated numbers in `coefficients/`."""
 
 import tomllib
 from functools import cache
@@ -34,5 +34,5 @@ class Entry:
 @cache
 def load(family: str) -> dict[str, Entry]:
     """The entries of one family, by the name of their recipe."""
-    text = files("mathkern").joinpath("coefficients", f"{family}.toml").read_text("utf-8")
+    text = files("mathkern.coefficients").joinpath(f"{family}.toml").read_text("utf-8")
     return {name: Entry(by_format) for name, by_format in tomllib.loads(text).items()}

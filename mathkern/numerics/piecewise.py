@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from mathkern.formats import Format
 from mathkern.lanes import Lanes, Mask, fma
-from mathkern.lanes.rows import lookup_row
+from mathkern.lanes.tables import lookup_row
 from mathkern.numerics.coefficients import Entry
 from mathkern.numerics.hilo import HiLo, as_pair, ordered_fma
 

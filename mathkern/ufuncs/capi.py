@@ -1,19 +1,19 @@
-"""NumPy's and Python's C interfaces: the only use of ctypes or of a private NumPy name."""
+"""NumPy's C interface, and all that depends on the layout of its structures."""
 
 import ctypes
 from collections.abc import Sequence
 from ctypes import POINTER, c_char_p, c_int, c_void_p, py_object
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy._core import _multiarray_umath  # type: ignore[attr-defined]
 
-Kept = TypeVar("Kept")
+from mathkern.compiler.native import array, call, immortal, python_function
+from mathkern.formats import DType
 
-NUMPY_NAMES = vars(_multiarray_umath)
-"""Where NumPy's own ufuncs are, even if a program has bound `np.sin` to something else."""
-
+_ABI_VERSION = 2
 _IDENTITY_NONE, _IDENTITY_VALUE = -1, -3
+_BUILT_IN: dict[int, DType] = {np.dtype(code).num: np.dtype(code) for code in np.typecodes["All"]}
 
 
 class Row(NamedTuple):
@@ -22,6 +22,10 @@ class Row(NamedTuple):
     types: tuple[int, ...]
     function: int
     data: int | None
+
+    @property
+    def dtypes(self) -> tuple[DType, ...]:
+        return tuple(_BUILT_IN[number] for number in self.types)
 
 
 class _Ufunc(ctypes.Structure):
@@ -41,24 +45,12 @@ class _Ufunc(ctypes.Structure):
     )
 
 
-def python_function(name: str) -> int:
-    return ctypes.cast(getattr(ctypes.pythonapi, name), c_void_p).value or 0
-
-
-def _call(address: int, returns: Any, *arguments: Any) -> Any:
-    """Call with the GIL held, and raise any exception that the function sets."""
-    return ctypes.PYFUNCTYPE(returns, *map(type, arguments))(address)(*arguments)
-
-
-def immortal(kept: Kept) -> Kept:
-    """Machine code may use this until the process ends, even while Python shuts down."""
-    _call(python_function("Py_IncRef"), None, py_object(kept))
-    return kept
+NARGS_OFFSET = _Ufunc.nargs.offset
 
 
 def _api(name: str, returns: Any) -> Any:
     capsule = py_object(getattr(_multiarray_umath, name))
-    return _call(python_function("PyCapsule_GetPointer"), POINTER(returns), capsule, c_char_p())
+    return call(python_function("PyCapsule_GetPointer"), POINTER(returns), capsule, c_char_p())
 
 
 def _numpy_function(index: int) -> int:
@@ -75,29 +67,26 @@ def python_number_dtypes() -> list[type]:
     return list(_api("_ARRAY_API", py_object)[355:357])
 
 
-def _array(element: Any, values: Sequence[Any]) -> Any:
-    return immortal((element * len(values))(*values))
+def any_integer_dtype() -> type:
+    """`PyArray_IntAbstractDType`, which stands for Python's integers too."""
+    return python_number_dtypes()[0].__base__  # type: ignore[return-value]
 
 
-def words(values: Sequence[int]) -> tuple[Any, int]:
-    """A record of 64-bit words that is never freed, and its address."""
-    record = _array(ctypes.c_int64, values)
-    return record, ctypes.addressof(record)
-
-
-def write_word(address: int, index: int, value: int) -> None:
-    ctypes.cast(address, POINTER(ctypes.c_int64))[index] = value
-
-
-def call_loop(address: int, arrays: Sequence[Any]) -> int:
-    """Run a loop on contiguous arrays of one size, and return its flags."""
-    operands = (c_void_p * len(arrays))(*(array.ctypes.data for array in arrays))
-    word = ctypes.c_int64
-    return int(_call(address, word, word(arrays[0].size), operands, word(0)))
-
-
-def call_with_object(address: int, argument: object) -> Any:
-    return _call(address, py_object, py_object(argument))
+def check_layout() -> None:
+    """Refuse a NumPy whose structures are not as described here, before following any pointer."""
+    ufunc = _multiarray_umath.frexp
+    fields = _Ufunc.from_address(id(ufunc))
+    counts = "nin", "nout", "nargs", "ntypes"
+    if not (
+        call(_api("_ARRAY_API", c_void_p)[0], c_int) >> 24 == _ABI_VERSION
+        and type(ufunc).__basicsize__ >= ctypes.sizeof(_Ufunc)
+        and all(getattr(fields, name) == getattr(ufunc, name) for name in counts)
+        and fields.type_resolver == default_type_resolver()
+    ):
+        raise RuntimeError(
+            f"NumPy {np.__version__} lays out its ufuncs in a way that this release of mathkern "
+            "does not know: upgrade mathkern, or install an earlier NumPy 2"
+        )
 
 
 def rows(ufunc: np.ufunc) -> list[Row]:
@@ -111,12 +100,12 @@ def rows(ufunc: np.ufunc) -> list[Row]:
 def new_ufunc(name: str, doc: str, inputs: int, table: Sequence[Row], like: Any) -> np.ufunc:
     """`PyUFunc_FromFuncAndDataAndSignatureAndIdentity`, with the identity of `like`, if any."""
     identity = _Ufunc.from_address(id(like)).identity if like else _IDENTITY_NONE
-    ufunc: np.ufunc = _call(
+    ufunc: np.ufunc = call(
         _numpy_function(42),
         py_object,
-        _array(c_void_p, [row.function for row in table]),
-        _array(c_void_p, [row.data for row in table]),
-        _array(ctypes.c_ubyte, [number for row in table for number in row.types]),
+        array(c_void_p, [row.function for row in table]),
+        array(c_void_p, [row.data for row in table]),
+        array(ctypes.c_ubyte, [number for row in table for number in row.types]),
         *map(c_int, (len(table), inputs, len(table[0].types) - inputs, identity)),
         *(c_char_p(immortal(text.encode())) for text in (name, doc)),
         c_int(0),
@@ -128,17 +117,17 @@ def new_ufunc(name: str, doc: str, inputs: int, table: Sequence[Row], like: Any)
 
 def register_loop(ufunc: np.ufunc, user_type: int, row: Row) -> None:
     """`PyUFunc_RegisterLoopForType`."""
-    loop = c_void_p(row.function), _array(c_int, row.types), c_void_p(row.data)
-    _call(_numpy_function(2), c_int, py_object(ufunc), c_int(user_type), *loop)
+    loop = c_void_p(row.function), array(c_int, row.types), c_void_p(row.data)
+    call(_numpy_function(2), c_int, py_object(ufunc), c_int(user_type), *loop)
 
 
 def add_promoter(ufunc: np.ufunc, dtypes: Sequence[type | None], promoter: int) -> None:
     """`PyUFunc_AddPromoter`."""
     name = c_char_p(immortal(b"numpy._ufunc_promoter"))
-    capsule = _call(
+    capsule = call(
         python_function("PyCapsule_New"), py_object, c_void_p(promoter), name, c_void_p()
     )
-    _call(_numpy_function(44), c_int, *map(py_object, (ufunc, tuple(dtypes), capsule)))
+    call(_numpy_function(44), c_int, *map(py_object, (ufunc, tuple(dtypes), capsule)))
 
 
 def set_type_resolver(ufunc: np.ufunc, resolver: int) -> None:
@@ -149,6 +138,6 @@ def replace_loop(ufunc: np.ufunc, types: Sequence[int], function: int) -> int:
     """`PyUFunc_ReplaceLoopBySignature`, which leaves the loop's data. Returns the old function."""
     old, signature = c_void_p(), (c_int * len(types))(*types)
     arguments = py_object(ufunc), c_void_p(function), signature, ctypes.pointer(old)
-    if _call(_numpy_function(30), c_int, *arguments) or not old.value:
+    if call(_numpy_function(30), c_int, *arguments) or not old.value:
         raise RuntimeError(f"NumPy refused to replace a loop of {ufunc.__name__}")
     return old.value

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from mathkern.catalogue import Function
+from mathkern.compiler.promotion import Rules, numpy_twin
 
 
-def mask_like_numpy(ma: ModuleType, made: np.ufunc, function: Function, twin: Any) -> None:
+def mask_like_numpy(ma: ModuleType, rules: Rules) -> None:
     """A masked array masks what lies outside a function's domain."""
+    made, function, twin = rules.ufunc, rules.function, numpy_twin(rules.ufunc.__name__)
     domains, fills = ma.core.ufunc_domain, ma.core.ufunc_fills
     lowest, highest = function.domain
     if twin in domains:
@@ -20,23 +21,20 @@ def mask_like_numpy(ma: ModuleType, made: np.ufunc, function: Function, twin: An
         fills[made] = 0.5
 
 
-def convert_units_like_numpy(
-    units: ModuleType, made: np.ufunc, function: Function, twin: Any
-) -> None:
+def convert_units_like_numpy(units: ModuleType, rules: Rules) -> None:
     """astropy asks a helper how to convert the arguments, and what unit each result has."""
+    made, function, twin = rules.ufunc, rules.function, numpy_twin(rules.ufunc.__name__)
     helpers = units.quantity_helper.UFUNC_HELPERS
 
-    def sincos(ufunc: np.ufunc, unit: Any) -> Any:
-        converters, result = helpers[np.sin](ufunc, unit)
-        return converters, (result, result)
+    models = [twin] if twin else [getattr(np, name) for name in function.units]
+    if not models and function.signature == "f->f":
+        models = [np.exp]
 
-    def rsqrt(ufunc: np.ufunc, unit: Any) -> Any:
-        converters, result = helpers[np.sqrt](ufunc, unit)
-        return converters, result**-1
+    def in_turn(ufunc: np.ufunc, unit: Any) -> Any:
+        converters, result = helpers[models[0]](ufunc, unit)
+        for model in models[1:]:
+            result = helpers[model](ufunc, result)[1]
+        return converters, result if made.nout == 1 else (result,) * made.nout
 
-    dimensionless = np.exp if function.signature == "f->f" else None
-    model = twin or {"isnormal": np.isfinite, "round_away": np.rint}.get(
-        function.name, dimensionless
-    )
-    if helper := {"sincos": sincos, "rsqrt": rsqrt}.get(function.name) or helpers.get(model):
+    if models and (helper := helpers.get(twin) if twin else in_turn):
         helpers[made] = helper

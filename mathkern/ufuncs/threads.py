@@ -4,18 +4,36 @@ import math
 import operator
 import os
 import re
+import sys
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 
-from mathkern.ufuncs import capi
-from mathkern.ufuncs.abi import Pool
+import mathkern
+from mathkern.compiler import native
+from mathkern.startup import outlive
+from mathkern.ufuncs.records import MAX_THREADS, Pool
 
-MAX_THREADS = 1024
+pool, pool_address = native.words([0] * (Pool.NATIVE_IDS + MAX_THREADS))
 
-pool, pool_address = capi.words([0] * len(Pool))
+
+def _see_helpers_out() -> None:
+    """A call does not wait for its helpers to end. A fork must, or Python warns of them."""
+    if threading.active_count() == 1:  # else the warning is due, and the pool may be in use
+        deadline = time.monotonic() + 1
+        while pool[Pool.BUSY] and time.monotonic() < deadline:
+            time.sleep(0)
+        outlive(pool[Pool.NATIVE_IDS :][: pool[Pool.ENDED]])
+        pool[Pool.ENDED] = 0
+
+
 if hasattr(os, "register_at_fork"):  # no other thread lives on in a child
-    os.register_at_fork(after_in_child=lambda: pool.__setitem__(Pool.BUSY, 0))
+    os.register_at_fork(
+        before=_see_helpers_out, after_in_child=lambda: pool.__setitem__(Pool.BUSY, 0)
+    )
 
 
 def set_num_threads(n: int) -> None:
@@ -36,6 +54,22 @@ def get_num_threads() -> int:
     if not pool[Pool.LIMIT]:
         pool[Pool.LIMIT] = _default()
     return int(pool[Pool.LIMIT])
+
+
+def meet(threadpoolctl: ModuleType) -> None:
+    """It finds a pool by the file of a library. Ours has none, so NumPy's stands in."""
+    if not hasattr(threadpoolctl, "register"):  # before its release 3.2
+        return
+    base: type = threadpoolctl.LibController
+    members = {
+        "user_api": "mathkern",
+        "internal_api": "mathkern",
+        "filename_prefixes": ("_multiarray_umath",),
+        "get_num_threads": lambda _: get_num_threads(),
+        "set_num_threads": lambda _, n: set_num_threads(min(max(n, 1), MAX_THREADS)),
+        "get_version": lambda _: mathkern.__version__,
+    }
+    threadpoolctl.register(type("MathkernController", (base,), members))
 
 
 def _default() -> int:
@@ -59,7 +93,12 @@ def _parse(text: str) -> int | None:
 
 def usable_cores(root: Path = Path("/")) -> int:
     """The cores in the affinity mask, or fewer if a container's quota says so."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    if sys.platform == "win32":
+        import psutil
+
+        cores = len(psutil.Process().cpu_affinity())
+    else:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, MAX_THREADS, *_quotas(root))
 
 

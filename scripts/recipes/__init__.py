@@ -1,4 +1,4 @@
-"""The toolkit for recipes. Each module here makes `mathkern/coefficients/<module>.toml`.
+"""The toolkit for recipes. Each module here makes `coefficients/<module>.toml`.
 
 A recipe is a function of the format that returns `Numbers`. It runs with mpmath at
 `PRECISION` bits, and its name and docstring go into the file.
@@ -110,26 +110,6 @@ def even_series(f: Function, largest: Real, terms: int, format: Format) -> Numbe
     """The same for f(x) ≈ 1 + x**2 * P(x**2). f is not called at 0."""
     powers = range(2, 2 * terms + 1, 2)
     return polynomial(lambda x: f(x) if x else mp.one, (0, largest), powers, format, fixed={0: 1})
-
-
-def rational(
-    f: Function,
-    interval: tuple[Real, Real],
-    powers: Iterable[int],
-    denominator: Iterable[int],
-    format: Format,
-    *,
-    fixed: Mapping[int, Real] | None = None,
-    error: str = "relative",
-    weight: Function | None = None,
-    split: int = 0,
-) -> Numbers:
-    """f(x) ≈ (fixed terms + free terms) / Q(x), where Q has the powers `denominator`.
-
-    The columns are the numerator, as `polynomial` gives it, and all of Q, which starts with 1.
-    """
-    problem = Problem(f, interval, sorted(powers), fixed or {}, sorted(denominator), error, weight)
-    return _fit(problem, format, split)
 
 
 def piecewise(fits: Iterable[Numbers]) -> Numbers:

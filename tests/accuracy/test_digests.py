@@ -11,14 +11,23 @@ import pytest
 import mathkern as mk
 from mathkern.accuracy import digests
 from mathkern.catalogue import FUNCTIONS
+from mathkern.compiler.operands import Loop
 from mathkern.formats import FLOAT32
-from mathkern.ufuncs.abi import Loop
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "check_same_bits.py"
 
 
 def test_every_loop_has_a_digest():
-    assert list(json.loads(digests.FILE.read_text())) == list(map(str, digests.loops()))
+    assert sorted(json.loads(digests.FILE.read_text())) == sorted(map(str, digests.loops()))
+
+
+def test_the_published_errors_were_measured_on_these_bits():
+    certified = {
+        loop: record["digest"]
+        for path in Path(__file__).with_name("certified").glob("*.json")
+        for loop, record in json.loads(path.read_text()).items()
+    }
+    assert certified == json.loads(digests.FILE.read_text()), "run scripts/update_accuracy.py"
 
 
 @pytest.mark.parametrize("loop", digests.loops(), ids=str)
@@ -27,7 +36,7 @@ def test_this_machine_gives_the_committed_bits(loop):
 
 
 def test_one_changed_bit_is_noticed_but_not_in_a_nan():
-    loop = Loop(FUNCTIONS["log"], FLOAT32)
+    loop = Loop.of(FUNCTIONS["log"], FLOAT32)
 
     def flipping(choose):
         def call(x):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from mathkern.accuracy import formulas, reference
+from mathkern.accuracy.families.trigonometric import nearest_to_half_pi
 from mathkern.accuracy.floats import distance, from_bits, locate, step
 from mathkern.accuracy.inputs import Sampler
 from mathkern.accuracy.judge import judge
@@ -12,14 +13,13 @@ from mathkern.accuracy.runs import RELATIVE_ERROR, RUN, Runs
 from mathkern.accuracy.search import search
 from mathkern.accuracy.subject import Subject
 from mathkern.accuracy.sweep import sweep
-from mathkern.accuracy.weak_points import nearest_to_half_pi
 from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS
+from mathkern.compiler.host import host
+from mathkern.compiler.operands import Loop
+from mathkern.compiler.standalone import compile_loop
 from mathkern.formats import BFLOAT16, FLOAT32, FLOAT64
 from mathkern.numerics import logarithm
 from mathkern.numerics.coefficients import Entry
-from mathkern.target import host
-from mathkern.ufuncs.abi import Loop
-from mathkern.ufuncs.standalone import compile_loop
 
 
 def rounded(name, planted=None):
@@ -142,7 +142,7 @@ def test_a_perturbed_coefficient_breaks_the_bound(dtype, monkeypatch):
     first, *others = logarithm.DATA["series"][subject.format]
     values = [value.hex() for value in (first + 256 * subject.format.epsilon, *others)]
     monkeypatch.setitem(logarithm.DATA, "series", Entry({dtype: {"values": values}}))
-    loop = compile_loop(Loop(subject.function, subject.format), host())
+    loop = compile_loop(Loop.of(subject.function, subject.format), host())
     tally = search(Subject.named("log", dtype, lambda x: loop(x)[0]), 20_000)
     assert not tally.holds
     assert 1 < tally.worst.error < 10

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 import mathkern as mk
 from mathkern.catalogue import FUNCTIONS
+from mathkern.compiler.promotion import Rules
 from mathkern.cuda.plans import plan
 from mathkern.cuda.walks import reciprocal
-from mathkern.jit.rules import Rules
 
 BLOCK = np.arange(4 * 6 * 10, dtype=np.float32).reshape(4, 6, 10)
 ROWS = BLOCK.reshape(20, 12)

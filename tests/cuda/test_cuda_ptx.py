@@ -11,11 +11,11 @@ import pytest
 
 import mathkern as mk
 from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS
+from mathkern.compiler.operands import Loop
 from mathkern.cuda.device import inline_ptx
 from mathkern.cuda.grid import kernel_ptx
 from mathkern.cuda.variants import Variant
 from mathkern.formats import FORMATS
-from mathkern.ufuncs.abi import Loop
 
 needs_toolkit = pytest.mark.skipif(not shutil.which("nvcc"), reason="needs the CUDA toolkit")
 
@@ -29,7 +29,7 @@ def loose_instructions(ptx):
 
 
 def contiguous(name, dtype):
-    loop = Loop(FUNCTIONS[name], FORMATS[dtype])
+    loop = Loop.of(FUNCTIONS[name], FORMATS[dtype])
     return Variant(loop, tuple(loop.dtypes))
 
 

@@ -11,8 +11,8 @@ import mathkern as mk
 from mathkern import correctly_rounded
 from mathkern.accuracy import digests
 from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS
+from mathkern.compiler.host import host
 from mathkern.formats import FORMATS
-from mathkern.target import host
 
 TYPES = ("float32", "float64")
 QUICK = {

@@ -19,8 +19,8 @@ CACHED = """
 import numba, numpy as np
 assert numba.njit(lambda: 1)() == 1  # Numba is at work before mathkern is named
 import mathkern as mk
-from mathkern.ufuncs import factory
-assert not factory._made, "registering made a ufunc"
+from mathkern.compiler import promotion
+assert not promotion.RULES, "registering made a ufunc"
 
 @numba.njit(cache=True, fastmath=True)
 def helper(x):

@@ -162,3 +162,18 @@ def test_outputs():
     np.testing.assert_array_equal(twice(x[:1], out), mk.exp2(mk.exp2(x[0])))
     with pytest.raises(ValueError, match=r"mathkern\.exp2: the arguments do not broadcast"):
         twice(x[:5], out)
+
+
+def test_a_large_integer_constant_is_rounded_as_in_numpy():
+    half = 2**40
+
+    def calls(x):
+        return mk.fma(x, 2**60 + 2**36 + 1, 0), mk.fma(x, 2**70, 0), mk.fma(x, -half * half, 0)
+
+    x = np.ones(3, np.float32)
+    np.testing.assert_array_equal(numba.njit(calls)(x), calls(x), strict=True)
+
+
+def test_functions_that_numpy_lacks_take_small_integers_to_float64():
+    calls = numba.njit(lambda n: (mk.gamma(n), mk.fma(n, 1000, 0.5)))
+    assert calls(np.uint8(20)) == (121645100408832000.0, 20000.5)

@@ -1,8 +1,7 @@
 """`mathkern.correctly_rounded`, and the two facts that it rests on: WIDE's error and the list."""
 
-import ast
 import pickle
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,13 +12,15 @@ from mathkern.accuracy.judge import judge, same
 from mathkern.accuracy.search import search
 from mathkern.accuracy.subject import Subject
 from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS
+from mathkern.compiler.host import host
+from mathkern.compiler.operands import Loop
+from mathkern.compiler.standalone import compile_loop
 from mathkern.formats import FLOAT32, FLOAT64, WIDE
-from mathkern.kernels import rounding
-from mathkern.kernels.declaration import find_kernel
+from mathkern.kernels.declaration import Kernel
+from mathkern.kernels.halves import evaluate_in
+from mathkern.lanes import convert
 from mathkern.numerics.coefficients import load
-from mathkern.target import host
-from mathkern.ufuncs.abi import Loop
-from mathkern.ufuncs.standalone import compile_loop
+from mathkern.precision import find_kernel, rounding
 
 each_function = pytest.mark.parametrize("name", CORRECTLY_ROUNDED)
 
@@ -60,7 +61,7 @@ def test_wide_lanes_err_by_less_than_the_test_allows_for(name):
     with np.errstate(all="ignore"):
         x = np.concatenate([drawn, fixed]).astype(np.float64)
         x = x[x > 0] if function.scale else x
-        wide, _ = compile_loop(Loop(function, WIDE), host(), lanes=4)(x)
+        wide, _ = compile_loop(Loop.of(in_wide_lanes(function), FLOAT64), host(), lanes=4)(x)
         for rough, close in zip(wide, Subject.named(name, "float64")(x), strict=True):
             # A kernel may stop where its float32 result does: at zero, infinity or a limit.
             nearest = close.astype(np.float32)
@@ -73,7 +74,9 @@ def test_without_the_list_some_results_are_wrong(monkeypatch):
     x = listed("expit")
     expected = correctly_rounded.expit(x)
     monkeypatch.setattr(rounding, "_with_exceptions", lambda *arguments: arguments[-1])
-    (results,), _ = compile_loop(Loop(FUNCTIONS["expit"], FLOAT32, 32, True), host())(x)
+    (results,), _ = compile_loop(
+        Loop.of(FUNCTIONS["expit"], FLOAT32, correctly_rounded=True), host()
+    )(x)
     assert (results != expected).any()
 
 
@@ -110,8 +113,6 @@ def test_names():
     assert correctly_rounded.asin is correctly_rounded.arcsin
     assert pickle.loads(pickle.dumps(correctly_rounded.rad2deg)) is correctly_rounded.rad2deg
     assert {*CORRECTLY_ROUNDED} < {*dir(correctly_rounded)}
-    stub = ast.parse(Path(correctly_rounded.__file__).with_suffix(".pyi").read_text())
-    assert [line.target.id for line in stub.body[1:]] == correctly_rounded.__all__
 
 
 def test_what_is_not_offered_is_refused():
@@ -122,3 +123,11 @@ def test_what_is_not_offered_is_refused():
     for name, format in (("power", FLOAT32), ("exp", FLOAT64)):
         with pytest.raises(ValueError, match=f"{name} has no correctly rounded form"):
             find_kernel(FUNCTIONS[name], format, correctly_rounded=True)
+
+
+def in_wide_lanes(function):
+    def body(x):
+        results = evaluate_in(WIDE, find_kernel(function, FLOAT64), x)
+        return tuple(convert(result, FLOAT64) for result in results)
+
+    return replace(function, define=lambda: Kernel(body))

@@ -7,15 +7,17 @@ import pytest
 
 import mathkern as mk
 from mathkern.catalogue import FUNCTIONS
+from mathkern.compiler.abi import Flag
+from mathkern.compiler.backend import assembly
+from mathkern.compiler.host import host
+from mathkern.compiler.loop import loop_module
+from mathkern.compiler.operands import Loop
+from mathkern.compiler.standalone import compile_loop
 from mathkern.formats import FLOAT32
-from mathkern.lanes.compiler import assembly
-from mathkern.target import TARGETS, host
-from mathkern.ufuncs.abi import Flag, Loop
-from mathkern.ufuncs.codegen.loop import loop_module
+from mathkern.lanes.targets import TARGETS
 from mathkern.ufuncs.codegen.runtime import runtime_module
-from mathkern.ufuncs.standalone import compile_loop
 
-LOG = Loop(FUNCTIONS["log"], FLOAT32)
+LOG = Loop.of(FUNCTIONS["log"], FLOAT32)
 
 
 @pytest.mark.skipif(not host().has("avx2"), reason="runs x86 code")

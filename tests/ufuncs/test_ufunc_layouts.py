@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import mathkern as mk
-from mathkern.ufuncs import tuning
+from mathkern.compiler import tuning
 
 FLOATS = ["float16", "float32", "float64"]
 LENGTHS = [*range(20), 31, 32, 33, 63, 64, 65, 129, 255, 256, 257, 700, 2111]

@@ -10,8 +10,7 @@ import pytest
 
 import mathkern
 from mathkern import info
-from mathkern.catalogue import FUNCTIONS
-from mathkern.ufuncs import cache, sources
+from mathkern.compiler import cache, sources
 
 FIRST_RESULT = """
     assert mk.saturate(np.array([-1, 0.25, 3])).tolist() == [0, 0.25, 1]
@@ -31,16 +30,13 @@ def test_importing_loads_nothing(python):
     loaded = python(
         "print(*(m for m in sys.modules if m.startswith(('mathkern', 'llvm', 'numba'))))"
     )
-    assert loaded == "mathkern"
+    assert sorted(loaded.split()) == ["mathkern", "mathkern.imports", "mathkern.startup"]
 
 
-def test_a_second_process_compiles_nothing_unless_the_source_changed(python, folder, tmp_path):
-    package = tmp_path / "copy" / "mathkern"
-    shutil.copytree(Path(mathkern.__file__).parent, package)
+def test_a_second_process_compiles_nothing_unless_the_source_changed(python, folder, package):
     copy = {"PYTHONPATH": package.parent, "PYTHONSAFEPATH": 1}
     assert python(FIRST_RESULT, **copy) == "cold"
     assert {path.stat().st_mode & 0o077 for path in (folder, *folder.iterdir())} == {0}
-    (package / "kernels" / "gamma.py").write_text("# another family")
     assert python(FIRST_RESULT, **copy) == "warm"
 
     # What a process compiles from modules that have since been replaced must not be kept.
@@ -55,9 +51,8 @@ def test_a_second_process_compiles_nothing_unless_the_source_changed(python, fol
     assert python("print(mk.saturate(3.0))", **copy) == "4.0"
 
 
-def test_a_zipped_package_runs_and_caches_nothing_that_could_go_stale(python, folder, tmp_path):
-    root = Path(mathkern.__file__).parents[1]
-    archive = shutil.make_archive(str(tmp_path / "package"), "zip", root, "mathkern")
+def test_a_zipped_package_runs_and_caches_nothing_that_could_go_stale(python, folder, package):
+    archive = shutil.make_archive(str(package.parent), "zip", package.parent, "mathkern")
     assert python(FIRST_RESULT, PYTHONPATH=archive, PYTHONSAFEPATH=1) == "cold"
     assert not cache.contents()
 
@@ -79,32 +74,9 @@ def test_a_first_call_while_python_shuts_down(python):
     assert python(script) == "True 1.0"
 
 
-@pytest.mark.parametrize("family", sorted({function.family for function in FUNCTIONS.values()}))
-def test_the_key_covers_a_family_s_coefficients(family):
-    files = {Path(path).name for path in sources.closure([f"kernels.{family}"])}
-    assert {f"{family}.py", "values.py", "formats.py"} <= files
-    if (Path(mathkern.__file__).parent / "coefficients" / f"{family}.toml").exists():
-        assert f"{family}.toml" in files
-
-
-def test_the_key_covers_all_that_compiling_reads(python):
-    script = """
-        from mathkern.ufuncs import sources
-        opened = set()
-        sys.addaudithook(lambda event, args: event == "open" and opened.add(str(args[0])))
-        from mathkern.catalogue import FUNCTIONS
-        from mathkern.formats import FLOAT16, FLOAT64
-        from mathkern.target import host
-        from mathkern.ufuncs.abi import Loop
-        from mathkern.ufuncs.codegen.loop import loop_module
-        for format in FLOAT16, FLOAT64:
-            loop_module(Loop(FUNCTIONS["sinh"], format), host(), lanes=1)
-        read = {path for path in opened if path.endswith(".toml")}
-        read |= {m.__file__ for name, m in sys.modules.items() if name.startswith("mathkern.")}
-        read -= {sources.__file__, *sources.closure(["ufuncs.codegen.loop", "kernels.hyperbolic"])}
-        print(*(path for path in read if not path.endswith("__init__.py")))
-    """
-    assert python(script) == ""
+def test_the_key_covers_the_code_and_the_coefficients():
+    files = {Path(path).name for path in sources.files()}
+    assert {"values.py", "formats.py", "gamma.py", "gamma.toml"} <= files
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 
 import mathkern as mk
 from mathkern.ufuncs import threads
-from mathkern.ufuncs.abi import Pool
+from mathkern.ufuncs.records import Pool
 
 PERIOD = np.linspace(1, 100, 1009)
 LARGE = 2_000_003

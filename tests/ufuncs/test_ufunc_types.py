@@ -1,7 +1,8 @@
 """Result types, exceptions and attributes are NumPy's."""
 
-import ast
 import pickle
+import subprocess
+import sys
 from decimal import Decimal
 from itertools import product
 from pathlib import Path
@@ -71,9 +72,17 @@ def test_integer_power_is_numpy_s():
         mk.power(np.arange(4), -1)
 
 
-def test_functions_that_numpy_lacks_promote_in_its_way():
-    for dtype in "?bBhiqefd":
-        assert mk.erf.resolve_dtypes((np.dtype(dtype), None))[1] == np.sin(np.ones(1, dtype)).dtype
+def test_functions_that_numpy_lacks_promote_as_scipy_s_do():
+    for dtype in "?bBhHiIqQefd":
+        expected = np.dtype(dtype if dtype in "efd" else "d")
+        assert (
+            mk.erf(np.ones(1, dtype)).dtype == mk.fma(np.ones(1, dtype), 2, 0.5).dtype == expected
+        )
+        assert [part.dtype for part in mk.sincos(np.ones(1, dtype))] == [expected] * 2
+    assert mk.gamma(np.uint8(10)) == 362880
+    assert mk.ndtr(np.int8(-6)) == pytest.approx(9.865876450376982e-10, rel=1e-15)
+    assert mk.fma(np.uint8(255), 1000, 0) == 255000
+    assert mk.erf(np.int8(1), dtype="float32").dtype == np.float32
     assert mk.fma(np.ones(2, "float32"), 2.0, 3).dtype == np.float32
     with pytest.raises(TypeError, match="'erf' not supported"):
         mk.erf(1j)
@@ -113,11 +122,24 @@ def test_names():
         _ = mk.sine
 
 
-def test_the_stub_declares_every_ufunc():
-    statements = ast.parse(Path(mk.__file__).with_suffix(".pyi").read_text()).body
-    declared = [s for s in statements if isinstance(s, ast.AnnAssign)]
-    ufuncs = {s.target.id for s in declared if ast.unparse(s.annotation) == "ufunc"}
-    assert ufuncs == {*FUNCTIONS, *TWINS, *ALIASES, *REEXPORTS}
+@pytest.mark.slow
+def test_a_typed_program_passes_mypy(tmp_path):
+    program = """
+import numpy as np
+from numpy.typing import NDArray
+import mathkern as mk
+
+def f(x: NDArray[np.float64]) -> NDArray[np.float64]:
+    return mk.exp(x)
+
+def g(x: NDArray[np.float32]) -> NDArray[np.float32]:
+    return mk.correctly_rounded.log(mk.sincos(mk.floor(x))[0], out=x)
+
+ufunc: np.ufunc = mk.hypot
+"""
+    options = "--strict", "--follow-imports=silent", f"--cache-dir={tmp_path}"
+    command = [sys.executable, "-m", "mypy", *options, "--config-file=", "-c", program]
+    subprocess.run(command, check=True, cwd=Path(mk.__file__).parents[1])
 
 
 @pytest.mark.parametrize("function", FUNCTIONS.values(), ids=FUNCTIONS)

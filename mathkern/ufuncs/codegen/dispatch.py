@@ -1,21 +1,20 @@
 """What NumPy calls while it picks a loop. A ctypes callback could raise no exception there."""
 
-from llvmlite import ir
-
-from mathkern.ufuncs.abi import WORD, Hook
-from mathkern.ufuncs.codegen.words import Code, Word
-
-_NARGS_OFFSET = object.__basicsize__ + WORD
-"""In a `PyUFuncObject`, after the two ints `nin` and `nout`."""
+from mathkern.compiler.words import Code, Word
+from mathkern.lanes.scope import INT32
+from mathkern.ufuncs.capi import NARGS_OFFSET
+from mathkern.ufuncs.records import Hook
 
 
-def promote(code: Code, ufunc: Word, given: Word, signature: Word, promoted: Word) -> None:
-    """A promoter: beside bfloat16, Python's numbers are bfloat16, unless `dtype=` is given."""
-    count = code.word((ufunc + _NARGS_OFFSET).load(ir.IntType(32)))
+def promote(
+    common: Hook, code: Code, ufunc: Word, given: Word, signature: Word, promoted: Word
+) -> None:
+    """A promoter: every operand takes the `common` type, unless `dtype=` is given."""
+    count = code.word((ufunc + NARGS_OFFSET).load(INT32))
     asked = signature[count - 1]
-    common = asked.choose(asked, code.record("hooks", len(Hook))[Hook.BFLOAT16])
+    chosen = asked.choose(asked, code.record("hooks", len(Hook))[common])
     with code.range(0, count) as k:
-        promoted[k] = signature[k].choose(signature[k], common)
+        promoted[k] = signature[k].choose(signature[k], chosen)
         code.external("Py_IncRef", promoted[k])
 
 

@@ -4,8 +4,8 @@ from functools import partial
 
 from llvmlite import ir
 
-from mathkern.target import Target
-from mathkern.ufuncs.codegen.words import Code, Word, define
+from mathkern.compiler.words import Code, Word, define
+from mathkern.lanes.target import Target
 
 
 def relays_module(count: int, target: Target) -> ir.Module:

@@ -1,19 +1,22 @@
 """What all loops share: the function that NumPy calls, and how it treats the operands."""
 
+import os
 from enum import IntEnum
+from functools import partial
 
 from llvmlite import ir
 
-from mathkern.target import Target
-from mathkern.ufuncs import tuning
-from mathkern.ufuncs.abi import MAX_OPERANDS, STREAM, WORD, Pool, Slot
+from mathkern.compiler import tuning
+from mathkern.compiler.abi import MAX_OPERANDS, STREAM, WORD
+from mathkern.compiler.float_mode import default_float_mode
+from mathkern.compiler.words import Code, Word, define
+from mathkern.lanes.target import Target
 from mathkern.ufuncs.codegen.dispatch import promote, resolve
-from mathkern.ufuncs.codegen.processor import default_float_mode
 from mathkern.ufuncs.codegen.strides import run_part
 from mathkern.ufuncs.codegen.team import run_shared
-from mathkern.ufuncs.codegen.words import Code, Word, define
+from mathkern.ufuncs.records import Hook, Pool, Slot
 
-_X86_PAGE = 4096
+_PAGE = 4096
 
 
 class Overlap(IntEnum):
@@ -26,8 +29,10 @@ class Overlap(IntEnum):
 
 def runtime_module(target: Target) -> ir.Module:
     module = ir.Module("runtime")
-    for function in (entry, call_in_default_mode, promote, resolve):
+    for function in (entry, resolve):
         define(module, target, function)
+    for common in (Hook.BFLOAT16, Hook.FLOAT64):
+        define(module, target, partial(promote, common), f"promote_to_{common.name.lower()}")
     return module
 
 
@@ -46,12 +51,6 @@ def entry(code: Code, operands: Word, dimensions: Word, steps: Word, slot: Word)
                     raised.set(code.call(_run, slot, operands, steps, count))
 
 
-def call_in_default_mode(code: Code, task: Word) -> Word:
-    with default_float_mode(code):
-        result = code.external("PyObject_CallNoArgs", task)
-    return result
-
-
 def _plain_options(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Word:
     """The loop's options if it can plainly take a short call as it comes, else -1.
 
@@ -68,7 +67,7 @@ def _plain_options(code: Code, slot: Word, operands: Word, steps: Word, count: W
                 distance, is_scalar = operands[k] - operands[inputs], (steps[k] == 0) * (inputs - 1)
                 in_place = (distance == 0) & (steps[k] == steps[inputs])
                 is_plain &= (steps[k] == slot[Slot.SIZES + k]) | is_scalar
-                is_plain &= (abs(distance) >= count * WORD) | in_place
+                is_plain &= (abs(distance) >= count * steps[k].max(steps[inputs])) | in_place
                 scalars |= is_scalar << k
             options.set(is_plain.choose(scalars, -1))
     return options
@@ -121,11 +120,11 @@ def _run(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Wo
 def _is_old(address: Word) -> Word:
     """Whether memory has been touched. The system zeroes a new page, and so leaves it in cache."""
     code = address.code
-    if not code.target.is_x86 or "windows" in code.target.triple:
+    if not code.target.streams_stores or os.name == "nt":
         return code.word(1)
     resident = code.stack(WORD)
     resident[0] = 0
-    code.external("mincore", address & -_X86_PAGE, 1, resident)
+    code.external("mincore", address & -_PAGE, 1, resident)
     return resident[0] & 1
 
 

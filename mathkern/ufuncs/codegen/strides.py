@@ -4,12 +4,13 @@ from functools import partial
 
 from llvmlite import ir
 
-from mathkern.ufuncs.abi import MAX_OPERANDS, STREAM, WORD, Slot
-from mathkern.ufuncs.codegen.vectors import pick
-from mathkern.ufuncs.codegen.words import Code, Word
-from mathkern.ufuncs.tuning import CACHE_LINE, CHUNK
+from mathkern.compiler.abi import MAX_OPERANDS, STREAM, WORD
+from mathkern.compiler.tuning import BUFFER_BYTES, CACHE_LINE, CHUNK
+from mathkern.compiler.words import Code, Word
+from mathkern.lanes.scope import shuffle
+from mathkern.ufuncs.records import Slot
 
-_SIZES = (8, 4, 2, 1)
+_SIZES = (16, 8, 4, 2, 1)
 _UNROLL = 8
 
 
@@ -30,20 +31,27 @@ def run_part(
     """Run the loop over elements `start` to `stop`, and return its flags."""
     scalars, strided = _classify(code, slot, steps)
     inputs, total = slot[Slot.INPUTS], slot[Slot.OPERANDS]
-    pointers, buffers = code.stack(MAX_OPERANDS * WORD), code.stack(MAX_OPERANDS * CHUNK * WORD)
+    pointers, buffers = code.stack(MAX_OPERANDS * WORD), code.stack(BUFFER_BYTES)
+    chunk, row_bytes = code.variable(CHUNK), code.variable(0)
+    with code.range(0, total) as k:
+        row_bytes.set(row_bytes + (strided >> k & 1) * slot[Slot.SIZES + k])
+    with code.repeat(lambda: chunk * row_bytes > BUFFER_BYTES):
+        chunk.set(chunk >> 1)
     # Chunks after the first start on a cache line of the output.
     size = slot[Slot.SIZES + inputs]
     past_line = ((operands[inputs] + start * size) & CACHE_LINE - 1) >> _log2(size)
-    first = (stop - start > CHUNK).choose(past_line * (strided >> inputs & 1 == 0), 0)
-    index, count = code.variable(start), code.variable(strided.choose(-first + CHUNK, stop - start))
+    first = (stop - start > chunk).choose(past_line * (strided >> inputs & 1 == 0), 0) & chunk - 1
+    index, count = code.variable(start), code.variable(strided.choose(chunk - first, stop - start))
     options = scalars | (strided == 0).choose(stream & STREAM, 0)
     raised = code.variable(0)
     with code.repeat(lambda: index < stop):
         count.set(count.min(stop - index))
+        free = code.variable(buffers)
         with code.range(0, total) as k:
             element, size = operands[k] + index * steps[k], slot[Slot.SIZES + k]
             is_buffered = strided >> k & 1
-            pointers[k] = is_buffered.choose(buffers.field(k * CHUNK), element)
+            pointers[k] = is_buffered.choose(free, element)
+            free.set(free + is_buffered * size * chunk)
             with code.when(is_buffered & (k < inputs)):
                 _copier(size)(pointers[k], size, element, steps[k], count)
         raised.set(raised | slot[Slot.LOOP](count, pointers, options))
@@ -51,12 +59,12 @@ def run_part(
             element, size = operands[k] + index * steps[k], slot[Slot.SIZES + k]
             _copier(size)(element, steps[k], pointers[k], size, count)
         index.set(index + count)
-        count.set(CHUNK)
+        count.set(chunk)
     return raised
 
 
 def _log2(size: Word) -> Word:
-    return (size >> 1) - (size >> 3)  # of 1, 2, 4 or 8
+    return (size >> 1) - (size >> 3) - (size >> 4 << 1)  # of 1, 2, 4, 8 or 16
 
 
 def _copier(size: Word) -> Word:
@@ -71,18 +79,18 @@ def _copy(
 ) -> None:
     """Copy elements of one size. One of the two sides is contiguous."""
     element, done = ir.IntType(8 * size), code.variable(0)
-    if size > 1:
+    if 1 < size <= WORD:
         width = code.target.vector_bits // element.width
         vector, back = ir.VectorType(element, width), (width - 1) * size
         with code.when(to_step + step == 0), code.repeat(lambda: done + width <= count):
             loaded = (source + done * step - (step < 0) * back).load(vector)
-            reverse = pick(code, loaded, loaded, range(width)[::-1])
+            reverse = shuffle(code.builder, loaded, loaded, range(width)[::-1])
             (to + done * to_step - (to_step < 0) * back).store(reverse)
             done.set(done + width)
         # This reads the gap after each element, so it leaves the last one out.
         with code.when(step == 2 * size), code.repeat(lambda: done + width < count):
             low, high = ((source + done * step + i * width * size).load(vector) for i in (0, 1))
-            (to + done * size).store(pick(code, low, high, range(0, 2 * width, 2)))
+            (to + done * size).store(shuffle(code.builder, low, high, range(0, 2 * width, 2)))
             done.set(done + width)
     for unroll in (_UNROLL, 1):
         with code.repeat(lambda: done + unroll <= count):  # noqa: B023

@@ -6,11 +6,12 @@ is slow to start costs nothing more: it finds no work, and the last one to leave
 
 from enum import IntEnum
 
-from mathkern.ufuncs import tuning
-from mathkern.ufuncs.abi import MAX_OPERANDS, WORD, Pool, Slot
-from mathkern.ufuncs.codegen.processor import default_float_mode, ticks, ticks_per_microsecond
+from mathkern.compiler import tuning
+from mathkern.compiler.abi import MAX_OPERANDS, WORD
+from mathkern.compiler.float_mode import default_float_mode
+from mathkern.compiler.words import Code, Word
 from mathkern.ufuncs.codegen.strides import run_part
-from mathkern.ufuncs.codegen.words import Code, Word
+from mathkern.ufuncs.records import MAX_THREADS, Pool, Slot
 
 _WAIT, _NO_THREAD = 1, 0xFFFFFFFF
 
@@ -37,9 +38,11 @@ def run_shared(
     pool = slot[Slot.POOL]
     pool.atomic("add", Pool.BUSY, 1)
     probed = (count // tuning.PROBE_SHARE).min(tuning.PROBE_MOST) & -tuning.CHUNK
-    began = ticks(code)
+    began = code.word(code.target.ticks(code.builder))
     raised = code.variable(code.call(run_part, slot, operands, steps, 0, probed, stream))
-    work = (ticks(code) - began) * (count // probed - 1) // ticks_per_microsecond(code)
+    taken = code.word(code.target.ticks(code.builder)) - began
+    per_microsecond = (code.word(code.target.ticks_per_second(code.builder)) // 10**6).max(1)
+    work = taken * (count // probed - 1) // per_microsecond
     threads = (work // tuning.MICROSECONDS_PER_THREAD).min(pool.shared(Pool.LIMIT))
 
     job = code.variable(0)
@@ -96,7 +99,9 @@ def _start_helpers(code: Code, job: Word, pool: Word) -> None:
 def _help(code: Code, job: Word) -> None:
     with default_float_mode(code):
         code.call(_work, job)
-    job[Job.SLOT][Slot.POOL].atomic("sub", Pool.BUSY, 1)
+    pool, native_id = job[Job.SLOT][Slot.POOL], code.external("PyThread_get_thread_native_id")
+    pool[pool.atomic("add", Pool.ENDED, 1) % MAX_THREADS + Pool.NATIVE_IDS] = native_id
+    pool.atomic("sub", Pool.BUSY, 1)
     code.call(_leave, job)
 
 

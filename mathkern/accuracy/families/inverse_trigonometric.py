@@ -1,0 +1,22 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from mathkern.accuracy.floats import Array
+from mathkern.accuracy.guide import (
+    COUNTING,
+    POWERS_OF_TWO,
+    Guide,
+)
+from mathkern.formats import Format
+
+
+def _edges(format: Format) -> Iterator[Array]:
+    angles = np.concatenate([COUNTING[:31] * (np.pi / 64), POWERS_OF_TWO[:13]])
+    yield np.concatenate([np.sin(angles), np.cos(angles), np.tan(angles)])
+
+
+GUIDES = {
+    **dict.fromkeys(("arcsin", "arccos", "arctan"), Guide(None, _edges)),
+    "arctan2": Guide(None, _edges, is_special=lambda y, x: y == 0),  # that zero's sign decides
+}

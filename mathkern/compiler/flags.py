@@ -1,0 +1,58 @@
+"""The warnings that results call for. This is the only place that decides them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import and_, or_
+
+from mathkern.catalogue import Function, always
+from mathkern.compiler.abi import Flag
+from mathkern.lanes import Lanes, Mask, is_finite, is_infinite, is_nan, is_normal
+from mathkern.lanes.values import Vector
+
+Arguments = Sequence[Vector]
+
+
+@dataclass(frozen=True)
+class Symptom:
+    """A kind of result that may merit a warning, and the arguments for which it does."""
+
+    shows_in: Callable[[Lanes], Mask]
+    causes: dict[Flag, Callable[[Arguments], Mask]]
+
+    def lanes(self, results: Sequence[Lanes]) -> Mask:
+        return reduce(or_, map(self.shows_in, results))
+
+
+def suspect(function: Function, results: Sequence[Lanes]) -> Mask:
+    """A cheap test that holds in every lane that merits a warning."""
+    harmless = is_normal if function.underflows else is_finite
+    return reduce(or_, (~harmless(result) for result in results))
+
+
+def symptoms(function: Function) -> Iterator[Symptom]:
+    pole, underflows = function.pole, function.underflows
+    yield Symptom(is_nan, {Flag.INVALID: _are_numbers})
+    if pole is None or pole is always:
+        yield Symptom(is_infinite, {Flag.DIVIDE if pole else Flag.OVERFLOW: _are_finite})
+    else:
+        causes = {
+            Flag.DIVIDE: lambda arguments: _are_finite(arguments) & pole(*arguments),
+            Flag.OVERFLOW: lambda arguments: _are_finite(arguments) & ~pole(*arguments),
+        }
+        yield Symptom(is_infinite, causes)
+    if underflows:
+
+        def is_inexact(arguments: Arguments) -> Mask:
+            finite = _are_finite(arguments)
+            return finite if underflows is always else finite & underflows(*arguments)
+
+        yield Symptom(lambda result: result == 0, {Flag.UNDERFLOW: is_inexact})
+
+
+def _are_numbers(arguments: Arguments) -> Mask:
+    return reduce(and_, (~is_nan(x) for x in arguments if isinstance(x, Lanes)))
+
+
+def _are_finite(arguments: Arguments) -> Mask:
+    return reduce(and_, (is_finite(x) for x in arguments if isinstance(x, Lanes)))

@@ -1,0 +1,113 @@
+"""Getting machine code into this process: from the cache if it is there, else from the compiler."""
+
+import ctypes
+import functools
+import os
+from collections.abc import Callable
+from importlib import import_module
+from itertools import count
+from typing import Any, ParamSpec, TypeVar
+
+from mathkern.compiler import cache, native
+from mathkern.compiler.operands import Loop
+from mathkern.startup import first_use
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+Symbols = Callable[[str], int]
+"""From a name in a loaded object to its address."""
+
+_PYTHON_FUNCTIONS = (
+    *("PyErr_Fetch", "PyErr_Occurred", "PyErr_Restore", "Py_DecRef", "Py_IncRef"),
+    *("PyObject_CallNoArgs", "PyObject_CallOneArg", "PyGILState_Ensure", "PyGILState_Release"),
+    *("PyThread_start_new_thread", "PyThread_get_thread_native_id"),
+    *(f"PyThread_{verb}_lock" for verb in ("allocate", "acquire", "release", "free")),
+)
+_C_FUNCTIONS = (
+    *("calloc", "free", "memcpy", "memmove", "memset"),
+    # These are exact. A processor that lacks the instructions calls them.
+    *(name + suffix for name in ("fma", "floor", "ceil", "rint", "trunc") for suffix in ("", "f")),
+)
+
+_linked: dict[str, Symbols] = {}
+_serial = count()
+
+
+def in_default_mode(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """For whatever expands a kernel: Python works out its constants in the thread's float mode."""
+
+    @functools.wraps(function)
+    def guarded(*arguments: Parameters.args, **options: Parameters.kwargs) -> Result:
+        guard = link("guard", "compiler.float_mode.guard_module")("call_in_default_mode")
+        task = functools.partial(function, *arguments, **options)
+        return native.call_with_object(guard, task)  # type: ignore[no-any-return]
+
+    return guarded
+
+
+def loop_address(loop: Loop) -> int:
+    return link(str(loop), "compiler.loop.loop_module", loop)("loop")
+
+
+def link(name: str, emitter: str, *arguments: Any) -> Symbols:
+    """Load the IR that `mathkern.<emitter>(*arguments, host())` makes. No other has this name."""
+
+    def link_once() -> None:
+        if name not in _linked:
+            _linked[name] = load(_object_code(name, emitter, arguments))
+
+    if name not in _linked:
+        first_use(link_once)
+    return _linked[name]
+
+
+def _object_code(name: str, emitter: str, arguments: tuple[Any, ...]) -> bytes:
+    from mathkern.compiler import host
+
+    def make() -> bytes:
+        from mathkern.compiler.backend import object_code
+
+        module, _, function = emitter.rpartition(".")
+        emit, target = getattr(import_module(f"mathkern.{module}"), function), host.host()
+        return object_code(emit(*arguments, target), target.loadable())
+
+    return cache.obtain(name, str(host.description()), make)
+
+
+def load(code: bytes) -> Symbols:
+    """JITLink keeps an object's parts together, reaches far symbols through stubs, and raises."""
+    from llvmlite import binding
+
+    library, name = binding.JITLibraryBuilder().add_object_img(code), f"mathkern{next(_serial)}"
+    for symbol, address in _outside_symbols().items():
+        library.import_symbol(symbol, address)
+    native.immortal(library.link(_engine(), name))
+
+    def look_up(symbol: str) -> int:
+        return int(native.immortal(_engine().lookup(name, symbol))[symbol])
+
+    return functools.cache(functools.partial(first_use, look_up))
+
+
+@functools.cache
+def _engine() -> Any:
+    from llvmlite import binding
+
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    machine = binding.Target.from_triple(binding.get_process_triple()).create_target_machine()
+    engine = binding.create_lljit_compiler(machine, use_jit_link=True, suppress_errors=True)
+    return native.immortal(engine)
+
+
+@functools.cache
+def _outside_symbols() -> dict[str, int]:
+    """Each comes from a named library, and not from whichever one is found first."""
+    c = native.c_library()
+    libraries = dict.fromkeys(_PYTHON_FUNCTIONS, ctypes.pythonapi) | dict.fromkeys(_C_FUNCTIONS, c)
+    if os.name == "nt":
+        libraries["__chkstk"] = ctypes.CDLL("ntdll")
+    else:
+        libraries |= dict.fromkeys(("bzero", "mincore"), c)
+    return {name: native.address_in(library, name) for name, library in libraries.items()}

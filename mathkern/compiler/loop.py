@@ -1,0 +1,216 @@
+"""The machine code of one function and format, over contiguous or scalar operands.
+
+A loop needs no Python and leaves the floating-point mode alone. Its entry point is
+
+    int64_t loop(int64_t count, char **operands, int64_t options);
+
+where the operands are the inputs and then the outputs, the options are 0 unless `abi` says
+otherwise, and the result is a set of `Flag`. Every step loads before it stores, so an output may
+be an input too.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from llvmlite import ir
+
+from mathkern.compiler import flags, vectors
+from mathkern.compiler.abi import STREAM
+from mathkern.compiler.expansion import Stored, expand, kernel_of, unpack
+from mathkern.compiler.operands import Loop
+from mathkern.compiler.tuning import ALIGN_FROM_BYTES, CACHE_LINE
+from mathkern.compiler.words import Code, Variable, Word, define
+from mathkern.kernels.declaration import Kernel
+from mathkern.lanes import Lanes, storage
+from mathkern.lanes.control import any_lane
+from mathkern.lanes.scope import Scope
+from mathkern.lanes.target import Target
+from mathkern.lanes.values import Vector
+
+
+def loop_module(
+    loop: Loop, target: Target, lanes: int | None = None, name: str = "loop"
+) -> ir.Module:
+    """The IR of a loop, for `backend`. `lanes` overrides how many go in one step."""
+    module = ir.Module(str(loop))
+    define(module, target, partial(_enter, schedule_loop(loop, target, lanes)), name)
+    return module
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How a loop is dealt out to a target's registers."""
+
+    loop: Loop
+    width: int
+    """Lanes in a register."""
+    step: int
+    """Lanes in a step of the main loop."""
+    last: float | None = None
+    """For one of the kernel's shortcuts, the value of the last argument."""
+
+    @property
+    def kernel(self) -> Kernel:
+        return kernel_of(self.loop, self.last)
+
+    @property
+    def inputs(self) -> range:
+        return range(len(self.loop.inputs))
+
+    @property
+    def outputs(self) -> range:
+        return range(len(self.inputs), len(self.loop.sizes))
+
+    def register(self, operand: int) -> ir.VectorType:
+        """How one register's worth of an input is stored."""
+        return ir.VectorType(storage.element_type(self.loop.dtypes[operand]), self.width)
+
+    def is_scalar(self, operand: int, options: Word) -> Word:
+        """Functions of one argument have no such case."""
+        return options >> operand & int(len(self.inputs) > 1)
+
+    def __str__(self) -> str:
+        return str(self.loop) if self.last is None else f"{self.loop}({self.last})"
+
+
+def schedule_loop(loop: Loop, target: Target, lanes: int | None = None) -> Schedule:
+    width = target.vector_bits // storage.working_format(loop.format).bits
+    lanes = lanes or width * target.interleaving(kernel_of(loop).registers)
+    return Schedule(loop, min(width, lanes), lanes)
+
+
+def _enter(schedule: Schedule, code: Code, count: Word, operands: Word, options: Word) -> Word:
+    last = schedule.inputs[-1]
+    if schedule.kernel.shortcuts:
+        with code.when(schedule.is_scalar(last, options)):
+            stored = vectors.load_first(operands[last], schedule.register(last), code.word(1))
+            scope, loop = Scope(code.builder, code.target, schedule.width), schedule.loop
+            scalar = storage.unpack(scope, [stored], loop.dtypes[last], loop.format)
+            for value in schedule.kernel.shortcuts:
+                shortcut = replace(schedule, last=value)
+                with code.when(code.word(any_lane(scalar == value))):
+                    code.leave(_divide(shortcut, code, count, operands, options))
+    return _divide(schedule, code, count, operands, options)
+
+
+def _divide(schedule: Schedule, code: Code, count: Word, operands: Word, options: Word) -> Word:
+    """A head up to the first output's next cache line, then whole steps, then a tail."""
+    edge, middle = partial(_edge, schedule), partial(_middle, schedule)
+    with code.when(count < schedule.step):
+        code.leave(code.call(edge, 0, count, operands, options))
+    output, size = operands[schedule.outputs[0]], schedule.loop.sizes[schedule.outputs[0]]
+    start = (count * size >= ALIGN_FROM_BYTES).choose((-output & CACHE_LINE - 1) // size, 0)
+    stop = start + (count - start & -schedule.step)
+    is_aligned = output + start * size & CACHE_LINE - 1 == 0
+    options = is_aligned.choose(options, options & ~STREAM)
+    raised = code.variable(0)
+    for part, begin, end in ((edge, 0, start), (middle, start, stop), (edge, stop, count)):
+        with code.when(end > begin):
+            raised.set(raised | code.call(part, begin, end, operands, options))
+    return raised
+
+
+def _edge(
+    schedule: Schedule, code: Code, start: Word, stop: Word, operands: Word, options: Word
+) -> Word:
+    """One register at a time, of which the last may be partly filled."""
+    sizes, raised = schedule.loop.sizes, code.variable(0)
+    with code.range(start, stop, schedule.width) as index:
+        count = (stop - index).min(schedule.width)
+        loaded: list[Stored] = []
+        for k in schedule.inputs:
+            is_scalar = schedule.is_scalar(k, options)
+            address = operands[k] + is_scalar.choose(0, index * sizes[k])
+            loaded.append(
+                [vectors.load_first(address, schedule.register(k), is_scalar.choose(1, count))]
+            )
+        scope = Scope(code.builder, code.target, schedule.width)
+        results = _evaluate(schedule, scope, lambda: loaded, raised)
+        for k, result in zip(schedule.outputs, results, strict=True):
+            (register,) = scope.regroup(result, schedule.width)
+            vectors.store_first(operands[k] + index * sizes[k], register, count)
+    return raised
+
+
+def _middle(
+    schedule: Schedule, code: Code, start: Word, stop: Word, operands: Word, options: Word
+) -> Word:
+    """The hot loop. A scalar is read from a step's worth of copies, at an index that stays 0."""
+    code.builder.function.attributes.alignstack = code.target.stack_alignment
+    sizes, raised = schedule.loop.sizes, code.variable(0)
+    sources = [
+        _source(schedule, k, operands[k], schedule.is_scalar(k, options)) for k in schedule.inputs
+    ]
+    destinations = [operands[k] for k in schedule.outputs]
+    streams = options & STREAM
+    with code.range(start, stop, schedule.step) as index:
+
+        def load() -> list[Stored]:
+            offsets = range(0, schedule.step, schedule.width)
+            return [
+                [
+                    (base + ((index & moves) + i) * sizes[k]).load(schedule.register(k))
+                    for i in offsets
+                ]
+                for k, (base, moves) in enumerate(sources)
+            ]
+
+        results = _evaluate(schedule, Scope(code.builder, code.target, schedule.step), load, raised)
+        for k, base, result in zip(schedule.outputs, destinations, results, strict=True):
+            address = base + index * sizes[k]
+            if code.target.streams_stores and k == schedule.outputs[0]:
+                with code.either(streams, likely=False) as (past_caches, as_usual):
+                    with past_caches:
+                        vectors.stream_all(address, result)
+                    with as_usual:
+                        vectors.store_all(address, result)
+            else:
+                vectors.store_all(address, result)
+    if code.target.streams_stores:
+        with code.when(streams, likely=False):
+            code.target.end_streaming(code.builder)
+    return raised
+
+
+def _source(schedule: Schedule, operand: int, address: Word, is_scalar: Word) -> tuple[Word, Word]:
+    """Where an input is read from, and a mask for its index."""
+    code, register = address.code, schedule.register(operand)
+    copies = code.stack(schedule.step * schedule.loop.sizes[operand])
+    with code.when(is_scalar):
+        copy = vectors.broadcast(code, address.load(register.element), schedule.width)
+        vectors.store_all(copies, [copy] * (schedule.step // schedule.width))
+    return is_scalar.choose(copies, address), is_scalar - 1
+
+
+def _evaluate(
+    schedule: Schedule, scope: Scope, load: Callable[[], list[Stored]], raised: Variable
+) -> list[Stored]:
+    """Expand the kernel, add to the flags that are raised, and return what is to be stored."""
+    code, loop, kernel = raised.code, schedule.loop, schedule.kernel
+    function = replace(loop.function, underflows=kernel.underflows or loop.function.underflows)
+
+    def inspect(results: Sequence[Vector]) -> None:
+        if floats := [result for result in results if isinstance(result, Lanes)]:
+            doubt = scope.amended if kernel.screened else any_lane(flags.suspect(function, floats))
+            with code.when(code.word(doubt), likely=False):
+                for symptom in flags.symptoms(function):
+                    _examine(symptom, floats, lambda: unpack(scope, loop, load()), raised)
+
+    return expand(scope, loop, load(), schedule.last, inspect)
+
+
+def _examine(
+    symptom: flags.Symptom,
+    results: Sequence[Lanes],
+    arguments: Callable[[], flags.Arguments],
+    raised: Variable,
+) -> None:
+    """Arrays can be full of such results, so a warning that is raised is not looked for again."""
+    code, possible = raised.code, sum(symptom.causes)
+    with code.when(raised & possible != possible):
+        shown = symptom.lanes(results)
+        with code.when(code.word(any_lane(shown))):
+            vectors.barrier(code)  # load the arguments again, so that they tie up no registers
+            for flag, cause in symptom.causes.items():
+                raised.set(raised | code.word(any_lane(shown & cause(arguments()))) * flag)

@@ -1,0 +1,56 @@
+"""Calling machine code from Python, and keeping alive what it uses."""
+
+import ctypes
+import os
+from collections.abc import Sequence
+from ctypes import POINTER, c_int64, c_void_p, py_object
+from typing import Any, TypeVar
+
+Kept = TypeVar("Kept")
+
+
+def address_in(library: ctypes.CDLL, name: str) -> int:
+    return ctypes.cast(library[name], c_void_p).value or 0
+
+
+def python_function(name: str) -> int:
+    return address_in(ctypes.pythonapi, name)
+
+
+def c_library() -> ctypes.CDLL:
+    return ctypes.CDLL("ucrtbase" if os.name == "nt" else None)
+
+
+def call(address: int, returns: Any, *arguments: Any) -> Any:
+    """Call with the GIL held, and raise any exception that the function sets."""
+    return ctypes.PYFUNCTYPE(returns, *map(type, arguments))(address)(*arguments)
+
+
+def immortal(kept: Kept) -> Kept:
+    """Machine code may use this until the process ends, even while Python shuts down."""
+    call(python_function("Py_IncRef"), None, py_object(kept))
+    return kept
+
+
+def array(element: Any, values: Sequence[Any]) -> Any:
+    return immortal((element * len(values))(*values))
+
+
+def words(values: Sequence[int]) -> tuple[Any, int]:
+    """A record of 64-bit words that is never freed, and its address."""
+    record = array(c_int64, values)
+    return record, ctypes.addressof(record)
+
+
+def write_word(address: int, index: int, value: int) -> None:
+    ctypes.cast(address, POINTER(c_int64))[index] = value
+
+
+def call_loop(address: int, arrays: Sequence[Any]) -> int:
+    """Run a loop on contiguous arrays of one size, and return its flags."""
+    operands = (c_void_p * len(arrays))(*(each.ctypes.data for each in arrays))
+    return int(call(address, c_int64, c_int64(arrays[0].size), operands, c_int64(0)))
+
+
+def call_with_object(address: int, argument: object) -> Any:
+    return call(address, py_object, py_object(argument))

@@ -1,0 +1,55 @@
+"""A function, and the types of its operands."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mathkern.catalogue import Function
+from mathkern.formats import FLOAT64, DType, Format, format_of
+
+
+@dataclass(frozen=True)
+class Loop:
+    function: Function
+    dtypes: tuple[DType, ...]
+    """Of each operand, inputs first."""
+    correctly_rounded: bool = False
+
+    @staticmethod
+    def of(
+        function: Function,
+        format: Format,
+        integers: Any = np.int32,
+        correctly_rounded: bool = False,
+    ) -> "Loop":
+        """The loop for floats of one format."""
+        return Loop(function, function.dtypes(format.dtype, np.dtype(integers)), correctly_rounded)
+
+    @staticmethod
+    def serving(
+        function: Function, dtypes: tuple[DType, ...], correctly_rounded: bool = False
+    ) -> "Loop | None":
+        """The loop for a row of a ufunc's table, if there is a kernel for its types."""
+        return Loop(function, dtypes, correctly_rounded) if format_of(dtypes[0]) else None
+
+    @property
+    def inputs(self) -> tuple[DType, ...]:
+        return self.dtypes[: len(self.function.inputs)]
+
+    @property
+    def outputs(self) -> tuple[DType, ...]:
+        return self.dtypes[len(self.function.inputs) :]
+
+    @property
+    def sizes(self) -> list[int]:
+        return [dtype.itemsize for dtype in self.dtypes]
+
+    @property
+    def format(self) -> Format:
+        """Of the first float."""
+        return next(filter(None, map(format_of, self.dtypes)), FLOAT64)
+
+    def __str__(self) -> str:
+        types = dict.fromkeys(dtype.name for dtype in self.inputs)
+        return "-".join([self.function.name, *types, *["rounded"] * self.correctly_rounded])

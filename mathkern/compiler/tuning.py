@@ -1,0 +1,27 @@
+"""The numbers that trade one cost against another. None of them changes a result."""
+
+CACHE_LINE = 64
+
+ALIGN_FROM_BYTES = 4096
+"""From this much output, a loop peels a head so that no store crosses a cache line."""
+
+STREAM_FROM_BYTES = 32 << 20
+"""From this much output, stores bypass the caches, which could not hold it anyway."""
+
+CHUNK = 256
+"""How many elements of a strided operand pass through a stack buffer at a time, at most."""
+
+BUFFER_BYTES = 8192
+"""For all strided operands together. It fits on the smallest stack that Python allows."""
+
+THREADS_FROM = 1 << 15
+"""With fewer elements than this, not even the dearest function is worth a thread."""
+
+PROBE_SHARE, PROBE_MOST = 8, 1 << 16
+"""The caller times one in this many elements, up to this many, to learn what the rest costs."""
+
+MICROSECONDS_PER_THREAD = 75
+"""The least work that a thread is started for: a few times what starting one costs."""
+
+BLOCK_LEAST, BLOCK_MOST = 1 << 12, 1 << 20
+"""How many elements a thread claims at a time. Blocks shrink as the work runs out."""

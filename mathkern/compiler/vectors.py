@@ -1,0 +1,71 @@
+"""Moving vectors to and from memory: whole, in part, or past the caches."""
+
+from collections.abc import Sequence
+
+from llvmlite import ir
+
+from mathkern.compiler.words import Code, Word
+from mathkern.lanes.scope import INT32, VOID, allocate, call, shuffle
+
+
+def bytes_in(vector: ir.VectorType) -> int:
+    return int(vector.count * int(vector.element.intrinsic_name[1:]) // 8)
+
+
+def broadcast(code: Code, element: ir.Value, count: int) -> ir.Value:
+    vector = ir.VectorType(element.type, count)(ir.Undefined)
+    vector = code.builder.insert_element(vector, element, INT32(0))
+    return shuffle(code.builder, vector, vector, [0] * count)
+
+
+def load_first(address: Word, vector: ir.VectorType, count: Word) -> ir.Value:
+    """Load `count` elements, and repeat the first in the other lanes, which so add no warning."""
+    code, builder = address.code, address.code.builder
+    padding = broadcast(code, address.load(vector.element), vector.count)
+    loaded = allocate(builder, vector)
+    builder.store(padding, loaded)
+    # One element is often the last call's result, which a masked access would have to wait for.
+    with code.when(count > 1):
+        operands = address.pointer(vector), INT32(1), _first_lanes(count, vector), padding
+        builder.store(call(code.builder, _masked("load", vector), vector, *operands), loaded)
+    return builder.load(loaded)
+
+
+def store_first(address: Word, value: ir.Value, count: Word) -> None:
+    code, vector = address.code, value.type
+    with code.either(count > 1) as (several, one):
+        with several:
+            operands = value, address.pointer(vector), INT32(1), _first_lanes(count, vector)
+            call(code.builder, _masked("store", vector), VOID, *operands)
+        with one:
+            address.store(code.builder.extract_element(value, INT32(0)))
+
+
+def store_all(address: Word, values: Sequence[ir.Value]) -> None:
+    for index, value in enumerate(values):
+        (address + index * bytes_in(value.type)).store(value)
+
+
+def stream_all(address: Word, values: Sequence[ir.Value]) -> None:
+    """Store aligned vectors past the caches. `Target.end_streaming` shows them to others."""
+    code, size = address.code, bytes_in(values[0].type)
+    nontemporal = code.builder.module.add_metadata([INT32(1)])
+    barrier(code)  # or LLVM merges these with the ordinary stores of the other branch
+    for index, value in enumerate(values):
+        (address + index * size).store(value, size).set_metadata("nontemporal", nontemporal)
+    barrier(code)
+
+
+def barrier(code: Code) -> None:
+    """Keep the compiler from moving or reusing memory accesses across here. It emits nothing."""
+    code.builder.fence("seq_cst", "singlethread")
+
+
+def _first_lanes(count: Word, vector: ir.VectorType) -> ir.Value:
+    builder = count.code.builder
+    counts = broadcast(count.code, builder.trunc(count.value, INT32), vector.count)
+    return builder.icmp_signed("<", counts.type(list(range(vector.count))), counts)
+
+
+def _masked(access: str, vector: ir.VectorType) -> str:
+    return f"llvm.masked.{access}.v{vector.count}{vector.element.intrinsic_name}.p0"

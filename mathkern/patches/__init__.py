@@ -1,0 +1,1 @@
+"""Making other libraries run mathkern's kernels."""

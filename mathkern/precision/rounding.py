@@ -1,0 +1,107 @@
+"""Rounding once from wider lanes: float16, bfloat16, and correctly rounded float32.
+
+A kernel's error can change a rounding only where its result lies beside a midpoint between two
+floats. Those few lanes get a second look, and the hardest of all are listed, with their results.
+
+    result      ordinary path   beside a midpoint
+    16 bits     FLOAT32 lanes   the list
+    float32     WIDE lanes      FLOAT64 lanes, then the list
+
+The list depends on the function alone: it has every input that some result within the catalogue's
+bound would misround. So a kernel can be retuned without a new sweep.
+"""
+
+import math
+from collections.abc import Callable
+from functools import partial, reduce
+from operator import or_
+from typing import Any
+
+from mathkern.catalogue import Function
+from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
+from mathkern.kernels.declaration import Kernel
+from mathkern.kernels.halves import evaluate_in
+from mathkern.lanes import Lanes, Mask, amend, halves, lookup, narrow, select
+from mathkern.lanes.rare import low_words, out_of_line, redo
+from mathkern.numerics.coefficients import load
+
+Results = tuple[Lanes, ...]
+
+WIDE_ERROR = 1 << 15
+"""In WIDE lanes every kernel errs by less than this many ULP, which 2**-38 of the result is."""
+
+
+def rounded_once(kernel: Kernel, function: Function, format: Format) -> Kernel:
+    """A function of one argument, correctly rounded to a 16-bit format or to float32."""
+    return Kernel(
+        partial(_correctly_rounded, kernel, function, format),
+        registers=max(2, kernel.registers // 2) if format is FLOAT32 else kernel.registers,
+        screened=kernel.screened and _stays_in_range(function),
+    )
+
+
+def _stays_in_range(function: Function) -> bool:
+    """If not, a narrow result can overflow or underflow where the kernel sees nothing unusual."""
+    is_bounded = function.grows_slowly or all(map(math.isfinite, function.range))
+    return is_bounded and not function.underflows
+
+
+def _correctly_rounded(kernel: Kernel, function: Function, format: Format, x: Lanes) -> Any:
+    first = evaluate_in(WIDE if format is FLOAT32 else FLOAT32, kernel, x)
+    usual = tuple(map(narrow, first))
+
+    def in_any(test: Callable[[Lanes, Format], Mask]) -> Mask:
+        doubtful = reduce(or_, (test(result, format) for result in first))
+        return doubtful | (x < 0) if function.scale else doubtful  # where lgamma cancels
+
+    def in_float64(x: Lanes) -> Results:
+        closer = tuple(map(narrow, evaluate_in(FLOAT64, kernel, x)))
+        return _with_exceptions(function, format, x, closer)
+
+    def settle() -> Results:
+        if format is FLOAT32:
+            return out_of_line(f"settle.{function.name}", in_float64, x, outputs=len(first))
+        return _with_exceptions(function, format, x, usual)
+
+    results = redo(usual, in_any(_has_few_bits), lambda: amend(usual, in_any(_is_midpoint), settle))
+    if format.bits == 16:
+        results = tuple(halves.nearest(result, format) for result in results)
+    return results if len(results) > 1 else results[0]
+
+
+def _has_few_bits(y: Lanes, format: Format) -> Mask:
+    """The quick test: whether y has at most one bit more than the format, within its error.
+
+    That holds at every midpoint, subnormal ones too, but also for zeros and other exact results.
+    """
+    half_unit, error = _half_unit_and_error(y, format)
+    return ((low_words(y) + error) & (half_unit - max(1, 2 * error))) == 0
+
+
+def _is_midpoint(y: Lanes, format: Format) -> Mask:
+    """Whether y is halfway between two floats of the format, within its error."""
+    half_unit, error = _half_unit_and_error(y, format)
+    size = abs(y)
+    size = select(size < format.min_normal, size + format.min_normal, size)  # the same spacing
+    return ((size.bits + error) & (2 * half_unit - max(1, 2 * error))) == half_unit
+
+
+def _half_unit_and_error(y: Lanes, format: Format) -> tuple[int, int]:
+    """In ULP of y. A result below 1 ULP that is not on a midpoint is on the right side of it."""
+    return 1 << (y.format.precision - format.precision - 1), WIDE_ERROR if y.format is WIDE else 0
+
+
+def _with_exceptions(function: Function, format: Format, x: Lanes, results: Results) -> Results:
+    """The results, but the listed ones for the listed inputs, which are in ascending order."""
+    columns = load("rounding")[function.name].columns(format)
+    count = len(columns[0])
+    if not count:
+        return results
+    halvings = (count - 1).bit_length()
+    inputs, *outputs = (column + column[-1:] * (2**halvings - count) for column in columns)
+    row = x.like(0.0).bits
+    for stride in (1 << n for n in reversed(range(halvings))):
+        row = select(lookup(inputs, row + stride) <= x, row + stride, row)
+    is_listed = lookup(inputs, row) == x
+    pairs = zip(outputs, results, strict=True)
+    return tuple(select(is_listed, lookup(column, row), result) for column, result in pairs)

@@ -1,0 +1,35 @@
+"""What Python and the runtime share. Every record is an array of 64-bit words."""
+
+from enum import IntEnum
+
+MAX_THREADS = 1024
+
+
+class Slot(IntEnum):
+    """What NumPy hands to the runtime's entry as its `data`."""
+
+    LOOP = 0  # the address of the machine code, or 0 before the first call
+    BUILD = 1  # a Python callable that fills in LOOP
+    POOL = 2
+    INPUTS = 3
+    OPERANDS = 4
+    SIZES = 5  # a word for each operand
+
+
+class Pool(IntEnum):
+    """The one record that every call shares."""
+
+    LIMIT = 0
+    BUSY = 1  # threads at work on large arrays, callers included
+    STARTED = 2  # threads ever started
+    ENDED = 3
+    NATIVE_IDS = 4  # of the last MAX_THREADS that ended
+
+
+class Hook(IntEnum):
+    """The runtime's global `hooks`, which Python fills in."""
+
+    BFLOAT16 = 0  # the class of its dtype
+    FLOAT64 = 1
+    CHECK_ARGUMENT = 2  # a Python callable that raises if it refuses an array
+    DEFAULT_RESOLVER = 3  # NumPy's
