@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mathkern.formats import DType
+from mathkern.formats import FLOAT32, FLOAT64, DType, Format
 
 Formula = Callable[..., Any]
 Interval = tuple[float, float]
@@ -77,8 +77,15 @@ class Function:
 
     @property
     def rounds_correctly(self) -> bool:
-        """Whether it has a correctly rounded float32 form."""
+        """Whether a list of its hardest inputs lets float32 and 16-bit results round correctly."""
         return self.inputs == "f" and not self.arithmetic
+
+    @property
+    def rounded_formats(self) -> tuple[Format, ...]:
+        """The formats in which `mathkern.correctly_rounded` has it, narrowest first."""
+        if self.name in ROUNDED_IN_FLOAT64:
+            return FLOAT32, FLOAT64
+        return (FLOAT32,) if self.rounds_correctly else ()
 
     def dtypes(self, floats: DType, integers: DType = _INT32) -> tuple[DType, ...]:
         """The type of each operand, inputs first. An integer result is always an int32."""
@@ -309,5 +316,8 @@ REEXPORTS = (
 )
 """NumPy's own ufuncs: already exact, and limited by memory."""
 
+ROUNDED_IN_FLOAT64: tuple[str, ...] = ()
+"""The functions that have a first stage and a second look, in `mathkern.precision`."""
+
 CORRECTLY_ROUNDED = tuple(function.name for function in _ALL if function.rounds_correctly)
-"""The functions that have a correctly rounded float32 form."""
+"""The functions of one argument that have a correctly rounded float32 form."""
