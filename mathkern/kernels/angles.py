@@ -24,8 +24,8 @@ def radians(x: Lanes) -> Lanes:
 def _times(x: Lanes, hi: float, lo: float) -> Lanes:
     """x*(hi + lo), rounded once.
 
-    The low product is left out where it would be subnormal, which costs 0.32 ULP at most, and
-    where it would be infinite.
+    That costs 0.5 ULP. The low product is left out where it would be infinite, and where it would
+    be subnormal, which adds 0.32 and makes 0.82.
     """
     if not x.format.compensated:
         return x * hi

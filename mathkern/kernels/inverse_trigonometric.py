@@ -36,20 +36,23 @@ PI = load("trigonometric")["pi"]
 @kernel(screened=True)
 def arcsin(x: Lanes) -> Lanes:
     """A series up to 1/2. Beyond, arcsin(x) = π/2 - 2*arcsin(w/2), with w = sqrt(2 - 2x)."""
+    # The last rounding costs 0.5 ULP. Just above 1/2 the excess is a tenth of the result: its
+    # roundings add 0.22 and its series 0.14, which makes 0.86.
     negative = copysign(x, x.like(-1.0))  # working on -|x| lets w join with its own sign
-    is_large, square, w, bend = _fold(negative)
+    is_large, square, w, excess = _fold(negative)
     right_angle = HiLo.constant(x, PI[x.format]).scaled(0.5)
     head = w - right_angle.hi
     # What the subtraction really took is exact, so one residual mends it and the root together.
     lo = _root_error(square, head + right_angle.hi, w, -right_angle.lo)
-    tail = fma(select(is_large, w, negative), bend, select(is_large, lo, x.nothing()))
+    tail = fma(select(is_large, w, negative), excess, select(is_large, lo, x.nothing()))
     return copysign(select(is_large, head, negative) + tail, x)
 
 
 @kernel(screened=True)
 def arccos(x: Lanes) -> Lanes:
     """π/2 - arcsin(x) up to 1/2. Beyond, 2*arcsin(w/2) or π minus that, with w = sqrt(2 - 2|x|)."""
-    is_large, square, w, bend = _fold(copysign(x, x.like(-1.0)))
+    # The budget is arcsin's, 0.86 ULP, or less: the excess is a twentieth of the result at most.
+    is_large, square, w, excess = _fold(copysign(x, x.like(-1.0)))
     w = copysign(w, x)
     leading = select(is_large, w, -x)
     pi_hi, pi_lo = PI[x.format]
@@ -58,11 +61,14 @@ def arccos(x: Lanes) -> Lanes:
     lo = select(is_large, _root_error(square, w, w, head.lo), head.lo)
     if x.format.compensated:
         lo = fma(base, pi_lo / pi_hi, lo)
-    return head.hi + fma(leading, bend, lo)
+    return head.hi + fma(leading, excess, lo)
 
 
 def _fold(x: Lanes) -> tuple[Mask, Lanes, Lanes, Lanes]:
-    """For x <= 0: whether x < -1/2, w**2, w, and arcsin(u)/u - 1 for u = w/2 if so, else u = x."""
+    """For x <= 0: whether x < -1/2, w**2, w, and the excess arcsin(u)/u - 1.
+
+    u is w/2 where x < -1/2, and else x.
+    """
     is_large = x < -0.5
     square = fma(x, 2.0, 2.0)
     squared = x * x
@@ -90,6 +96,8 @@ def arctan(x: Lanes) -> Lanes:
 @kernel(registers=8, screened=True, halves=in_short_lanes)
 def arctan2(y: Lanes, x: Lanes) -> Lanes:
     """Rotate (|x|, |y|) back by the nearest of eight directions, and add the angle that is left."""
+    # The last rounding costs 0.5 ULP, and those of the quotient's two sides 0.24. The angle that is
+    # left is rounded twice, for 0.13, and its series costs 0.05, which makes 0.92.
     # Within these sizes neither the quotient nor its residual can underflow.
     limit = 2.0 ** ((x.format.max_exponent - x.format.precision) // 2)
     rise, run = abs(y), abs(x)

@@ -4,6 +4,7 @@ k is whole, so that |r| <= π/4, or else a multiple of 1/parts.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
@@ -34,6 +35,19 @@ MODERATE = {FLOAT32: 2.0**12, FLOAT64: 2.0**22, WIDE: 2.0**36}
 LARGE = 2.0**40
 """Up to here, the rounding of 2/π in float64 moves r past π/4 by no more than the series allow."""
 
+FLOAT32_DEPTH, FLOAT64_DEPTH = 75, 120
+"""How many bits after the point Payne and Hanek's method keeps.
+
+No float32 is within 2**-30 of a multiple of π/2, and no float64 within 2**-62. So 45 bits of r are
+sure in WIDE lanes, and 58 in float64.
+"""
+
+GROUP_BITS = 6
+"""Each row of the table of 2/π serves 2**GROUP_BITS binades."""
+
+SUM_BITS = 48
+"""The width of a fixed-point sum. A float64 then has room for the carries of all its terms."""
+
 
 @dataclass(frozen=True)
 class Angle:
@@ -53,7 +67,7 @@ def reduce_radians(x: Lanes, parts: int = 1) -> Angle:
     rough = fma(-k, head, x)  # exact, since it is small
     hi = fma(-k, middle, rough)
     # The low part is carried negated: a zero then comes out as -0, which changes no sign.
-    excess = fma(k, last[0], fma(k, middle, hi - rough)) if last else x.nothing()
+    minus_lo = fma(k, last[0], fma(k, middle, hi - rough)) if last else x.nothing()
 
     def large(x: Lanes) -> _Reduced:
         angle = _reduce_large(x, parts)
@@ -62,11 +76,11 @@ def reduce_radians(x: Lanes, parts: int = 1) -> Angle:
     def general(x: Lanes, reduced: _Reduced, is_large: Mask) -> _Reduced:
         return amend(reduced, is_large & is_finite(x), lambda: large(x))
 
-    reduced, is_large = (sector, hi, excess), exceeds(k, MODERATE[x.format] / parts)
-    sector, hi, excess = amend(
+    reduced, is_large = (sector, hi, minus_lo), exceeds(k, MODERATE[x.format] / parts)
+    sector, hi, minus_lo = amend(
         reduced, is_large, lambda: by_register(general, x, reduced, is_large)
     )
-    return Angle(sector, HiLo(hi, -excess))
+    return Angle(sector, HiLo(hi, -minus_lo))
 
 
 def reduce_half_turns(x: Lanes, parts: int = 1) -> tuple[Angle, Lanes]:
@@ -98,37 +112,34 @@ def _nearest_multiple(x: Lanes, parts: int) -> tuple[Lanes, Bits]:
 def _reduce_large(x: Lanes, parts: int) -> Angle:
     if x.format is FLOAT32:
         return _converted(reduce_radians(widen(x), parts), FLOAT32)
-    if x.format is WIDE:  # no float32 is within 2**-30 of a quadrant's edge
-        return _converted(_payne_hanek(convert(x, FLOAT64), parts, depth=75), WIDE)
+    if x.format is WIDE:
+        return _converted(_payne_hanek(convert(x, FLOAT64), parts, FLOAT32_DEPTH), WIDE)
     k, sector = _nearest_multiple(x, parts)
     head, middle, last = DATA["long_half_pi"][FLOAT64]
     product = exact_product(-k, middle)
     r = exact_sum(fma(-k, head, x), product.hi).plus_small(fma(-k, last, product.lo))
-    # No float64 is within 2**-62 of a quadrant's edge.
-    return amend(Angle(sector, r.normalize()), abs(x) > LARGE, lambda: _payne_hanek(x, parts, 120))
+    angle = Angle(sector, r.normalize())
+    return amend(angle, abs(x) > LARGE, lambda: _payne_hanek(x, parts, FLOAT64_DEPTH))
 
 
 def _payne_hanek(x: Lanes, parts: int, depth: int) -> Angle:
     """x * 2/π mod 4 to within 2**-depth, without the bits of 2/π that only add multiples of 4."""
-    group = (abs(x).bits - x.like(1.0).bits) >> (x.format.fraction_bits + 6)
+    group = (abs(x).bits - x.like(1.0).bits) >> (x.format.fraction_bits + GROUP_BITS)
     scale, *window = (lookup(column, group) for column in DATA["windows"].columns(FLOAT64))
-    whole = x * scale  # below 2**116
 
-    # Each term is dealt out to exact fixed-point sums of 48 bits, and what is left to a last one.
-    units = range(-48, -depth, -48)
+    # Each term is dealt out to exact fixed-point sums, and what is left to a last one.
+    units = range(-SUM_BITS, -depth, -SUM_BITS)
     sums = [x.nothing()] * (len(units) + 1)
-    for position, part in enumerate(window):
-        product = exact_product(whole, part)
-        for term, size in ((product.hi, 118 - 54 * position), (product.lo, 65 - 54 * position)):
-            if size > 1:
-                term = fma(rint(term * 0.25), -4.0, term)
-            for level, unit in enumerate(units):
-                if size >= unit:
-                    shifter = x.format.shifter * 2.0**unit
-                    piece = (term + shifter) - shifter
-                    sums[level], term = sums[level] + piece, term - piece
-            if size > -depth:
-                sums[-1] = sums[-1] + term
+    for term, size in _partial_products(x * scale, window):
+        if size > 1:
+            term = fma(rint(term * 0.25), -4.0, term)
+        for level, unit in enumerate(units):
+            if size >= unit:
+                shifter = x.format.shifter * 2.0**unit
+                piece = (term + shifter) - shifter
+                sums[level], term = sums[level] + piece, term - piece
+        if size > -depth:
+            sums[-1] = sums[-1] + term
 
     shifter = x.format.shifter / parts
     shifted = sums[0] + shifter
@@ -137,6 +148,18 @@ def _payne_hanek(x: Lanes, parts: int, depth: int) -> Angle:
         fraction = fraction.plus_small(rest)
     half_pi = HiLo.constant(x, DATA["pi"][FLOAT64]).scaled(0.5)
     return Angle(shifted.bits, fraction * half_pi)
+
+
+def _partial_products(whole: Lanes, window: list[Lanes]) -> Iterator[tuple[Lanes, int]]:
+    """Floats that add up to whole * sum(window). Each comes with a size, and is at most 2**size."""
+    precision = whole.format.precision
+    whole_size, window_size = whole.format.fraction_bits + 2**GROUP_BITS, 2  # the window is mod 4
+    size = whole_size + window_size
+    for part in window:
+        product = exact_product(whole, part)
+        yield product.hi, size
+        yield product.lo, size - precision
+        size -= precision + 1  # the next part is half an ULP of this one at most
 
 
 def _converted(angle: Angle, format: Format) -> Angle:
