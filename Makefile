@@ -25,7 +25,8 @@ accuracy: .venv/installed-dev
 	$(BIN)/python scripts/update_accuracy.py
 
 bench: .venv/installed-dev
-	$(BIN)/python -m bench peers
+	$(BIN)/python -m pip install -q -e ".[bench]"
+	$(BIN)/python -m bench
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -4,15 +4,15 @@ The same few lines run on NumPy and on mathkern. Then each function in them is t
 its error is measured on the very arguments that it met.
 """
 
-from collections.abc import Callable
 from functools import partial
-from time import perf_counter
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 import mathkern as mk
+from bench.report import Row, Table
+from bench.timing import Call, alternate
 from mathkern.accuracy.floats import Array
 from mathkern.accuracy.judge import judge
 from mathkern.accuracy.subject import Subject
@@ -20,6 +20,7 @@ from mathkern.accuracy.subject import Subject
 ROUTES, JUDGED, ROUNDS = 1_000_000, 50_000, 7
 EARTH_RADIUS_KM = 6371.0088
 USED = ("radians", "sin", "cos", "hypot", "arctan2", "degrees")
+HEADER = ("", "NumPy ms", "mathkern ms", "speed-up", "NumPy worst ULP", "mathkern worst ULP")
 
 
 def routes(xp: Any, *degrees: Array) -> tuple[Array, Array]:
@@ -44,16 +45,10 @@ def arguments_met(places: list[Array]) -> dict[str, tuple[Array, ...]]:
     return met
 
 
-def speeds(*calls: Callable[[], object]) -> str:
-    """NumPy's least time and mathkern's, taken in alternation, and their ratio."""
-
-    def seconds(call: Callable[[], object]) -> float:
-        start = perf_counter()
-        call()
-        return perf_counter() - start
-
-    theirs, ours = np.min([[seconds(call) for call in calls] for _ in range(ROUNDS)], axis=0)
-    return f"{theirs * 1e3:10.2f}{ours * 1e3:10.2f}{theirs / ours:9.1f}×"
+def speeds(theirs: Call, ours: Call) -> list[float]:
+    """NumPy's milliseconds and mathkern's, and their ratio."""
+    times = alternate({"theirs": theirs, "ours": ours}, 10**6, 0, ROUNDS)
+    return [*times.values(), times["theirs"] / times["ours"]]
 
 
 def worst_ulp(name: str, library: str, arguments: tuple[Array, ...]) -> float:
@@ -69,15 +64,13 @@ def main() -> None:
     print(f"NumPy has one thread and mathkern {mk.get_num_threads()}. A first run compiles.")
     for dtype in ("float32", "float64"):
         places = [x.astype(dtype) for x in coordinates]
-        print(f"\n{'':14}{'milliseconds':>20}{'':10}{'worst error, ULP':>20}")
-        print(
-            f"{dtype:14}{'NumPy':>10}{'mathkern':>10}{'speed-up':>10}{'NumPy':>10}{'mathkern':>10}"
-        )
+        rows: list[Row] = []
         for name, arguments in arguments_met(places).items():
             times = speeds(*(partial(getattr(xp, name), *arguments) for xp in (np, mk)))
             errors = (worst_ulp(name, library, arguments) for library in ("numpy", "mathkern"))
-            print(f"{name:14}{times}" + "".join(f"{error:10.2f}" for error in errors))
-        print(f"{'whole program':14}{speeds(*(partial(routes, xp, *places) for xp in (np, mk)))}")
+            rows.append([name, *times, *errors])
+        rows.append(["whole program", *speeds(*(partial(routes, xp, *places) for xp in (np, mk)))])
+        print(f"\n{Table(dtype, HEADER, rows).render()}")
     print(f"\nErrors are over the first {JUDGED:,} routes; the worst is confirmed by mpmath.")
 
 

@@ -1,4 +1,4 @@
-"""Check and time everything on an NVIDIA GPU: `python -m bench.gpu [--markdown FILE]`.
+"""Check and time everything on an NVIDIA GPU: `python -m bench.gpu`.
 
 It needs CuPy, PyTorch, numba-cuda and ml_dtypes. Every core compiles and checks at first, and then
 one process times. The exit status is 1 if any result differs from the CPU's.
@@ -11,22 +11,22 @@ import multiprocessing
 import os
 import pkgutil
 import re
-import timeit
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
-from pathlib import Path
-from statistics import geometric_mean
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 import mathkern as mk
-from bench.report import Table, figure, ratio
+from bench.arguments import function_name, named_functions
+from bench.report import Row, Table, figure, mean, publish, with_mean
+from bench.timing import Call, alternate
 from mathkern.accuracy import digests
-from mathkern.catalogue import FUNCTIONS, Function
+from mathkern.catalogue import FUNCTIONS, Function, Interval
 from mathkern.compiler.operands import Loop
 from mathkern.cuda.libraries import cupy, load_kernel
 from mathkern.cuda.plans import TABULATE_FROM
@@ -34,11 +34,24 @@ from mathkern.formats import FORMATS
 
 SIZE = 1 << 27
 SWEPT, CHUNK = ("log", "sin", "arcsinh"), 1 << 24
-COPY_GOAL, SMALL_CALL_GOAL = 1.1, 2.0
+SIZE_ELSEWHERE = 1 << 25
+ELSEWHERE = {
+    "1 to 10": (1, 10),
+    "-10 to -1": (-10, -1),
+    "0 to 0.01": (0, 0.01),
+    "10 to 10⁴": (10, 1e4),
+}
+"""Ranges for the first argument, other than the ordinary one."""
+METHOD = f"""Lower is better in every table. Bits are compared with the CPU's in the same run, on
+the digests' ordinary and unusual inputs. Large arrays are {SIZE:,} contiguous elements from each
+function's ordinary range, and in other ranges {SIZE_ELSEWHERE:,}. CUDA's events time them, and each
+contender keeps the best of its interleaved rounds. The copy moves as many bytes as the call reads
+and writes. Where CuPy lacks a function, it runs the usual NumPy expression. Other layouts have
+about 2^26 elements from [0, 1). Small calls are the host's time. Inside a kernel, each thread sums
+calls on values in its registers, beside libdevice's function without fast-math."""
 CALLS, THREADS = 128, 1 << 22
 """Of the compute-bound kernel: calls in each thread, and threads."""
 
-Call = Callable[[], object]
 Case = tuple[str, str, bool]
 """A loop's function, format and rounding, in a form that pickles."""
 
@@ -178,8 +191,8 @@ def working(call: Call) -> Call | None:
     return None
 
 
-def milliseconds(calls: Sequence[Call | None], rounds: int = 4, repeats: int = 5) -> list[float]:
-    """Each call's least time on the GPU, over interleaved rounds."""
+def milliseconds(calls: Sequence[Call | None], rounds: int = 3, repeats: int = 4) -> list[float]:
+    """Each call's least time by the GPU's clock, over interleaved rounds. NaN for no call."""
     cuda = cupy().cuda
     start, end, best = cuda.Event(), cuda.Event(), [math.inf] * len(calls)
     for _ in range(rounds):
@@ -192,51 +205,81 @@ def milliseconds(calls: Sequence[Call | None], rounds: int = 4, repeats: int = 5
                 end.record()
                 end.synchronize()
                 best[k] = min(best[k], cuda.get_elapsed_time(start, end) / repeats)
-    return best
+    return [time if call else math.nan for time, call in zip(best, calls, strict=True)]
 
 
-def ordinary(loop: Loop) -> tuple[list[Any], list[Any]]:
-    """Arguments from the catalogue's ranges, as tensors and as CuPy's views of them."""
+def draw(loop: Loop, size: int, first: Interval | None = None) -> tuple[list[Any], list[Any]]:
+    """Arguments from the ordinary ranges, or another for the first: tensors, and CuPy's views."""
     import torch
 
     torch.manual_seed(0)
-    pairs = list(zip(loop.function.ordinary, loop.dtypes, strict=False))
+    usual, *others = loop.function.ordinary
+    pairs = list(zip([first or usual, *others], loop.dtypes, strict=False))
     tensors = [
-        torch.empty(SIZE, dtype=torch.float64, device=0).uniform_(*ends).to(getattr(torch, d.name))
+        torch.empty(size, dtype=torch.float64, device=0).uniform_(*ends).to(getattr(torch, d.name))
         for ends, d in pairs
     ]
     bytes_ = (cupy().asarray(tensor.view(torch.uint8)) for tensor in tensors)
     return tensors, [array.view(d) for array, (_, d) in zip(bytes_, pairs, strict=True)]
 
 
-def large_arrays(names: Sequence[str]) -> Iterator[Table]:
-    source, copy = (cupy().zeros(16 * SIZE, np.uint8) for _ in range(2))
-    rows, summary = [[name] for name in names], []
-    for format in FORMATS.values():
-        figures = []
-        for row in rows:
-            loop = Loop.of(FUNCTIONS[row[0]], format)
-            tensors, arrays = ordinary(loop)
-            moved = SIZE * sum(loop.sizes) // 2
-            ours, copying, *rivals = milliseconds(
-                [
-                    partial(getattr(mk.cuda, row[0]), *tensors),
-                    partial(copy.data.copy_from_device_async, source.data, moved),
-                    cupy_rival(loop, arrays),
-                    torch_rival(loop.function, tensors),
-                ]
-            )
-            missed = ours > COPY_GOAL * copying and (ours > min(rivals) or min(rivals) == math.inf)
-            against = [ours / rival if rival < math.inf else math.nan for rival in rivals]
-            figures.append((missed, ours / copying, *against))
-            row.append(f"{ratio(ours / copying, missed)} ({figure(np.fmax.reduce(against))})")
-        misses, *columns = zip(*figures, strict=True)
-        means = [[value for value in column if value > 0] for column in columns]
-        cells = [figure(geometric_mean(values) if values else math.nan) for values in means]
-        summary.append([format.name, f"{misses.count(False)} of {len(rows)}", *cells])
-    header = ["", "goal met", "÷ copy", "÷ CuPy", "÷ PyTorch"]
-    yield Table("Large arrays: geometric mean of the time", header, summary)
-    yield Table("Large arrays: time ÷ a copy's (÷ the faster rival's)", ["", *FORMATS], rows)
+def relative_times(loop: Loop, size: int, first: Interval | None = None) -> list[float]:
+    """mathkern's time over a copy's, CuPy's and PyTorch's."""
+    tensors, arrays = draw(loop, size, first)
+    moved = size * sum(loop.sizes) // 2
+    source, copy = (cupy().empty(moved, np.uint8) for _ in range(2))
+    ours, *others = milliseconds(
+        [
+            partial(getattr(mk.cuda, loop.function.name), *tensors),
+            partial(copy.data.copy_from_device_async, source.data, moved),
+            cupy_rival(loop, arrays),
+            torch_rival(loop.function, tensors),
+        ]
+    )
+    return [ours / other for other in others]
+
+
+def cell(ratios: Sequence[float] | None) -> str:
+    return f"{figure(ratios[0])} ({figure(np.fmax.reduce(ratios[1:]))})" if ratios else "-"
+
+
+def large_arrays(names: Sequence[str]) -> list[Table]:
+    """The summary, then the long tables."""
+    ordinary = {
+        (name, dtype): relative_times(Loop.of(FUNCTIONS[name], format), SIZE)
+        for dtype, format in FORMATS.items()
+        for name in names
+    }
+    wide = ("float32", "float64")
+    elsewhere = {
+        (name, dtype, label): relative_times(
+            Loop.of(f, FORMATS[dtype]), SIZE_ELSEWHERE, (low, high)
+        )
+        for name, dtype, (label, (low, high)) in product(names, wide, ELSEWHERE.items())
+        if not (f := FUNCTIONS[name]).arithmetic and f.domain[0] <= low and high <= f.domain[1]
+    }
+    groups = {dtype: [ordinary[name, dtype] for name in names] for dtype in FORMATS}
+    for dtype in wide:
+        groups[f"{dtype}, other ranges"] = [v for key, v in elsewhere.items() if key[1] == dtype]
+    means: list[Row] = [[g, *map(mean, zip(*each, strict=True))] for g, each in groups.items()]
+    columns = list(product(wide, ELSEWHERE))
+    measure = "time ÷ a copy's (÷ the faster of CuPy's and PyTorch's)"
+    return [
+        Table("Large arrays: geometric mean", ["", "÷ copy", "÷ CuPy", "÷ PyTorch"], means),
+        Table(
+            f"Ordinary ranges: {measure}",
+            ["", *FORMATS],
+            [[name, *(cell(ordinary[name, dtype]) for dtype in FORMATS)] for name in names],
+        ),
+        Table(
+            f"Other ranges: {measure}",
+            ["", *map(", ".join, columns)],
+            [
+                [name, *(cell(elsewhere.get((name, *column))) for column in columns)]
+                for name in dict.fromkeys(key[0] for key in elsewhere)
+            ],
+        ),
+    ]
 
 
 def layouts() -> Table:
@@ -244,21 +287,22 @@ def layouts() -> Table:
 
     rows: dict[str, list[str]] = {}
     for format in FORMATS:
-        draw = partial(torch.rand, device=0, dtype=getattr(torch, format))
-        square, wide, line = draw(8192, 8192), draw(8192, 8200), draw(2 << 26)
+        uniform = partial(torch.rand, device=0, dtype=getattr(torch, format))
+        square, wide, line = uniform(8192, 8192), uniform(8192, 8200), uniform(2 << 26)
         cases: dict[str, tuple[Any, ...]] = {
             "every other element": ("exp", line[::2]),
             "misaligned": ("exp", line[1 : 1 << 26]),
             "long rows": ("tanh", wide[:, :8192]),
             "long rows, odd length": ("tanh", wide[:, :8191]),
-            "rows of 3": ("exp", draw(1 << 24, 4)[:, :3]),
-            "a box in three axes": ("sin", draw(256, 600, 600)[:, :512, :512]),
-            "by a row": ("arctan2", square, draw(8192)),
-            "by a column": ("arctan2", square, draw(8192, 1)),
-            "by channel": ("logaddexp", draw(64, 64, 128, 128), draw(64, 1, 1)),
-            "outer": ("hypot", draw(8192, 1), draw(8192)),
+            "rows of 3": ("exp", uniform(1 << 24, 4)[:, :3]),
+            "a box in three axes": ("sin", uniform(256, 600, 600)[:, :512, :512]),
+            "by a row": ("arctan2", square, uniform(8192)),
+            "by a column": ("arctan2", square, uniform(8192, 1)),
+            "by channel": ("logaddexp", uniform(64, 64, 128, 128), uniform(64, 1, 1)),
+            "outer": ("hypot", uniform(8192, 1), uniform(8192)),
             "one transposed": ("hypot", square, wide[:, :8192].T),
             "exponent 2.5": ("pow", square, 2.5),
+            "exponent -0.5": ("pow", square, -0.5),
             "exponent 3, either sign": ("pow", square - 0.5, 3),
         }
         for title, (name, *arguments) in cases.items():
@@ -281,15 +325,13 @@ def small_calls() -> Table:
         "exp(x[::2])": ("exp", x[::2]),
         "exp(tensor)": ("exp", tensor),
     }
-    rows = []
+    rows: list[Row] = []
     for title, (name, *arguments) in cases.items():
         ours = partial(getattr(mk.cuda, name), *arguments)
         theirs = partial(getattr(gpu, name), *(x if a is tensor else a for a in arguments))
-        rounds = [[timeit.timeit(c, number=1000) * 1e3 for c in (ours, theirs)] for _ in range(9)]
-        mine, rival = map(min, zip(*rounds, strict=True))
-        missed = mine > SMALL_CALL_GOAL * rival
-        rows.append([f"`{title}`", figure(mine), figure(rival), ratio(mine / rival, missed)])
-    return Table("Small calls: 100 float32 elements", ["", "µs", "CuPy, µs", "÷ CuPy"], rows)
+        mine, rival = alternate({"ours": ours, "CuPy": theirs}, 1, 0.1).values()
+        rows.append([f"`{title}`", mine / 1e3, mine / rival])
+    return Table("Small calls: 100 float32 elements", ["", "µs", "÷ CuPy"], rows)
 
 
 def compute_bound_ptx(name: str, dtype: str) -> list[str]:
@@ -324,14 +366,13 @@ def compute_bound_ptx(name: str, dtype: str) -> list[str]:
 def compute_bound(kernels: dict[tuple[str, str], list[str]]) -> Table:
     ratios: dict[str, list[float]] = {}
     for (name, dtype), texts in kernels.items():
-        _, arrays = ordinary(Loop.of(FUNCTIONS[name], FORMATS[dtype]))
+        _, arrays = draw(Loop.of(FUNCTIONS[name], FORMATS[dtype]), THREADS)
         arguments = arrays[0], arrays[-1], cupy().empty(THREADS, dtype)
         pointers = tuple(array.data.ptr for array in arguments)
         calls = [partial(load(text), (THREADS // 128,), (128,), pointers) for text in texts]
         ours, theirs = milliseconds(calls, rounds=2, repeats=2)
         ratios.setdefault(name, []).append(ours / theirs)
-    ratios["geometric mean"] = [*map(geometric_mean, zip(*ratios.values(), strict=True))]
-    rows = [[name, *map(figure, values)] for name, values in ratios.items()]
+    rows = with_mean([[name, *values] for name, values in ratios.items()])
     return Table("Inside a kernel: time ÷ CUDA's own function's", ["", "float32", "float64"], rows)
 
 
@@ -364,36 +405,35 @@ def measure(names: Sequence[str], failures: list[str]) -> Iterator[Table]:
         failures += wrong
     rows += [[f"`{name}`, float32 inputs", "2^32", str(n)] for name, n in differing.items()]
     failures += [f"{name}: {count} float32 inputs" for name, count in differing.items() if count]
+    summary, *long_tables = large_arrays(names)
+    yield summary
     yield Table("The CPU's bits", ["", "checked", "differing"], rows)
     yield small_calls()
-    yield from large_arrays(names)
     yield layouts()
+    yield from long_tables
     if kernels:
         yield compute_bound({key: future.result() for key, future in kernels.items()})
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("functions", nargs="*", metavar="FUNCTION", help="by default, all")
-    parser.add_argument("--markdown", type=Path, help="write docs/gpu.md, with new figures, here")
-    args = parser.parse_args()
-    if unknown := set(args.functions) - set(FUNCTIONS):
-        parser.error(f"no such function: {', '.join(sorted(unknown))}")
+    parser.add_argument(
+        "functions", nargs="*", type=function_name, metavar="FUNCTION", help="by default, all"
+    )
+    named = parser.parse_args().functions
     try:
         card = cupy().cuda.runtime.getDeviceProperties(0)["name"].decode()
     except RuntimeError as error:
         parser.error(str(error))
-    packages = {"CuPy": cupy().__version__, "PyTorch": version("torch")}
-    packages["numba-cuda"] = version("numba-cuda")
-    parts = [f"Measured on an {card}, with {', '.join(map(' '.join, packages.items()))}."]
+    setting = (
+        f"an {card}, with CuPy {cupy().__version__}, PyTorch {version('torch')} and "
+        f"numba-cuda {version('numba-cuda')}"
+    )
     failures: list[str] = []
-    for table in measure(args.functions or list(FUNCTIONS), failures):
-        print(table.render(), end="\n\n", flush=True)
-        parts.append(table.render(markdown=True))
-    print(parts[0], *(f"DIFFERS {failure}" for failure in failures), sep="\n")
-    if args.markdown:
-        page = (Path(__file__).parents[1] / "docs" / "gpu.md").read_text()
-        args.markdown.write_text(page.partition("Measured on ")[0] + "\n\n".join(parts) + "\n")
+    tables = measure(named_functions(named, list(FUNCTIONS)), failures)
+    publish("gpu", "On a GPU", METHOD, tables, setting=setting, write=not named)
+    for failure in failures:
+        print(f"DIFFERS {failure}")
     return 1 if failures else 0
 
 

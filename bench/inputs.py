@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from bench.timing import Call
 from mathkern.accuracy.floats import Array
 from mathkern.accuracy.subject import Subject
 from mathkern.catalogue import Function
@@ -40,7 +39,7 @@ def takes_out(function: Function) -> bool:
 
 def pair(
     function: Function, arguments: Sequence[Any], out: Sequence[Array] = (), **options: Any
-) -> tuple[Call, Call]:
+) -> tuple[partial[Any], partial[Any]]:
     """The same call of mathkern's function, and of what people use today in NumPy or SciPy."""
     operands = [*arguments, *(out if takes_out(function) else ())]
     ours, usual = (Subject.named(function.name, "float64", of).call for of in ("mathkern", "numpy"))

@@ -17,12 +17,11 @@ from scipy import special
 
 import mathkern as mk
 from bench import inputs, machine
-from bench.report import LEGEND, Table, figure, ratio
+from bench.report import LEGEND, Row, Table, figure, publish, with_mean
 from bench.timing import alternate
 from mathkern.catalogue import FUNCTIONS, Function
 
 TYPES = ("float32", "float64")
-CHAIN_GOAL, SERIAL_GOAL, NUMPY_GOAL = 3.5, 1 / 2, 5.0
 
 
 def _library(name: str, **functions: object) -> ModuleType:
@@ -67,18 +66,17 @@ def serial(x: Any, out: Any) -> None:
 
 
 def chains(options: argparse.Namespace) -> Table:
-    rows = []
-    for loop, goal in ((chain, CHAIN_GOAL), (serial, SERIAL_GOAL)):
+    rows: list[Row] = []
+    for loop in (chain, serial):
         for dtype in TYPES:
             (x,) = inputs.ordinary(FUNCTIONS["log"], dtype)
             loops = {"ours": loop, "math": on(MATH, loop)}
             calls = {name: partial(each, x, np.empty_like(x)) for name, each in loops.items()}
             times = alternate(calls, len(x), options.seconds)
             speedup = times["math"] / times["ours"]
-            figures = [*map(figure, times.values()), ratio(speedup, speedup < goal), f"{goal:g}"]
-            rows.append([f"{loop.__name__} {dtype}", *figures])
+            rows.append([f"{loop.__name__} {dtype}", *times.values(), speedup])
     title = "exp(sin(log(x))), on independent elements and with each step needing the last"
-    return Table(title, ["", "mathkern", "math", "× math", "goal"], rows)
+    return Table(title, ["", "mathkern", "math", "× math"], rows)
 
 
 def plain_loop(function: Function) -> Any:
@@ -162,7 +160,7 @@ def _numexpr_forms() -> Iterator[tuple[str, Callable[..., Any]]]:
 
 
 def examples(options: argparse.Namespace) -> Table:
-    rows, over_numpy = [], []
+    rows: list[Row] = []
     for name, with_numexpr in _numexpr_forms():
         example = import_module(f"examples.{name}")
         ways = {
@@ -179,11 +177,9 @@ def examples(options: argparse.Namespace) -> Table:
             np.testing.assert_allclose(call(), expected, 1e-5, 1e-6, err_msg=f"{name}, {way}")
         times = alternate(calls, data[0].size, 3 * options.seconds)
         ours = times.pop("loop")
-        rows.append([name, figure(ours), *(ratio(t / ours, t < ours) for t in times.values())])
-        over_numpy.append(times["NumPy"] / ours)
-    mean = geometric_mean(over_numpy)
-    rows.append([f"geometric mean (goal {NUMPY_GOAL:g})", "", ratio(mean, mean < NUMPY_GOAL)])
-    return Table("The examples as mathkern loops", ["", "ns", *(f"× {way}" for way in times)], rows)
+        rows.append([name, ours, *(time / ours for time in times.values())])
+    header = ["", "ns", *(f"× {way}" for way in times)]
+    return Table("The examples as mathkern loops", header, with_mean(rows))
 
 
 SUITES = {suite.__name__: suite for suite in (chains, examples, functions)}
@@ -197,13 +193,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     )
     parser.add_argument("--dtype", nargs="+", choices=TYPES, default=TYPES, help="for `functions`")
     parser.add_argument("--seconds", type=float, default=0.3, help="for each row of `chains`")
-    parser.add_argument("--markdown", action="store_true")
     options = parser.parse_args(arguments)
     mk.set_num_threads(1)
     numexpr.set_num_threads(1)
-    print(f"{machine.describe()}, numba {numba.__version__}\n{LEGEND}")
-    for suite in options.suites:
-        print(f"\n{SUITES[suite](options).render(options.markdown)}", flush=True)
+    method = f"{__doc__} Times are nanoseconds per element. {LEGEND}"
+    tables = (SUITES[suite](options) for suite in options.suites)
+    setting, is_whole = machine.describe("numba", "numexpr"), options == parser.parse_args([])
+    publish("loops", "Numba loops", method, tables, setting=setting, write=is_whole)
 
 
 if __name__ == "__main__":

@@ -1,24 +1,27 @@
 """What the figures were measured on."""
 
+import os
 import platform
 import re
-from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 from mathkern.compiler.host import host
 
-
-@cache
-def processor() -> str:
-    name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return name[1] if name else platform.machine()
-
-
-def is_intel() -> bool:
-    return "Intel" in processor()
+HELD_TO_AVX2 = {
+    "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+f16c,+bmi2,+sse4.2,-avx512f",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+}
+"""The environment in which mathkern and NumPy do without AVX-512. The other peers follow."""
 
 
-def describe() -> str:
-    packages = ", ".join(f"{name} {version(name)}" for name in ("mathkern", "numpy", "scipy"))
-    return f"{processor()} ({host().cpu}, {host().vector_bits}-bit vectors), {packages}"
+def cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+def describe(*packages: str) -> str:
+    """The processor, and the versions of mathkern, NumPy, SciPy and these other packages."""
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    processor = model[1] if model else platform.machine()
+    versions = (f"{name} {version(name)}" for name in ("mathkern", "numpy", "scipy", *packages))
+    return f"{processor} ({host().cpu}, {host().vector_bits}-bit vectors), {', '.join(versions)}"

@@ -1,38 +1,47 @@
-"""Results as tables, for the terminal and for Markdown."""
+"""A benchmark's tables, printed and written to `docs/tables/`. A whole benchmark reads so:
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+times = alternate({"mathkern": ours, "NumPy": theirs}, elements, seconds=0.1)
+rows = [["exp", times["mathkern"], times["NumPy"] / times["mathkern"]], ...]
+table = Table("float64", ["", "ns", "× NumPy"], with_mean(rows))
+publish("name", "Title", "What was timed.", [table])
+"""
+
+import shlex
+import sys
+import textwrap
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from math import isnan
+from math import isnan, nan
+from pathlib import Path
 from statistics import geometric_mean
 
 from tabulate import tabulate
 
-from bench.timing import OURS, Result
+from bench import machine
 
-MISS = "!"
-LEGEND = (
-    "Times are ns per element. A ratio (×) is the rival's time over mathkern's, so above 1 "
-    f"mathkern is faster; {MISS} marks a missed goal."
-)
-WIDEST = 14
-"""Columns in a table, beyond which each rival gets a table of its own."""
+TABLES = Path(__file__).parents[1] / "docs" / "tables"
+LEGEND = "A ratio (×) is the other's time over mathkern's, so above 1 mathkern is faster."
+
+Row = Sequence[str | float]
 
 
 @dataclass
 class Table:
     title: str
-    header: list[str]
-    rows: list[list[str]]
+    header: Sequence[str]
+    rows: Sequence[Row]
+    """Numbers are rounded for display, and NaN is shown as a dash."""
 
     def render(self, markdown: bool = False) -> str:
+        cells = [[c if isinstance(c, str) else figure(c) for c in row] for row in self.rows]
         body = tabulate(
-            self.rows,
+            cells,
             self.header,
             "pipe" if markdown else "plain",
             disable_numparse=True,
-            colalign=["left", *["right"] * (len(self.header) - 1)],
+            colalign=["left", *["right"] * (len(self.header) - 1)] if cells else None,
         )
-        return f"### {self.title}\n\n{body}" if markdown else f"{self.title}\n{body}"
+        return f"## {self.title}\n\n{body}" if markdown else f"{self.title}\n{body}"
 
 
 def figure(value: float) -> str:
@@ -41,47 +50,41 @@ def figure(value: float) -> str:
     return f"{value:.{3 if value < 0.2 else 2 if value < 10 else 1 if value < 100 else 0}f}"
 
 
-def ratio(value: float, missed: bool) -> str:
-    return MISS * missed + figure(value)
+def mean(values: Iterable[str | float]) -> float:
+    """The geometric mean of those that are positive numbers."""
+    numbers = [value for value in values if not isinstance(value, str) and value > 0]
+    return geometric_mean(numbers) if numbers else nan
 
 
-def distinct(items: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(items))
+def with_mean(rows: Sequence[Row]) -> list[Row]:
+    """The rows, under one that gives each column's geometric mean."""
+    columns = list(zip(*rows, strict=True))[1:]
+    return [["geometric mean", *map(mean, columns)], *rows]
 
 
-def by_table(results: Sequence[Result]) -> Iterator[tuple[str, list[Result]]]:
-    for table in distinct(result.table for result in results):
-        yield table, [result for result in results if result.table == table]
+def publish(
+    name: str,
+    title: str,
+    method: str,
+    tables: Iterable[Table],
+    *,
+    command: str | None = None,
+    setting: str | None = None,
+    write: bool = True,
+) -> None:
+    """Print the tables, and write them to `docs/tables/NAME.md`. Put the summary first.
 
-
-def _column(results: Sequence[Result], rows: list[str], rival: str, goal: float) -> list[str]:
-    """Mathkern's times or its ratios to a rival, then their geometric mean and the worst."""
-    values = {r.row: r.times[OURS] if rival == OURS else r.speedup(rival) for r in results}
-    missed = {result.row for result in results if result.misses(rival)}
-    cells = [ratio(values[row], row in missed) if row in values else "-" for row in rows]
-    present = [value for value in values.values() if not isnan(value)]
-    if not present:
-        return [*cells, "-", "-"]
-    worst = max(present) if rival == OURS else min(present)
-    mean = geometric_mean(present)
-    return [*cells, ratio(mean, mean < goal), figure(worst)]
-
-
-def grids(results: Sequence[Result], mean_goals: Mapping[str, float] = {}) -> Iterator[Table]:
-    """A row for each function, and a column for each variant and contender."""
-    for title, group in by_table(results):
-        rows = distinct(result.row for result in group)
-        variants = distinct(result.column for result in group)
-        names = distinct(form.partition("@")[0] for result in group for form in result.times)
-        together = len(names) * len(variants) <= WIDEST
-        for part in [names] if together else [[name] for name in names]:
-            units = {name: "ns" if name == OURS else f"× {name}" for name in part}
-            keys = [(name, variant) for name in part for variant in variants]
-            columns = [
-                _column([r for r in group if r.column == v], rows, n, mean_goals.get(n, 0))
-                for n, v in keys
-            ]
-            header = [f"{v} {units[n]}".strip() if together else v for n, v in keys]
-            lines = zip([*rows, "geometric mean", "worst"], *columns, strict=True)
-            heading = title if together else f"{title}: {units[part[0]]}"
-            yield Table(heading, ["", *header], [list(line) for line in lines])
+    By default the command is the one now running, and the setting is `machine.describe()`. A
+    partial run passes `write=False`, so that it does not replace the page.
+    """
+    command = command or shlex.join(["python", *sys.orig_argv[1:]])
+    origin = f"Written by `{command}` on {setting or machine.describe()}."
+    notes = [textwrap.fill(" ".join(text.split()), 100) for text in (method, origin)]
+    print(f"# {title}", *notes, sep="\n", end="\n\n", flush=True)
+    parts = [f"# {title}", *notes]
+    for table in tables:
+        print(table.render(), end="\n\n", flush=True)
+        parts.append(table.render(markdown=True))
+    if write:
+        TABLES.mkdir(exist_ok=True)
+        (TABLES / f"{name}.md").write_text("\n\n".join(parts) + "\n", encoding="utf-8")

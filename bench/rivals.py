@@ -9,9 +9,10 @@ import platform
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from importlib import import_module
-from typing import Protocol
+from importlib.metadata import version
+from typing import ClassVar, Protocol
 
-from bench import native
+from bench import machine, native
 from bench.timing import Call
 from mathkern.accuracy.floats import Array
 from mathkern.catalogue import Function
@@ -67,31 +68,36 @@ class Sleef:
         return f"SLEEF ({', '.join(native.loaded('libsleef.'))})"
 
 
-_MKL_NAMES = {
-    "log": "Ln", "lgamma": "LGamma", "gamma": "TGamma", "rsqrt": "InvSqrt", "erfinv": "ErfInv",
-    "ndtr": "CdfNorm",
-}  # fmt: skip
-_MKL_MODES = {"mkl-ha": 0x2, "mkl-la": 0x1}
-_MKL_IGNORE_ERRORS = 0x100
+class Svml:
+    """Intel's: `svml-ha` errs below 1 ULP, `svml` up to 4, and `svml-cr` rounds correctly."""
 
-
-class Mkl:
-    """Its vector math as shipped, in the high and the low accuracy mode."""
+    PACKAGE = "intel-cmplr-lib-rt"
+    NAMES: ClassVar = {
+        "ndtr": "cdfnorm", "ndtri": "cdfnorminv", "rsqrt": "invsqrt",
+        "sindg": "sind", "cosdg": "cosd", "tandg": "tand",
+    }  # fmt: skip
+    LACKS = ("remainder",)
+    """Its function of this name is C's, which is not NumPy's."""
 
     def __init__(self) -> None:
-        os.environ["MKL_THREADING_LAYER"] = "SEQUENTIAL"
-        self.library = native.Library("mkl_rt")
+        native.Library("intlc", self.PACKAGE)  # which the other needs
+        self.library = native.Library("svml", self.PACKAGE)
+
+    def address(self, name: str, is_single: bool, lanes: int, tier: str, bits: int) -> int | None:
+        suffix = {256: "l9", 512: "z0"}.get(bits)
+        return self.library.address(f"__svml_{name}{'f' * is_single}{lanes}{tier}_{suffix}")
 
     def forms(self, function: Function, inputs: Sequence[Array], out: Array) -> Forms:
-        name = _MKL_NAMES.get(function.name) or str(function.c_name).capitalize()
-        if address := self.library.address(f"vm{'s' if out.itemsize == 4 else 'd'}{name}"):
-            for label, mode in _MKL_MODES.items():
-                yield label, native.over_arrays(address, mode | _MKL_IGNORE_ERRORS, inputs, out)
+        name = self.NAMES.get(function.name) or function.c_name or function.name
+        bits = host().vector_bits
+        for tier in () if function.name in self.LACKS else ("_ha", "", "_cr"):
+            lanes = bits // 8 // out.itemsize
+            if address := self.address(name, out.itemsize == 4, lanes, tier, bits):
+                call = native.over_registers(address, bits, inputs, out)
+                yield f"svml{tier.replace('_', '-')}", call
 
     def describe(self) -> str:
-        version = self.library.text("MKL_Get_Version_String").partition("Version ")[2].split("-")[0]
-        paths = ", ".join(native.loaded("libmkl_vml_")) or "none"
-        return f"MKL {version} (code path: {paths})"
+        return f"SVML {version(self.PACKAGE)}"
 
 
 class Torch:
@@ -132,8 +138,7 @@ class Jax:
         return f"JAX {self.jax.__version__}"
 
 
-RIVALS = {"libmvec": Libmvec, "sleef": Sleef, "mkl": Mkl, "torch": Torch, "jax": Jax}
-SLOW_TO_IMPORT = ("torch", "jax")
+RIVALS = {"svml": Svml, "libmvec": Libmvec, "sleef": Sleef, "torch": Torch, "jax": Jax}
 
 
 @cache
@@ -147,13 +152,17 @@ def _load(name: str) -> Rival | Exception:
 def forms(
     names: Sequence[str], function: Function, inputs: Sequence[Array], out: Array
 ) -> dict[str, Call]:
-    """Every form of a function that these rivals have."""
+    """Every form of a function that these rivals have. `name@bits` is a form at one width."""
     if function.signature not in ("f->f", "ff->f") or out.dtype.char not in "fd":
         return {}
     present = [rival for rival in map(_load, names) if not isinstance(rival, Exception)]
     return {form: call for rival in present for form, call in rival.forms(function, inputs, out)}
 
 
-def describe(name: str) -> str:
-    rival = _load(name)
-    return f"{name} is skipped ({rival})" if isinstance(rival, Exception) else rival.describe()
+def describe(names: Sequence[str]) -> str:
+    """The machine and these rivals, with those that are absent named as such."""
+    parts = [
+        f"{name} is not installed" if isinstance(rival, Exception) else rival.describe()
+        for name, rival in zip(names, map(_load, names), strict=True)
+    ]
+    return ", ".join([machine.describe(), *parts])

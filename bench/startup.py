@@ -1,4 +1,4 @@
-"""How long a new process waits for mathkern: `python -m bench.startup`."""
+"""How long a new process waits for mathkern."""
 
 import os
 import subprocess
@@ -6,12 +6,11 @@ import sys
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from bench.machine import describe
-from bench.report import Table
+from bench.arguments import Selection
+from bench.report import Row, Table, publish
 
-RUNS = 7
-FIRST_RESULT = "import mathkern as mk; mk.{}(x)"
-FUNCTIONS = ("exp", "sin", "erfinv", "lgamma")
+RUNS = 3
+FUNCTIONS = ("exp", "sin", "lgamma")
 
 
 def milliseconds(statement: str, cache: str) -> float:
@@ -24,16 +23,22 @@ def milliseconds(statement: str, cache: str) -> float:
     return 1e3 * float(subprocess.check_output([sys.executable, "-c", script], env=environment))
 
 
-def measure(statement: str) -> list[str]:
+def measure(statement: str) -> Row:
     cold, warm = [], []
     for _ in range(RUNS):
         with TemporaryDirectory() as cache:
             cold.append(milliseconds(statement, cache))
             warm.append(milliseconds(statement, cache))
-    return [statement, f"{median(cold):.1f}", f"{median(warm):.1f}"]
+    return [f"`{statement}`", median(cold), median(warm)]
 
 
-if __name__ == "__main__":
-    statements = ["import mathkern", "import numba", *map(FIRST_RESULT.format, FUNCTIONS)]
-    title = f"Milliseconds after importing NumPy, median of {RUNS} processes, on {describe()}"
-    print(Table(title, ["", "empty cache", "warm"], list(map(measure, statements))).render())
+def startup(selection: Selection) -> None:
+    """The wait for a first result, with an empty cache and a warm one."""
+    statements = ["import mathkern"]
+    for function in selection.functions(FUNCTIONS):
+        arguments = ", ".join("x" if letter == "f" else "1" for letter in function.inputs)
+        statements.append(f"import mathkern as mk; mk.{function.name}({arguments})")
+    table = Table("Milliseconds", ["", "empty cache", "warm cache"], [*map(measure, statements)])
+    method = f"The median of {RUNS} new processes, each of which has already imported NumPy."
+    publish("startup", "Start-up", method, [table], command="python -m bench startup",
+            write=selection.is_whole)  # fmt: skip

@@ -1,30 +1,23 @@
-"""No slow inputs: unusual values mixed into one argument, densely and sparsely."""
+"""Unusual values mixed into one argument, densely and sparsely."""
 
-from argparse import Namespace
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from bench import inputs, rivals
+from bench.arguments import Selection
 from bench.inputs import SIZE
-from bench.timing import Case, Contest
+from bench.report import LEGEND, Row, Table, figure, mean, publish
+from bench.timing import Call, alternate
 from mathkern.accuracy.floats import Array
-from mathkern.catalogue import Function
+from mathkern.catalogue import FUNCTIONS, Function
 from mathkern.formats import FORMATS, Format
 
-SHARES = {"half": 0.5, "one in 100": 0.01, "all": 1.0}
-ANGLES = ("sin", "cos", "tan", "sincos")
-
-
-@dataclass(frozen=True)
-class Mixture:
-    values: Callable[[Format, Array], Any]
-    """Of the format, and of numbers drawn from [0, 1)."""
-    goals: dict[str, float]
+SHARES = (0.01, 0.5, 1.0)
+ANGLES = ("sin", "cos", "tan")
+SECONDS = 0.004
 
 
 def _between(low: float, high: float, position: Array) -> Array:
@@ -32,43 +25,84 @@ def _between(low: float, high: float, position: Array) -> Array:
     return np.asarray(np.exp2(np.log2(low) * (1 - position) + np.log2(high) * position))
 
 
-_THRICE_ORDINARY, _NUMPY = {"ordinary": 1 / 3}, {"numpy": 1.0}
-
-MIXTURES = {
-    "NaN": Mixture(lambda f, u: np.nan, _THRICE_ORDINARY),
-    "zero": Mixture(lambda f, u: 0.0, _THRICE_ORDINARY),
-    "infinite": Mixture(lambda f, u: np.copysign(np.inf, u - 0.5), _THRICE_ORDINARY),
-    "-inf": Mixture(lambda f, u: -np.inf, _THRICE_ORDINARY),
-    "-1e10": Mixture(lambda f, u: -min(1e10, f.max), _THRICE_ORDINARY),
-    "tiny": Mixture(lambda f, u: _between(f.min_normal, f.epsilon, u), _NUMPY),
-    "subnormal": Mixture(lambda f, u: _between(f.min_subnormal, f.min_normal, u), _NUMPY),
-    "huge": Mixture(lambda f, u: _between(1 / f.epsilon, f.max / 2, u), _THRICE_ORDINARY),
+KINDS: dict[str, Callable[[Format, Array], Any]] = {
+    # of the format, and of numbers drawn from [0, 1)
+    "NaN": lambda f, u: np.nan,
+    "zero": lambda f, u: 0.0,
+    "±inf": lambda f, u: np.copysign(np.inf, u - 0.5),
+    "-inf": lambda f, u: -np.inf,
+    "-1e10": lambda f, u: -min(1e10, f.max),
+    "huge": lambda f, u: _between(1 / f.epsilon, f.max / 2, u),
+    "tiny": lambda f, u: _between(f.min_normal, f.epsilon, u),
+    "subnormal": lambda f, u: _between(f.min_subnormal, f.min_normal, u),
 }
+BESIDE_NUMPY = ("tiny", "subnormal")
+"""These slow the processor itself, so they are set beside NumPy and not beside ordinary inputs."""
+_CHANCE, _POSITION = np.random.default_rng(2).random((2, SIZE))
 
 
-def _goals(function: Function, mixture: str) -> dict[str, float]:
-    """Huge arguments saturate most functions, but these two kinds must reduce them in full."""
-    if function.name == "fmod":
-        return _NUMPY
-    if function.name in ANGLES and mixture in ("huge", "-1e10"):
-        return {"sleef": 1.0}
-    return MIXTURES[mixture].goals
+def _mixtures(plain: list[Array], function: Function, kind: str) -> Iterator[list[Array]]:
+    values = KINDS[kind](FORMATS[plain[0].dtype.name], _POSITION)
+    for (k, letter), share in product(enumerate(function.inputs), SHARES):
+        if letter == "f":
+            mixed = np.where(share > _CHANCE, values, plain[k]).astype(plain[k].dtype)
+            yield [*plain[:k], mixed, *plain[k + 1 :]]
 
 
-def cases(function: Function, dtype: str, options: Namespace) -> Iterator[Case]:
-    def prepare(operand: int, mixture: str, share: float) -> Contest:
-        plain, out = inputs.ordinary(function, dtype), inputs.outputs(function, dtype)
-        chance, position = np.random.default_rng(2).random((2, SIZE))
-        unusual = MIXTURES[mixture].values(FORMATS[dtype], position)
-        mixed = [*plain]
-        mixed[operand] = np.where(chance < share, unusual, plain[operand]).astype(plain[0].dtype)
-        ours, usual = inputs.pair(function, mixed, out)
-        calls = {"ordinary": inputs.pair(function, plain, out)[0], "numpy": usual}
-        forms = rivals.forms(options.peers, function, mixed, out[0])
-        calls |= {form: call for form, call in forms.items() if "u35" not in form}
-        return Contest(SIZE, ours, calls, _goals(function, mixture))
+def _cost(function: Function, dtype: str, kind: str, seconds: float) -> float:
+    """The time of the worst mixture, over that of ordinary inputs or over NumPy's."""
+    plain, out = inputs.ordinary(function, dtype), inputs.outputs(function, dtype)
+    pairs = [inputs.pair(function, mixed, out) for mixed in _mixtures(plain, function, kind)]
+    calls: dict[str, Call] = {f"ours {k}": ours for k, (ours, _) in enumerate(pairs)}
+    if kind in BESIDE_NUMPY:
+        calls |= {f"numpy {k}": usual for k, (_, usual) in enumerate(pairs)}
+    else:
+        calls["plain"] = inputs.pair(function, plain, out)[0]
+    times = alternate(calls, SIZE, seconds)
+    return max(
+        times[f"ours {k}"] / (times.get("plain") or times[f"numpy {k}"]) for k in range(len(pairs))
+    )
 
-    floats = [k for k, letter in enumerate(function.inputs) if letter == "f"]
-    for operand, mixture, (label, share) in product(floats, MIXTURES, SHARES.items()):
-        name = f"{function.name}[{operand}]" if len(floats) > 1 else function.name
-        yield Case(dtype, f"{name}, {label}", mixture, partial(prepare, operand, mixture, share))
+
+def _huge_angles(dtype: str, name: str, seconds: float) -> Row:
+    function = FUNCTIONS[name]
+    (out,), ratios = inputs.outputs(function, dtype), []
+    for mixed in _mixtures(inputs.ordinary(function, dtype), function, "huge"):
+        forms = rivals.forms(["sleef"], function, mixed, out)
+        calls = {form: call for form, call in forms.items() if "u35" not in form}
+        times = alternate({"ours": inputs.pair(function, mixed, [out])[0], **calls}, SIZE, seconds)
+        ours = times.pop("ours")
+        ratios.append(min(times.values(), default=np.nan) / ours)
+    return [f"{name} {dtype}", *ratios]
+
+
+def _tables(selection: Selection) -> Iterator[Table]:
+    seconds, functions = SECONDS * selection.patience, selection.functions(list(FUNCTIONS))
+    costs = {
+        dtype: {f.name: {kind: _cost(f, dtype, kind, seconds) for kind in KINDS} for f in functions}
+        for dtype in selection.dtypes()
+    }
+    header = [f"{kind} ÷ NumPy" if kind in BESIDE_NUMPY else kind for kind in KINDS]
+    rows: list[Row] = []
+    for dtype, table in costs.items():
+        columns = [{name: row[kind] for name, row in table.items()} for kind in KINDS]
+        worst = [max(column.items(), key=lambda item: item[1]) for column in columns]
+        rows.append([f"{dtype}, geometric mean", *(mean(column.values()) for column in columns)])
+        rows.append([f"{dtype}, most", *(f"{name} {figure(cost)}" for name, cost in worst)])
+    yield Table("Summary", ["", *header], rows)
+    for dtype, table in costs.items():
+        yield Table(dtype, ["", *header], [[name, *row.values()] for name, row in table.items()])
+    if names := [function.name for function in functions if function.name in ANGLES]:
+        rows = [_huge_angles(dtype, name, 4 * seconds) for dtype in costs for name in names]
+        yield Table("Huge angles, × SLEEF", ["", *(f"{share:.0%}" for share in SHARES)], rows)
+
+
+def unusual(selection: Selection) -> None:
+    """NaN, zeros, infinities, masked logits, and tiny and huge values."""
+    method = f"""Each kind of value fills 1%, half or all of one argument, on one thread. A cell
+    gives the worst of those times over the time for ordinary inputs, or where the heading says so,
+    over NumPy's or SciPy's time for the same inputs. Lower is better. Sines and tangents must
+    reduce a huge argument in full, so the last table sets them beside SLEEF. {LEGEND}"""
+    publish("unusual", "Unusual inputs", method, _tables(selection),
+            command="python -m bench unusual", setting=rivals.describe(["sleef"]),
+            write=selection.is_whole)  # fmt: skip

@@ -1,17 +1,16 @@
-"""The benchmark calls its rivals correctly and judges them fairly. Nothing here is timed."""
+"""The benchmark calls its rivals correctly and judges them fairly. No time is asserted."""
 
-from argparse import Namespace
+import math
 
 import numpy as np
 import pytest
 
-from bench import inputs, machine, native, peers, report, rivals
-from bench.suites import SUITES
-from bench.timing import Result
+from bench import calls, inputs, machine, native, report, rivals
+from bench.races import Race, summary
 from mathkern.catalogue import FUNCTIONS
 
 
-@pytest.mark.parametrize("rival", ["libmvec", "sleef", "mkl"])
+@pytest.mark.parametrize("rival", ["libmvec", "sleef", "svml"])
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("name", ["exp", "arctan2"])
 def test_native_loops_compute_the_function(name, dtype, rival):
@@ -31,38 +30,39 @@ def test_an_absent_library_is_named():
         native.Library("nothing")
 
 
-@pytest.mark.parametrize("intel", [False, True])
-def test_yardsticks_judge_each_form_by_its_own_error(monkeypatch, intel):
-    monkeypatch.setattr(machine, "is_intel", lambda: intel)
-    times = {
-        "mathkern": 1,
-        "copy": 0.1,
-        "numpy": 9,
-        "libmvec@256": 4,
-        "libmvec@512": 2,
-        "mkl-ha": 3,
-    }
-    errors = {"numpy": 0.5, "libmvec@256": 0.9, "libmvec@512": 2.5, "mkl-ha": 0.5}
-    result = peers.with_yardsticks(Result("float64", "exp", "", times, {}, errors))
-    estimate = 2 * peers.TUNED_MKL["exp"][2]
-    expected = [4, 2, 9, 3] if intel else [3, 2, 9, estimate]
-    assert [result.speedup(name) for name in peers.YARDSTICKS] == expected
+def test_the_fastest_accurate_peer_is_chosen_by_its_error():
+    times = {"mathkern": 1, "numpy": 9, "libmvec": 2, "svml-ha": 3}
+    errors = {"mathkern": 0.6, "numpy": 0.5, "libmvec": 2.5, "svml-ha": 0.9}
+    race = Race("exp", times, errors)
+    assert [race.speedup(name) for name in ("accurate", "any", "numpy")] == [3, 2, 9]
+    assert math.isnan(race.speedup("sleef"))
 
 
-def test_misses_are_flagged():
-    results = [
-        Result("", name, "", {"mathkern": 2, "numpy": time}, {"numpy": 1}, {})
-        for name, time in (("exp", 1), ("log", 16))
+def test_the_summary_gives_the_geometric_mean_and_the_least():
+    races = [
+        Race(name, {"mathkern": 2, "numpy": time}, {}) for name, time in (("exp", 1), ("log", 16))
     ]
-    (table,) = report.grids(results, mean_goals={"numpy": 3})
-    assert [row[-1] for row in table.rows] == ["!0.50", "8.00", "!2.00", "0.50"]
+    (row,) = summary({"float32": races}, {"numpy": "NumPy", "sleef": "SLEEF"}).rows
+    assert row == ["float32: NumPy", "2", pytest.approx(2), "exp 0.50"]
 
 
-def test_layouts_give_both_libraries_the_same_problem():
-    for case in SUITES["layouts"].cases(FUNCTIONS["hypot"], "float32", Namespace()):
-        contest = case.prepare()
-        contest.ours.args[-1].fill(0)
-        ours = contest.ours().copy()
-        contest.ours.args[-1].fill(0)
-        assert ours.size == contest.elements, case
-        np.testing.assert_array_max_ulp(ours, contest.rivals["numpy"](), 2)
+def test_a_page_names_its_command_and_machine(tmp_path, monkeypatch):
+    monkeypatch.setattr(report, "TABLES", tmp_path)
+    monkeypatch.setattr(machine, "describe", lambda: "an abacus")
+    table = report.Table("Times", ["", "ns"], report.with_mean([["a", 1], ["b", 4], ["c", np.nan]]))
+    report.publish("partial", "Title", "Method.", [table], write=False)
+    report.publish("whole", "Title", "Method.", [table], command="make it")
+    (page,) = tmp_path.iterdir()
+    assert page.name == "whole.md"
+    assert "`make it` on an abacus" in page.read_text()
+    assert "| geometric mean | 2.00 |" in page.read_text()
+
+
+@pytest.mark.parametrize("layout", calls.LAYOUTS)
+def test_layouts_give_both_libraries_the_same_problem(layout):
+    ours, usual = calls.laid_out(FUNCTIONS["hypot"], "float32", layout)
+    ours.args[-1].fill(0)
+    result = ours().copy()
+    ours.args[-1].fill(0)
+    assert result.size == inputs.SIZE
+    np.testing.assert_array_max_ulp(result, usual(), 2)
