@@ -30,7 +30,8 @@ def _square_root(x: Lanes) -> Lanes:
     return sqrt(select(x == -math.inf, math.inf, x + 0.0))
 
 
-SHORTCUTS = {2.0: lambda x: x * x, 0.5: _square_root, -1.0: lambda x: 1 / x}
+CORRECTLY_ROUNDED = {2.0: lambda x: x * x, 0.5: _square_root, -1.0: lambda x: 1 / x}
+SHORTCUTS = {**CORRECTLY_ROUNDED, 1.0: lambda x: x, 0.0: lambda x: x.like(1.0)}
 
 
 @kernel(registers=8, screened=True, shortcuts=SHORTCUTS, halves=in_short_lanes)
@@ -69,6 +70,6 @@ def _of_negative_base(x: Lanes, y: Lanes, size: Lanes) -> Lanes:
 def _of_rare_exponent(x: Lanes, y: Lanes, result: Lanes) -> Lanes:
     """By Annex F, x**0 and 1**y are 1 even for NaN."""
     result = select((y == 0) | (x == 1) | ((x == -1) & is_infinite(y)), 1.0, result)
-    for exponent, exact in SHORTCUTS.items():
+    for exponent, exact in CORRECTLY_ROUNDED.items():
         result = amend(result, y == exponent, partial(exact, x))
     return result
