@@ -107,11 +107,25 @@ expit: OneResult
 """The logistic function, 1/(1 + exp(-x)). The error is below 1 ULP."""
 logit: OneResult
 """log(x/(1 - x)). The error is below 1 ULP."""
+xlogy: OneResult
+"""x*log(y), and 0 where x is 0. The error is below 1 ULP."""
+xlog1py: OneResult
+"""x*log(1 + y), and 0 where x is 0. The error is below 1 ULP."""
+entr: OneResult
+"""-x*log(x), 0 at 0, and -inf where x is negative. The error is below 1 ULP."""
+rel_entr: OneResult
+"""x*log(x/y), 0 where x is 0, and inf where either is negative. The error is below 1 ULP."""
 fma: OneResult
 """x*y + z, rounded once. The result is exact, or correctly rounded at each step that is named."""
 fmod: OneResult
 """The remainder of x/y, with the sign of x. The result is exact, or correctly rounded at each step
 that is named."""
+remainder: OneResult
+"""The remainder of x/y, with the sign of y, as in x % y. The result is exact, or correctly rounded
+at each step that is named."""
+floor_divide: OneResult
+"""x/y rounded down, as in x // y. The result is exact, or correctly rounded at each step that is
+named."""
 frexp: TwoResults
 """Mantissa in [1/2, 1) and exponent. The result is exact, or correctly rounded at each step that is
 named."""
@@ -159,6 +173,9 @@ pow: OneResult
 """x to the power y. The error is below 1 ULP."""
 tgamma: OneResult
 """Gamma function. The error is below 1 ULP."""
+mod: OneResult
+"""The remainder of x/y, with the sign of y, as in x % y. The result is exact, or correctly rounded
+at each step that is named."""
 rad2deg: OneResult
 """Radians to degrees. The error is below 1 ULP."""
 deg2rad: OneResult

@@ -120,6 +120,10 @@ def _logaddexp(mp: Any, x: Any, y: Any, log_base: Any) -> Any:
     return max(x, y) + mp.log1p(mp.exp(-abs(x - y) * log_base)) / log_base
 
 
+def _rel_entr(mp: Any, x: Any, y: Any) -> Any:
+    return mp.inf if min(x, y) < 0 else x and x * mp.log(x / y)
+
+
 def _fmod(mp: Any, x: Any, y: Any) -> Any:
     return mp.sign(x) * mp.fmod(abs(x), abs(y))
 
@@ -260,11 +264,31 @@ _ALL = (
              lambda mp, x: mp.log(x / (1 - x)), usual="scipy.special.logit", domain=(0, 1),
              pole=always),
 
+    Function("xlogy", "entropy", "x*log(y), and 0 where x is 0", (_TEN, (0.001, 100)),
+             lambda mp, x, y: x and x * mp.log(y), signature="ff->f", usual="scipy.special.xlogy",
+             pole=lambda x, y: y == 0, underflows=lambda x, y: (x != 0) & (y != 1)),
+    Function("xlog1py", "entropy", "x*log(1 + y), and 0 where x is 0", (_TEN, (-0.9, 10)),
+             lambda mp, x, y: x and x * mp.log1p(y), signature="ff->f",
+             usual="scipy.special.xlog1py", pole=lambda x, y: y == -1,
+             underflows=lambda x, y: (x != 0) & (y != 0)),
+    Function("entr", "entropy", "-x*log(x), 0 at 0, and -inf where x is negative", ((0, 1),),
+             lambda mp, x: -_rel_entr(mp, x, 1), usual="scipy.special.entr",
+             range=(-inf, 1 / np.e), pole=lambda x: x < 0),
+    Function("rel_entr", "entropy", "x*log(x/y), 0 where x is 0, and inf where either is negative",
+             ((0, 1), (0, 1)), _rel_entr, signature="ff->f", usual="scipy.special.rel_entr",
+             pole=lambda x, y: (x < 0) | (y <= 0)),
+
     Function("fma", "exact", "x*y + z, rounded once", (_TEN, _TEN, _TEN),
              lambda mp, x, y, z: mp.fadd(mp.fmul(x, y, exact=True), z, exact=True),
              signature="fff->f", c_name="fma", usual=lambda x, y, z: x * y + z, **_EXACT),
     Function("fmod", "exact", "The remainder of x/y, with the sign of x", (_HUNDRED, (0.1, 10)),
              _fmod, signature="ff->f", c_name="fmod", **_EXACT, parity="odd"),
+    Function("remainder", "exact", "The remainder of x/y, with the sign of y, as in x % y",
+             (_HUNDRED, (0.1, 10)), lambda mp, x, y: mp.fmod(x, y), signature="ff->f",
+             aliases=("mod",), **_EXACT),
+    Function("floor_divide", "exact", "x/y rounded down, as in x // y", (_HUNDRED, (0.1, 10)),
+             lambda mp, x, y: mp.floor(x / y), signature="ff->f", pole=lambda x, y: y == 0,
+             **_EXACT),
     Function("frexp", "exact", "Mantissa in [1/2, 1) and exponent", (_HUNDRED,),
              lambda mp, x: mp.frexp(x), signature="f->fi", c_name="frexp", **_EXACT),
     Function("ldexp", "exact", "x * 2**n", (_HUNDRED, (-20, 20)),

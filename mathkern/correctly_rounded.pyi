@@ -43,6 +43,9 @@ deg2rad: OneResult
 """Degrees to radians. The result is the nearest float32, for every input. float64 is refused."""
 degrees: OneResult
 """Radians to degrees. The result is the nearest float32, for every input. float64 is refused."""
+entr: OneResult
+"""-x*log(x), 0 at 0, and -inf where x is negative. The result is the nearest float32, for every
+input. float64 is refused."""
 erf: OneResult
 """Error function. The result is the nearest float32, for every input. float64 is refused."""
 erfc: OneResult

@@ -1,4 +1,4 @@
-"""NumPy's `power` and `fmod` of integers. Numba's own round the one and lose the other's sign."""
+"""NumPy's arithmetic of integers. Numba's own rounds `power`, and loses the sign of `fmod`."""
 
 from collections.abc import Callable
 
@@ -14,10 +14,18 @@ def power(base: int, exponent: int) -> int:
 
 
 def fmod(x: int, y: int) -> int:
-    if y == 0:
-        return y
-    remainder = x % y  # it has the sign of y
-    return remainder - y if remainder and (x < 0) != (y < 0) else remainder
+    rest = x % y if y else y  # it has the sign of y
+    return rest - y if rest and (x < 0) != (y < 0) else rest
 
 
-FUNCTIONS: dict[str, Callable[[int, int], int]] = {"power": power, "fmod": fmod}
+def remainder(x: int, y: int) -> int:
+    return x % y if y else y
+
+
+def floor_divide(x: int, y: int) -> int:
+    return x * y if y == 0 or y == -1 else x // y  # the least integer over -1 wraps around
+
+
+FUNCTIONS: dict[str, Callable[[int, int], int]] = {
+    function.__name__: function for function in (power, fmod, remainder, floor_divide)
+}

@@ -15,6 +15,7 @@ from mathkern.lanes import (
     amend,
     copysign,
     decompose,
+    floor,
     is_between,
     is_finite,
     is_infinite,
@@ -65,21 +66,57 @@ def fmod(x: Lanes, y: Lanes) -> Lanes:
     """Long division, with a whole significand of the quotient at each step."""
     dividend, divisor = abs(x), abs(y)
     is_short = dividend / divisor < 2.0**x.format.precision
-    remainder = amend(
-        _remainder(dividend, divisor), ~is_short, lambda: _long_remainder(dividend, divisor)
+    rest = amend(
+        _short_remainder(dividend, divisor), ~is_short, lambda: _long_remainder(dividend, divisor)
     )
-    return copysign(remainder, x)
+    return copysign(rest, x)
 
 
-def _remainder(dividend: Lanes, divisor: Lanes) -> Lanes:
-    """For a quotient of at most 2**precision, where every integer is a float.
+@kernel(registers=2, screened=True)
+def remainder(x: Lanes, y: Lanes) -> Lanes:
+    """fmod(x, y), plus y where their signs differ. That sum is the only rounding."""
+    rest = abs(fmod(x, y))
+    return copysign(select(_signs_differ(x, y) & (rest > 0), abs(y) - rest, rest), y)
 
-    The rounded quotient is right or one too large, so the difference is smaller than the divisor
-    and a multiple of its ULP: it is exact.
+
+@kernel(registers=2, screened=True)
+def floor_divide(x: Lanes, y: Lanes) -> Lanes:
+    """NumPy's formula: (x - fmod(x, y))/y, less 1 where `remainder` adds y, to the nearest integer.
+
+    That is the exact floor of x/y, unless the quotient is so large that the roundings show.
     """
+    is_negative = _signs_differ(x, y)
+    whole, rest = _divide(abs(x), abs(y))
+    down, up = select(rest < 0, whole - 1, whole), select(rest > 0, whole + 1, whole)
+
+    def by_formula() -> Lanes:
+        rest = fmod(x, y)
+        quotient = (x - rest) / y - select(is_negative & (rest != 0), 1.0, x.like(0.0))
+        below = floor(quotient)
+        return select(y == 0, x / y, select(quotient - below > 0.5, below + 1, below))
+
+    is_exact = whole < 2.0 ** (x.format.precision - 3)  # three roundings move it by 3/8 at most
+    return amend(select(is_negative, -up, down), ~is_exact, by_formula)
+
+
+def _signs_differ(x: Lanes, y: Lanes) -> Mask:
+    return (x.bits ^ y.bits) < 0
+
+
+def _divide(dividend: Lanes, divisor: Lanes) -> tuple[Lanes, Lanes]:
+    """A whole quotient of at most 2**precision, where every integer is a float, and the rest.
+
+    The rounded quotient is right or one too large, so the rest is smaller than the divisor and a
+    multiple of its ULP: it is exact.
+    """
+    whole = trunc(dividend / divisor)
     finite_divisor = minimum(divisor, divisor.format.max)  # keeps 0 * inf out
-    difference = lanes.fma(-trunc(dividend / divisor), finite_divisor, dividend)
-    return select(difference < 0, difference + divisor, difference)
+    return whole, lanes.fma(-whole, finite_divisor, dividend)
+
+
+def _short_remainder(dividend: Lanes, divisor: Lanes) -> Lanes:
+    _, rest = _divide(dividend, divisor)
+    return select(rest < 0, rest + divisor, rest)
 
 
 def _long_remainder(dividend: Lanes, divisor: Lanes) -> Lanes:
@@ -89,7 +126,7 @@ def _long_remainder(dividend: Lanes, divisor: Lanes) -> Lanes:
     def shorten(rest: Lanes) -> Lanes:
         # The divisor times the least power of two that keeps the quotient short.
         binade = (rest.bits & format.exponent_mask).as_float()
-        return _remainder(rest, maximum(binade * unit, divisor))
+        return _short_remainder(rest, maximum(binade * unit, divisor))
 
     start = select((dividend < math.inf) & (divisor > 0), dividend, math.nan)
     return iterate(start, lambda rest: rest >= divisor, shorten)

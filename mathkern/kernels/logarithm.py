@@ -3,18 +3,12 @@
 from mathkern.kernels.declaration import kernel
 from mathkern.lanes import (
     Lanes,
-    amend,
     copysign,
-    exponent,
     fma,
-    is_positive_normal,
-    power_between,
-    select,
-    split,
 )
 from mathkern.numerics.coefficients import Entry
 from mathkern.numerics.hilo import HiLo
-from mathkern.numerics.logarithm import DATA, half_log1p, plus_multiple, special_log, split_any
+from mathkern.numerics.logarithm import DATA, half_log1p, plus_multiple, split_any, split_one_plus
 from mathkern.numerics.polynomial import estrin
 
 
@@ -58,15 +52,6 @@ def _log_times(m: Lanes, constant: Entry) -> tuple[Lanes, float, Lanes]:
 @kernel(screened=True)
 def log1p(x: Lanes) -> Lanes:
     """log1p(x) = k*log(2) + log1p(f), where 1 + x = 2**k * (1 + f) and f is in [-1/4, 1/2]."""
-    k, m = split(x + 1, 0.75)
-    unit = power_between(x + 1, m)
-    f = fma(x, unit, unit - 1)  # exact, but for the float below 1/2 and where the 1 is lost
-
-    def general() -> tuple[Lanes, Lanes]:
-        is_huge = (x > 0) & (x <= x.format.max)
-        return select(is_huge, k, special_log(x + 1)), select(is_huge, m - 1, 0.0)
-
-    unusual = ~is_positive_normal(fma(x, 8.0, 8.0))  # x <= -1, or so large that unit is subnormal
-    k, f = amend((-exponent(unit), f), unusual, general)
+    k, f = split_one_plus(x, x + 1)
     s, tail = half_log1p(f, series=DATA["log1p_series"])
     return copysign(plus_multiple(tail, k, DATA["ln2"], s, 2.0), x)

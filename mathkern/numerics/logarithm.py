@@ -10,6 +10,7 @@ from mathkern.lanes import (
     Lanes,
     amend,
     decompose,
+    exponent,
     fma,
     is_positive_normal,
     is_subnormal,
@@ -40,6 +41,23 @@ def split_any(x: Lanes, lowest: float = SQRT_HALF) -> tuple[Lanes, Lanes]:
         return amend((special_log(x), m), is_subnormal(x) & (x > 0), subnormal)
 
     return amend((k, m), ~is_positive_normal(x), general)
+
+
+def split_one_plus(x: Lanes, total: Lanes) -> tuple[Lanes, Lanes]:
+    """k and f with 1 + x = 2**k * (1 + f), for every x. Where log1p(x) is not finite, nor is k.
+
+    `total` is about 1 + x, and picks the k that puts f in [-1/4, 1/2]. f is exact, but where the 1
+    is lost, and for the float below 1/2 if `total` has been rounded up to 3/2.
+    """
+    k, m = split(total, 0.75)
+    unit = power_between(total, m)
+
+    def general() -> tuple[Lanes, Lanes]:
+        is_huge = (x > 0) & (x <= x.format.max)
+        return select(is_huge, k, special_log(x + 1)), select(is_huge, m - 1, 0.0)
+
+    unusual = ~is_positive_normal(fma(x, 8.0, 8.0))  # x <= -1, or so large that unit is subnormal
+    return amend((-exponent(unit), fma(x, unit, unit - 1)), unusual, general)
 
 
 def special_log(x: Lanes) -> Lanes:
@@ -78,7 +96,7 @@ def plus_multiple(small: Lanes, k: Lanes, constant: Entry, head: Lanes, factor: 
     return fma(k, hi, fma(head, factor, fma(k, lo[0], small) if lo else small))
 
 
-def _plus_exponent(k: Lanes, s: Lanes, tail: Lanes) -> HiLo:
+def plus_exponent(k: Lanes, s: Lanes, tail: Lanes) -> HiLo:
     """k*log(2) + 2s + tail, with nothing lost."""
     ln2 = HiLo.constant(k, DATA["short_ln2"][k.format])
     if not k.format.compensated:
@@ -91,7 +109,7 @@ def log_pair(x: Lanes | HiLo) -> HiLo:
     x = as_pair(x).normalize()
     k, m = split(x.hi, SQRT_HALF)
     f_lo = None if x.lo.absent else x.lo * power_of_two(-k)
-    return _plus_exponent(k, *half_log1p(m - 1, f_lo))
+    return plus_exponent(k, *half_log1p(m - 1, f_lo))
 
 
 def log_complement(x: Lanes) -> HiLo:

@@ -98,7 +98,7 @@ def rows(ufunc: np.ufunc) -> list[Row]:
 
 
 def new_ufunc(name: str, doc: str, inputs: int, table: Sequence[Row], like: Any) -> np.ufunc:
-    """`PyUFunc_FromFuncAndDataAndSignatureAndIdentity`, with the identity of `like`, if any."""
+    """`PyUFunc_FromFuncAndDataAndSignatureAndIdentity`, with `like`'s identity and promotion."""
     identity = _Ufunc.from_address(id(like)).identity if like else _IDENTITY_NONE
     ufunc: np.ufunc = call(
         _numpy_function(42),
@@ -112,6 +112,8 @@ def new_ufunc(name: str, doc: str, inputs: int, table: Sequence[Row], like: Any)
         c_char_p(),
         py_object(like.identity) if identity == _IDENTITY_VALUE else c_void_p(),
     )
+    if like:  # `remainder` and `floor_divide` have their own rules for the units of time
+        set_type_resolver(ufunc, _Ufunc.from_address(id(like)).type_resolver)
     return ufunc
 
 

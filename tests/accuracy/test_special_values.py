@@ -51,6 +51,7 @@ ONE_ARGUMENT = {
     "softplus":    (0.0,   _,    _,     LN2,  LN2,  _,    _,   inf),
     "expit":       (0.0,   _,    _,     0.5,  0.5,  _,    _,   1),
     "logit":       (nan,   nan,  nan,   -inf, -inf, inf,  nan, nan),
+    "entr":        (-inf,  -inf, -inf,  0.0,  0.0,  -0.0, _,   -inf),
     "round_away":  (-inf,  -2,   -1,    -0.0, 0.0,  1,    2,   inf),
     "saturate":    (0.0,   0.0,  0.0,   _,    0.0,  1,    1,   1),
     "frac":        (-0.0,  0.0,  0.0,   -0.0, 0.0,  0.0,  0.0, 0.0),
@@ -115,6 +116,12 @@ RULES = {
         ([nan], [*ZEROS, *FINITE, nan], nan), ([*ZEROS, *FINITE], [nan], nan),
         ([3, -3], ZEROS, 3), (ZEROS, [3, -3], 3),
     ],
+    "rel_entr": [
+        (ZEROS, [*ZEROS, *FINITE, inf], 0.0), ([*FINITE, inf], ZEROS, inf), ([3], [3], 0.0),
+        (minus([*FINITE, inf]), NUMBERS, inf), (NUMBERS, minus([*FINITE, inf]), inf),
+        ([inf], FINITE, inf), (FINITE, [inf], -inf), ([inf], [inf], nan),
+        ([nan], ANY, nan), (ANY, [nan], nan),
+    ],
     "fma": [
         (INFINITIES, ZEROS, ANY, nan), (ZEROS, INFINITIES, ANY, nan), ([inf], FINITE, [-inf], nan),
         ([nan], ANY, ANY, nan), (ANY, [nan], ANY, nan), (ANY, ANY, [nan], nan),
@@ -125,6 +132,16 @@ RULES = {
         ([0.0], [*both(FINITE), *INFINITIES], 0.0), ([-0.0], [*both(FINITE), *INFINITIES], -0.0),
         (INFINITIES, ANY, nan), (ANY, [*ZEROS, nan], nan), ([nan], ANY, nan),
         ([-2.5], INFINITIES, -2.5), (minus(EVEN), [2, -2], -0.0),
+    ],
+    "remainder": [
+        (ZEROS, [*FINITE, inf], 0.0), (ZEROS, minus([*FINITE, inf]), -0.0),
+        (INFINITIES, ANY, nan), (ANY, [*ZEROS, nan], nan), ([nan], ANY, nan),
+        ([2.5], [inf], 2.5), ([-2.5], [inf], inf), (both(EVEN), [-2], -0.0), ([-1e-40], [3], 3),
+    ],
+    "floor_divide": [
+        ([*FINITE, inf], [0.0], inf), ([*FINITE, inf], [-0.0], -inf), (ZEROS, ZEROS, nan),
+        (INFINITIES, [*both(FINITE), *INFINITIES], nan), ([nan], ANY, nan), (ANY, [nan], nan),
+        (FINITE, [inf], 0.0), (FINITE, [-inf], -1), ([-0.0], [*FINITE, inf], -0.0),
     ],
     "frexp": [([x], (x, 0)) for x in [*ZEROS, *INFINITIES, nan]],
     "ldexp": [([x], [0, 5, -5000, 2**31 - 1], x) for x in [*ZEROS, *INFINITIES, nan]] + [
@@ -147,6 +164,14 @@ for _name in ("logaddexp", "logaddexp2"):
         ([inf], NUMBERS, inf), (NUMBERS, [inf], inf), ([-inf], [-inf], -inf),
         ([-inf], [-2.5], -2.5), ([-2.5], [-inf], -2.5), ([nan], ANY, nan), (ANY, [nan], nan),
     ]
+for _name, _pole, _roots in (("xlogy", ZEROS, [1]), ("xlog1py", [-1], [0.0])):
+    RULES[_name] = [
+        (ZEROS, NUMBERS, 0.0), ([nan], ANY, nan), (ANY, [nan], nan),
+        ([*FINITE, inf], _pole, -inf), (minus(FINITE), _pole, inf), ([*FINITE, inf], [inf], inf),
+        (FINITE, _roots, 0.0), (minus(FINITE), _roots, -0.0), (INFINITIES, _roots, nan),
+        ([*both(FINITE), *INFINITIES], [-1.5, -inf], nan), ([-inf], [3], -inf),
+    ]
+RULES["xlog1py"] += [(FINITE, [-0.0], -0.0), ([inf], [1e-45], inf), ([1e-40], [-1e-300], -0.0)]
 # fmt: on
 
 

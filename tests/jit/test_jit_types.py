@@ -89,14 +89,15 @@ def test_complex_numbers_are_left_to_numba():
 
 
 @pytest.mark.parametrize("dtype", ["int8", "int64", "uint64"])
-def test_integer_power_and_fmod_are_numpys(dtype):
+def test_integer_powers_and_divisions_are_numpys(dtype):
     limits = np.iinfo(dtype)
     values = np.array([0, 1, 3, 39, -1, -7, limits.min]).astype(dtype)
     values = np.append(values, np.array(limits.max, dtype))
-    power, fmod = numba.njit(lambda x, y: mk.power(x, y)), numba.njit(lambda x, y: mk.fmod(x, y))
+    power = numba.njit(lambda x, y: mk.power(x, y))
+    divisions = numba.njit(lambda x, y: (mk.fmod(x, y), mk.mod(x, y), mk.floor_divide(x, y)))
     for x, y in product(values, repeat=2):
         with np.errstate(all="ignore"):
-            assert fmod(x, y) == np.fmod(x, y)
+            assert divisions(x, y) == (np.fmod(x, y), x % y, x // y)
         if y >= 0:
             assert power(x, y) == np.power(x, y)
         else:

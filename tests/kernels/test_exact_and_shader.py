@@ -22,17 +22,23 @@ def any_floats(dtype, seed, count=20_000):
     return rng.permutation(sizes * rng.choice([-1, 1], len(sizes)).astype(dtype))
 
 
-def test_fmod_is_exact_for_any_gap_between_the_exponents(dtype):
+each_division = pytest.mark.parametrize("name", ["fmod", "remainder", "floor_divide"])
+
+
+@each_division
+def test_divisions_for_any_gap_between_the_exponents(name, dtype):
     x, y = any_floats(dtype, 1), any_floats(dtype, 2)
-    assert same(mk.fmod(x, y), np.fmod(x, y)).all()
+    assert same(getattr(mk, name)(x, y), getattr(np, name)(x, y)).all()
 
 
-def test_fmod_where_the_quotient_rounds_up_to_a_whole_number(dtype):
+@each_division
+def test_divisions_where_the_quotient_rounds_up_to_a_whole_number(name, dtype):
     rng = np.random.default_rng(3)
     y = rng.uniform(0.1, 10, 20_000).astype(dtype)
     multiple = y * np.exp2(rng.uniform(0, np.finfo(dtype).nmant + 3, len(y))).round().astype(dtype)
+    y *= rng.choice([-1, 1], len(y)).astype(dtype)
     for x in np.nextafter(multiple, 0), multiple, np.nextafter(multiple, np.inf):
-        assert same(mk.fmod(x, y), np.fmod(x, y)).all()
+        assert same(getattr(mk, name)(x, y), getattr(np, name)(x, y)).all()
 
 
 def test_frexp_and_modf_take_floats_apart_as_numpy_does(dtype):

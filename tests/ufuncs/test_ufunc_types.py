@@ -23,7 +23,7 @@ def outcome(call, *arguments, **options):
     try:
         with np.errstate(all="ignore"):
             return call(*arguments, **options)
-    except (TypeError, ValueError, AttributeError, OverflowError) as error:
+    except (TypeError, ValueError, AttributeError, ArithmeticError) as error:
         return type(error), str(error)
 
 
@@ -45,7 +45,7 @@ ARGUMENTS = [
 ]
 
 
-@pytest.mark.parametrize("name", ["log", "fmod"])
+@pytest.mark.parametrize("name", ["log", "fmod", "remainder", "floor_divide"])
 def test_calls_give_numpy_s_result_or_exception(name):
     ours, theirs = getattr(mk, name), getattr(np, name)
     for arguments in product(ARGUMENTS, repeat=ours.nin):
