@@ -94,4 +94,4 @@ FORMATS = {format.name: format for format in (FLOAT16, BFLOAT16, FLOAT32, FLOAT6
 
 def format_of(dtype: DType) -> Format | None:
     """None for every type but the real floats that have kernels."""
-    return FORMATS.get(dtype.name)
+    return FORMATS.get(dtype.name) if dtype.char != "g" else None  # Windows' longdouble is float64

@@ -31,6 +31,13 @@ def object_code(module: ir.Module, target: Target) -> bytes:
     return bytes(machine.emit_object(optimize(module, machine)))
 
 
+def loadable_code(module: ir.Module, target: Target) -> bytes:
+    """An object for `loader.load`."""
+    # The older linker keeps outside addresses among the writable data, but reserves no room.
+    ir.GlobalVariable(module, ir.IntType(8), "room").initializer = ir.IntType(8)(1)
+    return object_code(module, target.loadable())
+
+
 def assembly(module: ir.Module, target: Target) -> str:
     machine = target_machine(target)
     return str(machine.emit_assembly(optimize(module, machine)))

@@ -66,39 +66,60 @@ def _object_code(name: str, emitter: str, arguments: tuple[Any, ...]) -> bytes:
     from mathkern.compiler import host
 
     def make() -> bytes:
-        from mathkern.compiler.backend import object_code
+        from mathkern.compiler.backend import loadable_code
 
         module, _, function = emitter.rpartition(".")
         emit, target = getattr(import_module(f"mathkern.{module}"), function), host.host()
-        return object_code(emit(*arguments, target), target.loadable())
+        return loadable_code(emit(*arguments, target), target)
 
     return cache.obtain(name, str(host.description()), make)
 
 
 def load(code: bytes) -> Symbols:
-    """JITLink keeps an object's parts together, reaches far symbols through stubs, and raises."""
+    """Both linkers keep an object's parts together, within reach of its 32-bit offsets."""
+    from llvmlite import binding
+
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    look_up = (_link_on_linux if "linux" in binding.get_process_triple() else _link)(code)
+    return functools.cache(functools.partial(first_use, look_up))
+
+
+def _link_on_linux(code: bytes) -> Symbols:
+    """JITLink reaches far symbols through stubs, and raises where the older linker would abort."""
     from llvmlite import binding
 
     library, name = binding.JITLibraryBuilder().add_object_img(code), f"mathkern{next(_serial)}"
     for symbol, address in _outside_symbols().items():
         library.import_symbol(symbol, address)
     native.immortal(library.link(_engine(), name))
+    return lambda symbol: int(native.immortal(_engine().lookup(name, symbol))[symbol])
 
-    def look_up(symbol: str) -> int:
-        return int(native.immortal(_engine().lookup(name, symbol))[symbol])
 
-    return functools.cache(functools.partial(first_use, look_up))
+def _link(code: bytes) -> Symbols:
+    """The older linker, which Numba uses on every system. llvmlite has no JITLink on Windows."""
+    from llvmlite import binding
+
+    for symbol, address in _outside_symbols().items():
+        binding.add_symbol(symbol, address)
+    engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _machine(), use_lmm=True)
+    engine.add_object_file(binding.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    return native.immortal(engine).get_global_value_address  # type: ignore[no-any-return]
 
 
 @functools.cache
 def _engine() -> Any:
     from llvmlite import binding
 
-    binding.initialize_native_target()
-    binding.initialize_native_asmprinter()
-    machine = binding.Target.from_triple(binding.get_process_triple()).create_target_machine()
-    engine = binding.create_lljit_compiler(machine, use_jit_link=True, suppress_errors=True)
+    engine = binding.create_lljit_compiler(_machine(), use_jit_link=True, suppress_errors=True)
     return native.immortal(engine)
+
+
+def _machine() -> Any:
+    from llvmlite import binding
+
+    return binding.Target.from_triple(binding.get_process_triple()).create_target_machine()
 
 
 @functools.cache

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mathkern.compiler import loader, native
 from mathkern.compiler.abi import Flag
-from mathkern.compiler.backend import object_code
+from mathkern.compiler.backend import loadable_code
 from mathkern.compiler.host import host
 from mathkern.compiler.loop import loop_module
 from mathkern.compiler.operands import Loop
@@ -23,8 +23,8 @@ def compile_loop(loop: Loop, target: Target, lanes: int | None = None) -> Callab
 
     This processor must have the target's instructions.
     """
-    loadable = replace(target, triple=host().triple).loadable()
-    address = loader.load(object_code(loop_module(loop, target, lanes), loadable))("loop")
+    here = replace(target, triple=host().triple)
+    address = loader.load(loadable_code(loop_module(loop, target, lanes), here))("loop")
 
     def run(*arguments: NDArray[Any]) -> Outcome:
         inputs = [np.ascontiguousarray(array) for array in np.broadcast_arrays(*arguments)]

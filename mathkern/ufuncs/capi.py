@@ -81,12 +81,23 @@ def check_layout() -> None:
         call(_api("_ARRAY_API", c_void_p)[0], c_int) >> 24 == _ABI_VERSION
         and type(ufunc).__basicsize__ >= ctypes.sizeof(_Ufunc)
         and all(getattr(fields, name) == getattr(ufunc, name) for name in counts)
+        and data_address(sample := np.ones(1)) == sample.ctypes.data
         and fields.type_resolver == default_type_resolver()
     ):
         raise RuntimeError(
             f"NumPy {np.__version__} lays out its ufuncs in a way that this release of mathkern "
             "does not know: upgrade mathkern, or install an earlier NumPy 2"
         )
+
+
+def data_address(array: np.ndarray[Any, Any]) -> int:
+    """`PyArray_DATA`, which is several times as quick as `array.ctypes.data`."""
+    return c_void_p.from_address(id(array) + object.__basicsize__).value or 0
+
+
+def warn(name: str, flags: int) -> None:
+    """`PyUFunc_GiveFloatingpointErrors`, for a set of `Flag`. NumPy has `invalid` last."""
+    call(_numpy_function(46), c_int, c_char_p(name.encode()), c_int(flags >> 1 | (flags & 1) << 3))
 
 
 def rows(ufunc: np.ufunc) -> list[Row]:

@@ -13,6 +13,11 @@ class AArch64(Target):
         FloatRegister("fpsr", watched=0xF, flags=(0, 1, 2, 3)),
     )
 
+    @property
+    def machine_options(self) -> dict[str, str]:
+        """A call reaches 128 MB, and LLVM's loader for Mach-O makes no stubs."""
+        return super().machine_options | ({"codemodel": "large"} if "apple" in self.triple else {})
+
     def interleaving(self, registers: int) -> int:
         return min(registers, 4)  # no instruction takes a constant from memory
 
