@@ -6,8 +6,11 @@ from functools import reduce
 from operator import and_, or_
 
 from mathkern.catalogue import Function, always
+from mathkern.compiler import vectors
 from mathkern.compiler.abi import Flag
+from mathkern.compiler.words import Variable
 from mathkern.lanes import Lanes, Mask, is_finite, is_infinite, is_nan, is_normal
+from mathkern.lanes.control import any_lane
 from mathkern.lanes.values import Vector
 
 Arguments = Sequence[Vector]
@@ -56,3 +59,19 @@ def _are_numbers(arguments: Arguments) -> Mask:
 
 def _are_finite(arguments: Arguments) -> Mask:
     return reduce(and_, (is_finite(x) for x in arguments if isinstance(x, Lanes)))
+
+
+def examine(
+    symptom: Symptom,
+    results: Sequence[Lanes],
+    arguments: Callable[[], Arguments],
+    raised: Variable,
+) -> None:
+    """Arrays can be full of such results, so a warning that is raised is not looked for again."""
+    code, possible = raised.code, sum(symptom.causes)
+    with code.when(raised & possible != possible):
+        shown = symptom.lanes(results)
+        with code.when(code.word(any_lane(shown))):
+            vectors.barrier(code)  # load the arguments again, so that they tie up no registers
+            for flag, cause in symptom.causes.items():
+                raised.set(raised | code.word(any_lane(shown & cause(arguments()))) * flag)

@@ -195,22 +195,6 @@ def _evaluate(
             doubt = scope.amended if kernel.screened else any_lane(flags.suspect(function, floats))
             with code.when(code.word(doubt), likely=False):
                 for symptom in flags.symptoms(function):
-                    _examine(symptom, floats, lambda: unpack(scope, loop, load()), raised)
+                    flags.examine(symptom, floats, lambda: unpack(scope, loop, load()), raised)
 
     return expand(scope, loop, load(), schedule.last, inspect)
-
-
-def _examine(
-    symptom: flags.Symptom,
-    results: Sequence[Lanes],
-    arguments: Callable[[], flags.Arguments],
-    raised: Variable,
-) -> None:
-    """Arrays can be full of such results, so a warning that is raised is not looked for again."""
-    code, possible = raised.code, sum(symptom.causes)
-    with code.when(raised & possible != possible):
-        shown = symptom.lanes(results)
-        with code.when(code.word(any_lane(shown))):
-            vectors.barrier(code)  # load the arguments again, so that they tie up no registers
-            for flag, cause in symptom.causes.items():
-                raised.set(raised | code.word(any_lane(shown & cause(arguments()))) * flag)

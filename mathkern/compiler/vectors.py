@@ -26,7 +26,7 @@ def load_first(address: Word, vector: ir.VectorType, count: Word) -> ir.Value:
     builder.store(padding, loaded)
     # One element is often the last call's result, which a masked access would have to wait for.
     with code.when(count > 1):
-        operands = address.pointer(vector), INT32(1), _first_lanes(count, vector), padding
+        operands = address.pointer(vector), INT32(1), first_lanes(count, vector.count), padding
         builder.store(call(code.builder, _masked("load", vector), vector, *operands), loaded)
     return builder.load(loaded)
 
@@ -35,7 +35,7 @@ def store_first(address: Word, value: ir.Value, count: Word) -> None:
     code, vector = address.code, value.type
     with code.either(count > 1) as (several, one):
         with several:
-            operands = value, address.pointer(vector), INT32(1), _first_lanes(count, vector)
+            operands = value, address.pointer(vector), INT32(1), first_lanes(count, vector.count)
             call(code.builder, _masked("store", vector), VOID, *operands)
         with one:
             address.store(code.builder.extract_element(value, INT32(0)))
@@ -61,10 +61,10 @@ def barrier(code: Code) -> None:
     code.builder.fence("seq_cst", "singlethread")
 
 
-def _first_lanes(count: Word, vector: ir.VectorType) -> ir.Value:
+def first_lanes(count: Word, lanes: int) -> ir.Value:
     builder = count.code.builder
-    counts = broadcast(count.code, builder.trunc(count.value, INT32), vector.count)
-    return builder.icmp_signed("<", counts.type(list(range(vector.count))), counts)
+    counts = broadcast(count.code, builder.trunc(count.value, INT32), lanes)
+    return builder.icmp_signed("<", counts.type(list(range(lanes))), counts)
 
 
 def _masked(access: str, vector: ir.VectorType) -> str:
