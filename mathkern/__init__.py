@@ -19,8 +19,13 @@ _SUBMODULES = ("correctly_rounded", "cuda", "remez")
 _HOMES = {
     "get_num_threads": "ufuncs.threads",
     "set_num_threads": "ufuncs.threads",
+    "patch_numba": "patches.numba",
     "patch_numpy": "patches.numpy",
+    "patch_scipy": "patches.scipy",
+    "unpatch_numba": "patches.numba",
     "unpatch_numpy": "patches.numpy",
+    "unpatch_scipy": "patches.scipy",
+    "vectorization": "jit.report",
 }
 """The module of each public name that is no ufunc."""
 _NEIGHBOURS = {"numba": "jit", "numba.cuda": "cuda.hook", "threadpoolctl": "ufuncs.threads"}

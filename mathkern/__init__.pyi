@@ -3,8 +3,13 @@ from mathkern import correctly_rounded as correctly_rounded
 from mathkern import cuda as cuda
 from mathkern import remez as remez
 from mathkern._ufunc import OneResult, TwoResults
+from mathkern.jit.report import vectorization as vectorization
+from mathkern.patches.numba import patch_numba as patch_numba
+from mathkern.patches.numba import unpatch_numba as unpatch_numba
 from mathkern.patches.numpy import patch_numpy as patch_numpy
 from mathkern.patches.numpy import unpatch_numpy as unpatch_numpy
+from mathkern.patches.scipy import patch_scipy as patch_scipy
+from mathkern.patches.scipy import unpatch_scipy as unpatch_scipy
 from mathkern.ufuncs.threads import get_num_threads as get_num_threads
 from mathkern.ufuncs.threads import set_num_threads as set_num_threads
 from numpy import ceil as ceil

@@ -1,4 +1,4 @@
-"""The command line: `mathkern accuracy`, `mathkern fit` and `mathkern info`."""
+"""The command line: `mathkern` and one of the `COMMANDS`."""
 
 import argparse
 import os
@@ -12,6 +12,7 @@ COMMANDS = {
     "accuracy": ("mathkern.accuracy.command", "measure the error of each function"),
     "fit": ("mathkern.remez.command", "fit a minimax polynomial or rational function"),
     "info": ("mathkern.info", "show the CPU, vector width, threads and cache"),
+    "run": ("mathkern.patches.run", "run a Python program with NumPy, SciPy and Numba patched"),
 }
 
 
@@ -27,8 +28,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         module = import_module(COMMANDS[name][0])  # only this one, since each is slow
         module.add_arguments(commands.choices[name])
+        parse = getattr(module, "parse", argparse.ArgumentParser.parse_intermixed_args)
         try:
-            return int(module.run(commands.choices[name].parse_intermixed_args(argv[1:])))
+            return int(module.run(parse(commands.choices[name], argv[1:])))
         finally:
             sys.stdout.flush()
     except BrokenPipeError:  # as in `| head`. Python would flush again at exit, and complain.

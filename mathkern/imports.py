@@ -10,6 +10,7 @@ from typing import Any
 Action = Callable[[ModuleType], None]
 
 _waiting: dict[str, list[Action]] = {}
+_watched: dict[str, Action] = {}
 
 
 def when_imported(name: str, action: Action) -> None:
@@ -17,6 +18,20 @@ def when_imported(name: str, action: Action) -> None:
         action(import_module(name))  # waits, if another thread is still importing it
         return
     _waiting.setdefault(name, []).append(action)
+    _install()
+
+
+def after_each_import(package: str, action: Action) -> None:
+    """Act on each module of a package that is imported from now on."""
+    _watched[package] = action
+    _install()
+
+
+def is_loading(module: ModuleType) -> bool:
+    return getattr(getattr(module, "__spec__", None), "_initializing", False)
+
+
+def _install() -> None:
     if _Finder not in sys.meta_path:
         sys.meta_path.insert(0, _Finder)
 
@@ -28,7 +43,7 @@ class _Finder:
     def find_spec(
         name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name not in _waiting:
+        if name not in _waiting and _package(name) not in _watched:
             return None
         later = sys.meta_path[sys.meta_path.index(_Finder) + 1 :]
         for finder in later:
@@ -51,3 +66,9 @@ class _Loader:
         self._loader.exec_module(module)
         for action in _waiting.pop(self._spec.name, []):
             action(module)
+        if watcher := _watched.get(_package(self._spec.name)):
+            watcher(module)
+
+
+def _package(name: str) -> str:
+    return name.partition(".")[0]

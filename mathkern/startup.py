@@ -35,15 +35,12 @@ def first_use(task: Callable[..., Result], *arguments: Any) -> Result:
     finished = threading.Event()
 
     def run() -> None:
-        with _working:
-            try:
-                _this_thread.is_working = True
-                results.append(task(*arguments))
-            except BaseException as error:
-                errors.append(error)
-            finally:
-                _this_thread.is_working = False
-                finished.set()
+        try:
+            results.append(on_this_thread(task, *arguments))
+        except BaseException as error:
+            errors.append(error)
+        finally:
+            finished.set()
 
     thread = threading.Thread(target=run, name="mathkern", daemon=False)
     try:
@@ -61,6 +58,17 @@ def first_use(task: Callable[..., Result], *arguments: Any) -> Result:
     if errors:
         raise errors[0]
     return results[0]
+
+
+def on_this_thread(task: Callable[..., Result], *arguments: Any) -> Result:
+    """`first_use` for a caller that is inside an import, which another thread would wait for."""
+    was_working = getattr(_this_thread, "is_working", False)
+    with _working:
+        try:
+            _this_thread.is_working = True
+            return task(*arguments)
+        finally:
+            _this_thread.is_working = was_working
 
 
 def _start(thread: threading.Thread) -> None:

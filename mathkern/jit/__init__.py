@@ -13,12 +13,19 @@ def meet(numba: ModuleType) -> None:
     from numba.core.rewrites.registry import register_rewrite
 
     from mathkern.compiler import literals, promotion
-    from mathkern.jit import internals, overloads
+    from mathkern.jit import internals, iteration, overloads
 
     register_rewrite("before-inference")(literals.MarkConstants)
-    internals.around_optimization(_optimize)
+    iteration.install()
+    internals.around_optimization(_names_a_form, _optimize)
     internals.refuse_stale_kernels()
     promotion.observe(overloads.install)
+
+
+def _names_a_form(module: Any) -> bool:
+    from mathkern.jit.internals import PREFIX
+
+    return any(function.name.startswith(PREFIX) for function in module.functions)
 
 
 def _optimize(library: Any) -> None:

@@ -10,17 +10,20 @@ from llvmlite import ir
 from mathkern.catalogue import FUNCTIONS
 from mathkern.compiler.expansion import expand, kernel_of
 from mathkern.compiler.operands import Loop
-from mathkern.compiler.promotion import RULES
+from mathkern.compiler.promotion import BORROWED, RULES
 from mathkern.formats import DType
 from mathkern.jit import internals
 from mathkern.jit.internals import PREFIX
 from mathkern.kernels.declaration import Kernel
 from mathkern.lanes import storage
-from mathkern.lanes.scope import INT32, VOID, Scope, as_vector
+from mathkern.lanes.scope import INT32, Scope, as_vector
 from mathkern.lanes.target import Target
 
 VECTOR_LANES = (2, 4, 8, 16, 32)
 """What the vectorizer may ask for: a register of the types that the loop loads and stores."""
+
+_INVITES_INLINING = '"call-inline-cost"="0" "call-threshold-bonus"="5000"'
+"""Each call raises the size up to which LLVM inlines its caller. A loop must see it to widen it."""
 
 _NAME = re.compile(rf"{PREFIX}([\w-]+)\.(\d+)x(\d+)(?:\.(.+))?")
 
@@ -66,6 +69,8 @@ class Form:
 
 def _loop_named(text: str) -> Loop:
     """A function from Numba's cache may call a form that this process has never declared."""
+    if text in BORROWED:
+        return BORROWED[text]
     name, *types = text.removesuffix("-rounded").split("-")
     known = FUNCTIONS | {rules.function.name: rules.function for rules in RULES.values()}
     if name not in known:
@@ -87,12 +92,9 @@ def declare(module: ir.Module, loop: Loop) -> ir.Function:
         declared = [ir.Function(module, form.type, str(form)) for form in (scalar, *vectors)]
         for function in declared:
             internals.add_attributes(function, "nounwind willreturn speculatable memory(none)")
+        internals.add_attributes(declared[0], _INVITES_INLINING)
         internals.add_attributes(declared[0], f'"vector-function-abi-variant"="{variants}"')
-        mark = internals.release_mark()
-        marks = (
-            [] if mark in module.globals else [ir.Function(module, ir.FunctionType(VOID, []), mark)]
-        )
-        _keep(module, [*declared[1:], *marks])
+        _keep(module, declared[1:])
     return module.globals[str(scalar)]
 
 
@@ -113,7 +115,7 @@ def define(form: Form, target: Target) -> ir.Module:
     function = ir.Function(module, form.type, str(form))
     function.attributes.add("nounwind")
     builder = ir.IRBuilder(function.append_basic_block())
-    scope = Scope(builder, target, form.lanes * form.calls)
+    scope = Scope(builder, target, form.lanes * form.calls, is_serial=form.lanes == 1)
     count = len(form.loop.inputs)
 
     # A caller's fast-math promises about an argument (finite, say) must stop here.

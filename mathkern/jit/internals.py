@@ -1,7 +1,8 @@
 """Every private name of Numba and llvmlite that compiled calls rely on."""
 
 from collections.abc import Callable, Sequence
-from functools import wraps
+from copy import copy
+from functools import cache, wraps
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from llvmlite import binding, ir
 from numba.core import types
 from numba.core.caching import IndexDataCacheFile
 from numba.core.codegen import CPUCodeLibrary
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.cpu import CPUContext
 from numba.core.registry import cpu_target
 from numba.core.typing.npydecl import Numpy_rules_ufunc
 from numba.core.typing.templates import AbstractTemplate
@@ -18,9 +21,11 @@ from mathkern.compiler import sources
 PREFIX = "mathkern.form."
 """How the LLVM name of every form begins."""
 
+COMPILER_LOCK = global_compiler_lock
+
 
 def release_mark() -> str:
-    """A name that is declared beside the forms, and that only this release's code has."""
+    """How a library's note begins. Only this release's code has it."""
     return f"{PREFIX}of.{sources.fingerprint()}"
 
 
@@ -46,27 +51,103 @@ class Library:
     def optimize(self) -> None:
         self._optimize(self._library)
 
+    def simplify(self) -> None:
+        """Run the passes that each function gets when it is added."""
+        CPUCodeLibrary._optimize_functions.__wrapped__(self._library, self.module)  # type: ignore[attr-defined]
+
     def share(self) -> None:
-        """Libraries that call this one get the module as it is now, whatever becomes of it."""
-        shared = self.module.clone()
-        for function in shared.functions:
-            if not function.is_declaration and function.linkage == binding.Linkage.external:
-                function.linkage = "linkonce_odr"
-        self._library._shared_module = shared
+        """Libraries that call this one get the module as it is now. Only the first call counts."""
+        if self._library._shared_module is None:
+            shared = self.module.clone()
+            for function in shared.functions:
+                if not function.is_declaration and function.linkage == binding.Linkage.external:
+                    function.linkage = "linkonce_odr"
+            self._library._shared_module = shared
+
+    def use_own_copies(self) -> None:
+        """A helper that is not inlined would else be bound to the code that it first had."""
+        for function in self.module.functions:
+            if function.linkage == binding.Linkage.linkonce_odr and function.name.startswith("_Z"):
+                function.linkage = "internal"
+
+    def leave_note(self, text: str) -> None:
+        """Keep a text that survives Numba's cache, and that no caller inherits.
+
+        Nothing keeps the library of a ufunc's loop, so its note goes to the function inside.
+        """
+        own = (f for f in self.module.functions if f.linkage == binding.Linkage.external)
+        inside = self._library._linking_libraries[:1] if any(map(is_ufunc_loop, own)) else []
+        mark = release_mark()
+        for shared in (library._shared_module for library in (self._library, *inside)):
+            for old in shared.global_variables:
+                old.name = old.name.removeprefix(mark)
+            note = ir.Module()
+            note.triple, note.data_layout = shared.triple, shared.data_layout
+            ir.GlobalVariable(note, ir.IntType(8), mark + text).initializer = ir.IntType(8)(0)
+            shared.link_in(binding.parse_assembly(str(note)))
+            shared.get_global_variable(mark + text).linkage = "private"
 
 
-def around_optimization(optimize: Callable[[Library], None]) -> None:
-    """Hand over each library that names a form. The others never notice."""
-    usual = CPUCodeLibrary._optimize_final_module
+def notes(compiled: Any) -> list[str] | None:
+    """The note of each signature that is compiled, or None if this is no function of Numba's."""
+    builder = getattr(compiled, "gufunc_builder", None)
+    dispatcher = builder.nb_func if builder else getattr(compiled, "_dispatcher", compiled)
+    if hasattr(dispatcher, "overloads"):
+        libraries = [result.library for result in dispatcher.overloads.values()]
+    elif isinstance(getattr(compiled, "_library", None), CPUCodeLibrary):  # a cfunc
+        libraries = [compiled._library]
+    else:
+        return None
+    return list(map(_note_of, libraries))
 
-    @wraps(usual)
-    def hook(library: Any) -> None:
-        if any(function.name.startswith(PREFIX) for function in library._final_module.functions):
+
+def _note_of(library: Any) -> str:
+    """Only a library that calls forms has one."""
+    names = (variable.name for variable in library._get_module_for_linking().global_variables)
+    return "".join(name.partition(release_mark())[2] for name in names)
+
+
+def _intercept(owner: type, name: str) -> Callable[[Callable[..., Any]], None]:
+    """Replace a method by a function that takes the usual one as its first argument."""
+    usual = getattr(owner, name)
+    return lambda hook: setattr(owner, name, wraps(usual)(lambda *given: hook(usual, *given)))
+
+
+def around_optimization(
+    concerns: Callable[[binding.ModuleRef], bool], optimize: Callable[[Library], None]
+) -> None:
+    """Hand over each library whose module is of concern. The others never notice."""
+
+    @_intercept(CPUCodeLibrary, "_optimize_final_module")
+    def _(usual: Any, library: Any) -> None:
+        if concerns(library._final_module):
             optimize(Library(library, usual))
         else:
             usual(library)
 
-    CPUCodeLibrary._optimize_final_module = hook  # type: ignore[method-assign]
+
+def postpone_simplifying(concerns: Callable[[binding.ModuleRef], bool]) -> None:
+    """Leave such a module as it was written, until `Library.simplify`."""
+
+    @_intercept(CPUCodeLibrary, "_optimize_functions")
+    def _(usual: Any, library: Any, module: binding.ModuleRef) -> None:
+        if not concerns(module):
+            usual(library, module)
+
+
+def around_ufunc_rows(change: Callable[[np.ufunc, dict[str, Any]], dict[str, Any]]) -> None:
+    """`change` sees how each of a NumPy ufunc's rows, such as `dd->d`, is about to be lowered."""
+
+    @_intercept(CPUContext, "get_ufunc_info")
+    def _(usual: Any, context: Any, ufunc: np.ufunc) -> dict[str, Any]:
+        return change(ufunc, usual(context, ufunc))
+
+
+def _holds(entry: Any, name: str) -> bool:
+    """Whether the code in an entry of Numba's cache has this name in it."""
+    if isinstance(entry, tuple):
+        return any(_holds(part, name) for part in entry)
+    return isinstance(entry, bytes) and name.encode() in entry
 
 
 def refuse_stale_kernels() -> None:
@@ -74,19 +155,66 @@ def refuse_stale_kernels() -> None:
 
     An entry with another release's is taken for missing, so Numba compiles and overwrites it.
     """
-    usual = IndexDataCacheFile.load
 
-    def holds(entry: Any, name: str) -> bool:
-        if isinstance(entry, tuple):
-            return any(holds(part, name) for part in entry)
-        return isinstance(entry, bytes) and name.encode() in entry
-
-    @wraps(usual)
-    def load(file: Any, key: Any) -> Any:
+    @_intercept(IndexDataCacheFile, "load")
+    def _(usual: Any, file: Any, key: Any) -> Any:
         entry = usual(file, key)
-        return None if holds(entry, PREFIX) and not holds(entry, release_mark()) else entry
+        return None if _holds(entry, PREFIX) and not _holds(entry, release_mark()) else entry
 
-    IndexDataCacheFile.load = load  # type: ignore[method-assign]
+
+def separate_caches(label: Callable[[], str], patched_only: str) -> None:
+    """While there is a label, Numba's cache uses files that end in it, and that others never read.
+
+    Code with the name `patched_only` in it is never saved to the ordinary files.
+    """
+
+    def redirect(usual: Any, file: Any, *arguments: Any) -> Any:
+        if suffix := label():
+            file = copy(file)
+            for name in ("_index_name", "_index_path", "_data_name_pattern"):
+                setattr(file, name, f"{getattr(file, name)}.{suffix}")
+            file._source_stamp = file._source_stamp, sources.fingerprint()
+        elif _holds(arguments, patched_only):
+            return None
+        return usual(file, *arguments)
+
+    for method in ("load", "save", "flush"):
+        _intercept(IndexDataCacheFile, method)(redirect)
+
+
+@cache
+def index_without_branches() -> None:
+    """In an array expression that calls forms, choose each operand's index with a `select`.
+
+    Numba branches on whether each operand broadcasts. LLVM copies the loop for a few such
+    branches, and gives up on it if there are more.
+    """
+    from numba.np.npyimpl import _ArrayIndexingHelper
+
+    @_intercept(_ArrayIndexingHelper, "update_indices")
+    def _(usual: Any, helper: Any, indices: Sequence[ir.Value], name: Any) -> None:
+        array, builder = helper.array, helper.array.builder
+        callees = getattr(array.context.active_code_library, "_linking_libraries", ())
+        if not any(map(_note_of, callees)):
+            usual(helper, indices, name)
+            return
+        for index, place, length in zip(
+            indices[::-1], helper.indices[::-1], array.shape[::-1], strict=False
+        ):
+            moves = builder.icmp_unsigned(">", length, length.type(1))
+            builder.store(builder.select(moves, index, index.type(0)), place)
+
+
+def iterate_array(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+    from numba.np.arrayobj import getiter_array
+
+    return getiter_array(context, builder, signature, values)
+
+
+def make_zip(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+    from numba.cpython.iterators import make_zip_object
+
+    return make_zip_object(context, builder, signature, values)
 
 
 def is_ufunc_loop(function: binding.ValueRef) -> bool:

@@ -5,6 +5,7 @@ vectorizer meets one call where the kernel has branches, and only the forms in u
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -19,7 +20,7 @@ from mathkern.compiler.float_mode import default_float_mode
 from mathkern.compiler.loader import in_default_mode
 from mathkern.compiler.loop import schedule_loop
 from mathkern.compiler.words import Code
-from mathkern.jit import forms, internals
+from mathkern.jit import forms, internals, report
 from mathkern.jit.forms import Form
 from mathkern.jit.internals import PREFIX
 from mathkern.lanes.target import Target
@@ -33,9 +34,13 @@ _LAST_CONSTANT = re.compile(r"(?:float|double) (?:noundef )?(-?\d\.\d+e[+-]\d+)\
 _HEADER = re.compile(r"^define .*\)(?: \w*unnamed_addr)?", re.MULTILINE)
 _KEPT = re.compile(rf"ptr @{PREFIX}[\w.-]+")
 
+_MOST_COPIES = 8
+"""A form with more calls than this stays a function: its copies would take long to compile."""
+
 
 @in_default_mode
 def optimize(library: internals.Library) -> None:
+    internals.index_without_branches()  # not sooner, since it imports much of Numba
     target = target_for(*library.processor)
     if target.loop_attributes:
         text = _HEADER.sub(rf"\g<0> {target.loop_attributes}", str(library.module))
@@ -45,7 +50,9 @@ def optimize(library: internals.Library) -> None:
     for loop in [f for f in library.module.functions if internals.is_ufunc_loop(f)]:
         _silence(library.module, loop, target)
     library.share()
-    text, used = _fuse_calls(str(library.module), target)
+    text = str(library.module)
+    library.leave_note(report.summarize(text))
+    text, used = _fuse_calls(text, target)
     library.module = binding.parse_assembly(text)
     _inline(library.module, used, target)
     if missed := [
@@ -60,8 +67,15 @@ def optimize(library: internals.Library) -> None:
 @contextmanager
 def _vectorizer_options(target: Target) -> Iterator[None]:
     """LLVM's options, with the value wanted and the default. None changes a result."""
-    # Only a "small" loop is interleaved, but a kernel is a long chain that needs company.
-    options = {"small-loop-cost": (2000, 20), **target.vectorizer_options}
+    options = {
+        # Only a "small" loop is interleaved, but a kernel is a long chain that needs company.
+        "small-loop-cost": (2000, 20),
+        # Else the inliner may give up before it reaches the calls that invite it.
+        "inline-cost-full": (1, 0),
+        # Else a strided loop is vectorized only for a stride of one byte.
+        "enable-mem-access-versioning": (0, 1),
+        **target.vectorizer_options,
+    }
 
     def set_all(which: int) -> None:
         for name, values in options.items():
@@ -89,14 +103,14 @@ def _silence(module: binding.ModuleRef, loop: binding.ValueRef, target: Target) 
     module.get_function(inner.name).linkage = "internal"
 
 
-def _fuse_calls(text: str, target: Target) -> tuple[str, set[Form]]:
+def _fuse_calls(text: str, target: Target) -> tuple[str, Counter[Form]]:
     """Make one call of neighbouring calls of a form, so that their chains are interleaved.
 
     Neighbours are independent: it takes another instruction to get a result out of its structure.
-    Returns the new text of the module, and the forms that it calls.
+    Returns the new text of the module, and how often it calls each form.
     """
     lines: list[str] = []
-    used, serial = set(), count()
+    used, serial = Counter[Form](), count()
     for form, group in groupby(text.split("\n"), _called_form):
         if form is None:
             lines += group
@@ -112,7 +126,7 @@ def _fuse_calls(text: str, target: Target) -> tuple[str, set[Form]]:
             if size > 1:
                 take = f"extractvalue {returns} {result}"
                 lines += [f"  {call['result']} = {take}, {k}" for k, call in enumerate(batch)]
-            used.add(fused)
+            used[fused] += 1
     lines += [
         f"declare {form.type.return_type} @{form}({', '.join(map(str, form.type.args))})"
         for form in sorted(used, key=str)
@@ -140,16 +154,19 @@ def _release(line: str) -> str:
     return "" if line.startswith("@llvm.compiler.used =") and _KEPT.search(line) else line
 
 
-def _inline(module: binding.ModuleRef, used: set[Form], target: Target) -> None:
-    """Inline the vector forms, which keeps their constants and the caller's values in registers.
+def _inline(module: binding.ModuleRef, used: Counter[Form], target: Target) -> None:
+    """Inline the forms, which keeps their constants and the caller's values in registers.
 
-    Nothing else is done to them: they are optimized already.
+    Nothing else is done to them: they are optimized already. A scalar form that only finishes a
+    vector loop is not worth a copy.
     """
+    widened = {form.loop for form in used if form.lanes > 1}
     for form in sorted(used, key=str):
         module.link_in(_definition(form, target), preserve=True)
         function = module.get_function(str(form))
         function.linkage = "internal"
-        function.add_function_attribute("alwaysinline" if form.lanes > 1 else "noinline")
+        is_inlined = used[form] <= _MOST_COPIES and (form.lanes > 1 or form.loop not in widened)
+        function.add_function_attribute("alwaysinline" if is_inlined else "noinline")
     passes = binding.create_new_module_pass_manager()
     passes.add_always_inliner_pass()
     passes.add_global_dead_code_eliminate_pass()

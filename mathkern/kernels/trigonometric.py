@@ -1,9 +1,11 @@
 """sin, cos and tan, of radians and of half turns."""
 
 import math
+from collections.abc import Callable
 
 from mathkern.kernels.declaration import kernel
 from mathkern.lanes import Lanes, amend, flip_sign, has_bit, select
+from mathkern.lanes.control import hasten
 from mathkern.numerics.angles import (
     TANGENT_PARTS,
     bit_as_sign,
@@ -12,19 +14,29 @@ from mathkern.numerics.angles import (
     sine_or_cosine,
     tangent,
 )
+from mathkern.numerics.hilo import HiLo
 from mathkern.numerics.reduction import reduce_half_turns, reduce_radians
 
 
 @kernel(registers=8, screened=True)
 def sin(x: Lanes) -> Lanes:
     """sin(k*π/2 + r) = ±sin(r) or ±cos(r), with |r| <= π/4. Huge angles are reduced exactly."""
-    return sine(reduce_radians(x))
+    return _unless_small(x, False, lambda: sine(reduce_radians(x)))
 
 
 @kernel(registers=8, screened=True)
 def cos(x: Lanes) -> Lanes:
     """cos(k*π/2 + r) = ±cos(r) or ±sin(r), with |r| <= π/4. Huge angles are reduced exactly."""
-    return cosine(reduce_radians(x))
+    return _unless_small(x, True, lambda: cosine(reduce_radians(x)))
+
+
+def _unless_small(x: Lanes, is_cosine: bool, general: Callable[[], Lanes]) -> Lanes:
+    """Just short of π/4, k is zero and the reduction changes nothing."""
+
+    def unreduced() -> Lanes:
+        return sine_or_cosine(HiLo.of(x), (x == x).like(is_cosine))
+
+    return hasten(x, lambda: abs(x) < 0.785, unreduced, general)
 
 
 @kernel(registers=8, screened=True)

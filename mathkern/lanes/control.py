@@ -45,6 +45,26 @@ def amend(ordinary: Tree, unusual: Mask, general: Callable[[], Tree]) -> Tree:
     return _map(merge, mended, ordinary)  # type: ignore[no-any-return]
 
 
+def hasten(
+    x: Lanes, is_easy: Callable[[], Mask], quick: Callable[[], Lanes], general: Callable[[], Lanes]
+) -> Lanes:
+    """`general()`. Serial code branches to `quick()` for an easy x, which must give the same bits.
+
+    The processor predicts the branch, so the steps that are skipped delay nothing.
+    """
+    if not x.scope.is_serial:
+        return general()
+    builder, amended, ends = x.scope.builder, x.scope.amended, []
+    with builder.if_else(any_lane(is_easy())) as branches:
+        for branch, path in zip(branches, (quick, general), strict=True):
+            with branch:
+                ends.append((path(), builder.block))
+                x.scope.amended = amended  # compiled code gives no warnings
+    result = _phis(*ends[0])
+    _add_incoming(result, *ends[1])
+    return result  # type: ignore[return-value]
+
+
 def by_register(function: Callable[..., Tree], *operands: Any) -> Tree:
     """`function(*operands)`, one register after another instead of interleaved.
 

@@ -19,6 +19,8 @@ class Scope:
     count: int
     amended: ir.Value = field(default_factory=lambda: BOOL(False))
     """True at run time if any lane so far has been unusual."""
+    is_serial: bool = False
+    """Whether this is one lane on a CPU, whose caller may be waiting for the result."""
 
     def width(self, bits: int) -> int:
         """How many lanes of this size go in one register."""

@@ -33,3 +33,11 @@ class Hook(IntEnum):
     FLOAT64 = 1
     CHECK_ARGUMENT = 2  # a Python callable that raises if it refuses an array
     DEFAULT_RESOLVER = 3  # NumPy's
+
+
+class Relay(IntEnum):
+    """What a patched row of another library's ufunc needs."""
+
+    ENTRY = 0  # the runtime's
+    SLOT = 1
+    ORIGINAL = 2  # the library's own loop

@@ -1,0 +1,40 @@
+"""Applying each patch as a program imports its library, under `mathkern run`."""
+
+import os
+import sys
+from importlib import import_module
+from types import ModuleType
+
+from mathkern import imports, startup
+
+VARIABLE, ROUNDED = "MATHKERN_RUN", "correctly-rounded"
+"""The environment variable that `mathkern run` sets, and one of its values."""
+
+_PATCHES = {"numpy": "numpy", "scipy.special": "scipy", "numba": "numba"}
+
+_due: list[str] = []
+
+
+def begin() -> None:
+    imports.after_each_import("mathkern", _catch_up)
+    for library in _PATCHES:
+        imports.when_imported(library, _arrive)
+
+
+def _arrive(library: ModuleType) -> None:
+    _due.append(_PATCHES[library.__name__])
+    _catch_up(library)
+
+
+def _catch_up(finished: ModuleType) -> None:
+    """If it is mathkern that imports a library, the patch waits until our own modules are whole."""
+    while _due and not any(
+        name.startswith("mathkern.") and module is not finished and imports.is_loading(module)
+        for name, module in list(sys.modules.items())
+    ):
+        startup.on_this_thread(_apply, _due.pop(0))
+
+
+def _apply(name: str) -> None:
+    patch = getattr(import_module(f"mathkern.patches.{name}"), f"patch_{name}")
+    patch(correctly_rounded=os.environ.get(VARIABLE) == ROUNDED)

@@ -1,0 +1,76 @@
+"""Numba's compiled code, with mathkern's kernels for `math`, NumPy and `scipy.special`."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from types import ModuleType
+from typing import Any
+
+import numba  # noqa: F401  (importing it imports `mathkern.jit`, which must not be half done)
+
+from mathkern.compiler.operands import Loop
+from mathkern.compiler.promotion import BORROWED, Argument, Rules
+from mathkern.formats import FLOAT32, FLOAT64, DType
+from mathkern.imports import when_imported
+from mathkern.jit import internals, overloads, substitution
+from mathkern.patches import counterparts
+from mathkern.patches.switch import Chooser, Switch, ordinary, rounded
+
+
+def patch_numba(*, correctly_rounded: bool = False) -> AbstractContextManager[object]:
+    """Give mathkern's kernels to `math.exp`, `np.sin`, `**` and the rest in Numba's CPU code.
+
+    It holds for the functions that are compiled while it is in force, which for most is at their
+    first call. They may call `scipy.special` too. In all else this is like `patch_numpy`.
+    """
+    return _switch.hold(correctly_rounded)
+
+
+def unpatch_numba() -> None:
+    """Let Numba compile as it usually does. What has been compiled stays as it is."""
+    _switch.release_all()
+
+
+class _ScipyRules(Rules):
+    """SciPy's own table gives the types."""
+
+    def __str__(self) -> str:
+        return f"scipy.special.{self.ufunc.__name__}"
+
+    def resolve(self, arguments: Sequence[Argument]) -> tuple[DType, ...]:
+        dtypes = super().resolve(arguments)
+        if not substitution.state.choose or dtypes[0].kind != "f":
+            raise TypeError(self.refusal(arguments))
+        return dtypes
+
+    def loop(self, dtypes: tuple[DType, ...]) -> Loop:
+        choose = substitution.state.choose or ordinary
+        return counterparts.as_in_scipy(choose(Loop(self.function, dtypes)))
+
+    def refusal(self, arguments: Sequence[object]) -> str:
+        if not substitution.state.choose:
+            return f"{self} compiles only under mathkern.patch_numba()"
+        return super().refusal(arguments)
+
+
+def _teach_scipy(_: ModuleType) -> None:
+    for ufunc, function in counterparts.in_scipy().items():
+        overloads.install(_ScipyRules(ufunc, function))
+        for format in (FLOAT32, FLOAT64):
+            for choose in (ordinary, rounded):
+                loop = counterparts.as_in_scipy(choose(Loop.of(function, format)))
+                BORROWED[str(loop)] = loop
+
+
+def _apply(choose: Chooser | None) -> None:
+    if not substitution.state.is_installed:
+        substitution.install(counterparts.in_numpy(), patched_only=counterparts.SCIPY_PREFIX)
+        when_imported("scipy.special", _teach_scipy)
+    substitution.state.choose = choose
+
+
+def _between_compilations(task: Callable[..., None], *arguments: Any) -> None:
+    with internals.COMPILER_LOCK:
+        task(*arguments)
+
+
+_switch = Switch(_apply, _between_compilations)

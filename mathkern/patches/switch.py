@@ -1,0 +1,49 @@
+"""What the patches have in common: who wants one, and which loops it then uses."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
+from typing import Any
+
+from mathkern.compiler.operands import Loop
+from mathkern.startup import first_use
+
+Chooser = Callable[[Loop], Loop]
+"""From an ordinary loop to the one that a patch uses for it."""
+
+
+def ordinary(loop: Loop) -> Loop:
+    return loop
+
+
+def rounded(loop: Loop) -> Loop:
+    """The correctly rounded loop, where there is one."""
+    exists = any(loop.dtypes[0] == format.dtype for format in loop.function.rounded_formats)
+    return replace(loop, correctly_rounded=exists)
+
+
+class Switch:
+    """A patch is on while any call wants it, and rounds correctly while any call wants that."""
+
+    def __init__(
+        self, apply: Callable[[Chooser | None], None], exclusively: Callable[..., Any] = first_use
+    ) -> None:
+        self._apply, self._exclusively = apply, exclusively
+        self._holders: dict[object, bool] = {}
+
+    def hold(self, correctly_rounded: bool) -> AbstractContextManager[object]:
+        """Turn it on now. Leaving the context that is returned takes back this call alone."""
+        holder, undo = object(), ExitStack()
+        self._exclusively(self._change, {holder: correctly_rounded}, set())
+        undo.callback(self._exclusively, self._change, {}, {holder})
+        return undo
+
+    def release_all(self) -> None:
+        self._exclusively(self._change, {}, self._holders)
+
+    def _change(self, coming: dict[object, bool], going: set[object]) -> None:
+        holders = {key: value for key, value in self._holders.items() if key not in going} | coming
+        if holders or self._holders:
+            chooser = rounded if any(holders.values()) else ordinary
+            self._apply(chooser if holders else None)
+        self._holders = holders

@@ -1,0 +1,43 @@
+"""Putting our loops into the tables of another library's ufuncs, and taking them out again."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from mathkern.catalogue import Function
+from mathkern.compiler import loader, native
+from mathkern.compiler.operands import Loop
+from mathkern.patches.switch import Chooser
+from mathkern.ufuncs import capi, factory
+from mathkern.ufuncs.records import Relay
+
+
+class Tables:
+    def __init__(
+        self, ufuncs: Mapping[np.ufunc, Function], kinds: str, owner_reports: bool
+    ) -> None:
+        """Only rows whose first type is of these kinds are taken. See `relays_module` too."""
+        self._entry = factory.runtime()("entry")  # which first checks that the tables can be read
+        found = {
+            (ufunc, row.types): (row.function, loop)
+            for ufunc, function in ufuncs.items()
+            for row in reversed(capi.rows(ufunc))  # NumPy replaces the first of two equal rows
+            if row.dtypes[0].kind in kinds and (loop := Loop.serving(function, row.dtypes))
+        }
+        self._rows = found
+        name = f"relays-{len(found)}{'-reporting' * owner_reports}"
+        emitter = "ufuncs.codegen.relays.relays_module"
+        self._relays = loader.link(name, emitter, len(found), owner_reports)
+
+    def fill(self, choose: Chooser | None) -> None:
+        """With None, every row gets its own loop back."""
+        if choose is None:
+            for row, (original, _) in self._rows.items():
+                capi.replace_loop(*row, original)
+            return
+        slots = [factory.slot(choose(loop)) for _, loop in self._rows.values()]
+        for index, (row, (original, _)) in enumerate(self._rows.items()):
+            record = {Relay.ENTRY: self._entry, Relay.SLOT: slots[index], Relay.ORIGINAL: original}
+            for field, word in record.items():
+                native.write_word(self._relays("table"), index * len(Relay) + field, word)
+            capi.replace_loop(*row, self._relays(f"relay{index}"))

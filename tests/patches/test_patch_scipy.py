@@ -1,0 +1,65 @@
+"""SciPy's own ufuncs with our loops in them."""
+
+import warnings
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+import mathkern as mk
+from mathkern import correctly_rounded
+from mathkern.catalogue import FUNCTIONS
+
+NAMES = {
+    function.usual.removeprefix("scipy.special."): name
+    for name, function in FUNCTIONS.items()
+    if str(function.usual).startswith("scipy.special.")
+} | {name: name for name in ("exp2", "cbrt", "log1p", "expm1")}
+X = np.random.default_rng(0).uniform(0.01, 0.99, 1000)
+SIZES = 0, 0.5, 1, 2, 3, 45, 90, 180, 270, 360, 450, 540, 1e4, np.inf
+SPECIAL = [*SIZES, *np.negative(SIZES, dtype=float), np.nan]
+
+
+@pytest.mark.parametrize("dtype", ["float64", pytest.param("float32", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("name", NAMES)
+def test_our_bits_with_scipys_special_values_and_silence(name, dtype):
+    theirs, ours = getattr(special, name), getattr(mk, NAMES[name])
+    ordinary = (X.astype(dtype), X[::-1].astype(dtype))[: ours.nin]
+    unusual = np.array(list(product(SPECIAL, repeat=ours.nin)), dtype).T
+    expected = theirs(*unusual)
+    with mk.patch_scipy(), warnings.catch_warnings(action="error"), np.errstate(all="raise"):
+        np.testing.assert_array_equal(theirs(*ordinary), ours(*ordinary), strict=True)
+        actual = theirs(*unusual)
+    is_special = ~np.isfinite(expected) | (expected == 0)
+    cases = zip(unusual.T.tolist(), actual.tolist(), expected.tolist(), is_special, strict=True)
+    assert not [(x, a, b) for x, a, b, counts in cases if counts and str(a) != str(b)]
+    np.testing.assert_allclose(actual, expected, rtol=1e-6)
+
+
+def test_scipys_errstate_still_reports():
+    with mk.patch_scipy(), special.errstate(singular="raise", domain="warn"):
+        assert special.gammaln(1.0) == 0
+        with pytest.raises(special.SpecialFunctionError, match="gammaln"):
+            special.gammaln(0.0)
+        with pytest.warns(special.SpecialFunctionWarning, match="erfinv"):
+            special.erfinv(2.0)
+
+
+def test_it_reaches_scipy_stats_and_is_reversible():
+    before = stats.norm.cdf(-5 * X), special.erf(X + 1j)
+    with mk.patch_scipy():
+        np.testing.assert_array_equal(stats.norm.cdf(-5 * X), mk.ndtr(-5 * X))
+        np.testing.assert_array_equal(special.erf(X + 1j), before[1])
+    mk.patch_scipy(), mk.unpatch_scipy()
+    np.testing.assert_array_equal(stats.norm.cdf(-5 * X), before[0])
+    assert (before[0] != mk.ndtr(-5 * X)).any()
+
+
+def test_correct_rounding_holds_while_any_block_wants_it():
+    x = X.astype("float32")
+    assert (mk.erfc(x) != correctly_rounded.erfc(x)).any()
+    with mk.patch_scipy():
+        with mk.patch_scipy(correctly_rounded=True), mk.patch_scipy():
+            np.testing.assert_array_equal(special.erfc(x), correctly_rounded.erfc(x))
+        np.testing.assert_array_equal(special.erfc(x), mk.erfc(x))

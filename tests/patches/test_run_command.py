@@ -1,0 +1,113 @@
+"""`mathkern run`, beside plain `python`."""
+
+import os
+import signal
+import subprocess
+import sys
+from textwrap import dedent
+
+import pytest
+
+from mathkern.cli import main
+
+RUN = "-m", "mathkern", "run"
+
+IS_PATCHED = """
+def is_patched(*_):
+    import numpy as np
+    x = np.linspace(0.5, 40, 5000, dtype="float32")
+    result = np.exp(x)
+    import mathkern as mk
+    return np.array_equal(result, mk.exp(x))
+"""
+
+
+@pytest.fixture
+def start(tmp_path):
+    def start(source, *words, **variables):
+        (tmp_path / "my program.py").write_text(IS_PATCHED + dedent(source))
+        (tmp_path / "program.py").write_text(IS_PATCHED + dedent(source))
+        environment = os.environ | variables
+        options = {"capture_output": True, "text": True, "input": "typed", "timeout": 200}
+        done = subprocess.run([sys.executable, *words], cwd=tmp_path, env=environment, **options)
+        return done.returncode, done.stdout, done.stderr
+
+    return start
+
+
+@pytest.mark.parametrize("words", [["my program.py"], ["-m", "program"], ["-u", "program.py"]])
+def test_the_program_sees_what_python_would_show_it(start, words):
+    source = """
+        import sys
+        libraries = {"numpy", "scipy", "numba", "llvmlite"} & set(sys.modules)
+        print(sys.argv, __name__, __file__, sys.path, libraries, input())
+        is_patched(1 / 0)
+    """
+    words = *words, "--help", "--", "-m", "a b", "", "--correctly-rounded", "-I"
+    status, output, errors = start(source, *RUN, *words)
+    assert (status, output, errors) == start(source, *words)
+    assert status == 1 and "typed" in output and "ZeroDivisionError" in errors
+
+
+def test_the_exit_status(start):
+    assert start("raise SystemExit(42)", *RUN, "program.py")[0] == 42
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals")
+def test_signals_reach_the_program():
+    code = "import time; print(flush=True); time.sleep(60)"
+    with subprocess.Popen([sys.executable, *RUN, "-c", code], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.terminate()
+    assert process.returncode == -signal.SIGTERM
+
+
+@pytest.mark.parametrize("first", ["numpy", "mathkern.correctly_rounded", "ml_dtypes"])
+def test_whoever_imports_numpy_it_is_patched_and_nothing_else_is_imported(start, first):
+    source = f"import sys, {first}\nprint(is_patched(), {{'scipy', 'numba'}} & set(sys.modules))"
+    assert start(source, *RUN, "program.py") == (0, "True set()\n", "")
+
+
+def test_all_three_patches_round_correctly_on_request(start):
+    source = """
+        import numba, numpy as np, scipy.special
+        from mathkern import correctly_rounded
+        x = np.linspace(0.5, 3, 5000, dtype="float32")
+        results = np.sin(x), numba.njit(lambda x: np.sin(x))(x), scipy.special.ndtr(x)
+        wanted = correctly_rounded.sin(x), correctly_rounded.sin(x), correctly_rounded.ndtr(x)
+        print(*map(np.array_equal, results, wanted))
+    """
+    assert start(source, *RUN, "--correctly-rounded", "program.py") == (0, "True True True\n", "")
+
+
+def test_child_processes_inherit_the_patches(start):
+    source = """
+        import joblib, multiprocessing
+        if __name__ == "__main__":
+            print(joblib.Parallel(n_jobs=2)(joblib.delayed(is_patched)() for _ in range(2)))
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                print(pool.map(is_patched, [0]))
+    """
+    assert start(source, *RUN, "program.py") == (0, "[True, True]\n[True]\n", "")
+
+
+def test_the_users_own_sitecustomize_still_runs_even_if_the_command_is_nested(start, tmp_path):
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own" / "sitecustomize.py").write_text("WORD = 'mine'")
+    source = "import sitecustomize\nprint(sitecustomize.WORD, is_patched())"
+    words = *RUN, *RUN, "program.py"
+    assert start(source, *words, PYTHONPATH=str(tmp_path / "own")) == (0, "mine True\n", "")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ([], "name a script"),
+        (["python3", "program.py"], "leave out `python3`"),
+        (["-X", "dev", "-uI", "program.py"], "with -I, Python would skip"),
+    ],
+)
+def test_bad_input(words, message, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        sys.exit(main(["run", *words]))
+    assert message in capsys.readouterr().err
