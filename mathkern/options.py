@@ -1,5 +1,6 @@
 """Command-line values that more than one command reads."""
 
+import argparse
 import os
 import re
 from pathlib import Path
@@ -11,6 +12,13 @@ def type_name(word: str) -> str:
     """float32 for `F32`, `fp32`, `single` or `np.float32`. A bare `float` could be either."""
     word = re.sub(r"^(np|numpy)\.", "", word.strip().lower())
     return _TYPE_NAMES.get(word) or re.sub(r"^(?:fp?|binary)(16|32|64)$", r"float\1", word)
+
+
+def accept_minus(parser: argparse.ArgumentParser) -> None:
+    """Take -pi/4 and -hypot(x, 1) for values. argparse has no public way to."""
+    parser._negative_number_matcher = re.compile(r"-[^-]")
+    abbreviated = parser._get_option_tuples
+    vars(parser)["_get_option_tuples"] = lambda word: abbreviated(word) if word[1] == "-" else []
 
 
 def writable(name: str) -> Path:

@@ -1,17 +1,22 @@
 """Fit a minimax polynomial or rational function, with float32 or float64 coefficients."""
 
 import argparse
+import logging
 import re
-from collections.abc import Collection
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from mathkern.options import type_name, writable
+from mathkern.options import accept_minus, type_name, writable
 from mathkern.remez import output
 from mathkern.remez.errors import FitError
 from mathkern.remez.expression import parse_interval
 from mathkern.remez.fitting import TYPES, fit
+from mathkern.remez.solver import log
 from mathkern.remez.vocabulary import FUNCTIONS
 
+_QUIET_SECONDS = 3
 _WRITERS = {
     "table": output.to_table,
     "json": output.to_json,
@@ -21,8 +26,7 @@ _WRITERS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    # argparse has no public way to take -pi/4 for a value instead of an unknown option.
-    parser._negative_number_matcher = re.compile(r"-[^-]")
+    accept_minus(parser)
     parser.epilog = f"A formula may use x, pi, e, + - * / ^ and: {' '.join(sorted(FUNCTIONS))}."
     add = parser.add_argument
     add("function", nargs="?", help='a formula in x, such as "sin(x)/x"')
@@ -31,13 +35,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     size = parser.add_mutually_exclusive_group(required=True).add_argument
     size("--degree", type=int, help="the highest power")
     size("--powers", nargs="+", metavar="K", help="the powers to use: 1 3 5")
-    size("--target", metavar="ERROR", help="find the least degree with this error: 2^-24")
+    size("--target", metavar="ERROR", help="the least degree whose code errs so little: 1e-9")
 
     parity = parser.add_mutually_exclusive_group().add_argument
     for name in ("odd", "even"):
         parity(f"--{name}", dest="parity", action="store_const", const=name, help=f"{name} powers")
     add("--fixed", nargs="+", action="extend", metavar="K=C", help="given coefficients: 0=1 2=-1/2")
     add("--denominator", type=int, default=0, metavar="DEGREE", help="make the fit rational")
+    add("--centre", "--center", metavar="C", help="use the powers of x - C")
     add("--error", **_one_of(("relative", "absolute")), help="default: relative")
     add("--weight", metavar="FORMULA", help="minimize this times the absolute error")
     add("--dtype", type=type_name, choices=TYPES, default="float64", help="default: float64")
@@ -48,6 +53,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--plot", metavar="FILE", help="also draw the error, as .png, .svg or .pdf")
 
 
+@contextmanager
+def _progress() -> Iterator[None]:
+    """Say what is being worked on, once in every few seconds."""
+    last = time.monotonic()
+
+    def is_due(_: logging.LogRecord) -> bool:
+        nonlocal last
+        if due := time.monotonic() - last >= _QUIET_SECONDS:
+            last = time.monotonic()
+        return due
+
+    handler, level = logging.StreamHandler(), log.level
+    handler.addFilter(is_due)
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+
+
+@_progress()
 def run(args: argparse.Namespace) -> int:
     function, ends = args.function, args.interval
     if function is None:  # --interval takes a formula that follows it
@@ -66,6 +94,7 @@ def run(args: argparse.Namespace) -> int:
         parity=args.parity,
         fixed=_fixed(" ".join(args.fixed or ())),
         denominator=args.denominator,
+        centre=args.centre,
         error=args.error,
         weight=args.weight,
         dtype=args.dtype,

@@ -17,6 +17,7 @@ from mathkern.remez.errors import ConvergenceError
 _MAX_SWEEPS = 200
 _TOLERANCE = Decimal("1e-12")
 _NEGLIGIBLE = Decimal("1e-30")
+_DEGENERATE = "the fit is degenerate: some of its terms are redundant; try other degrees"
 
 
 def peaks(errors: Array) -> list[int]:
@@ -38,7 +39,9 @@ def minimax(matrix: Array, offset: Array, start: Sequence[int] = ()) -> tuple[Ar
             return reference.x, reference.rows
         for row in sorted(peaks(errors), key=lambda i: -abs(errors[i])):
             reference.exchange(row)
-    raise ConvergenceError("the fit does not converge: the exchange keeps cycling")
+    raise ConvergenceError(
+        "the fit does not converge: the exchange keeps cycling; try other degrees"
+    )
 
 
 class _Reference:
@@ -57,9 +60,7 @@ class _Reference:
         for slot in range(n):
             pivots = abs(pool @ self.inverse[:n, slot])
             if not pivots.max():
-                raise ConvergenceError(
-                    "the fit is degenerate: some of its terms are redundant; try other degrees"
-                )
+                raise ConvergenceError(_DEGENERATE)
             row = candidates[pivots.argmax()]
             self._replace(slot, row, 1, self._expand(row, 1, level=0), level=0)
         errors = abs(matrix @ self.x + offset)
@@ -89,9 +90,10 @@ class _Reference:
             return
         sign = 1 if error > 0 else -1
         shares = self._expand(row, sign)
-        ratio, slot = min(
-            (self.weights[i] / share, i) for i, share in enumerate(shares) if share > _NEGLIGIBLE
-        )
+        ratios = [(self.weights[i] / s, i) for i, s in enumerate(shares) if s > _NEGLIGIBLE]
+        if not ratios:  # They add up to 1, unless the inverse has lost all its digits.
+            raise ConvergenceError(_DEGENERATE)
+        ratio, slot = min(ratios)
         self.weights = self.weights - ratio * shares
         self.weights[slot] = ratio
         self._replace(slot, row, sign, shares)
@@ -102,6 +104,8 @@ class _Reference:
 
     def _replace(self, slot: int, row: int, sign: int, shares: Array, level: int = 1) -> None:
         excess = sign * (self.matrix[row] @ self.x + self.offset[row]) - level * self.level
+        if not shares[slot]:
+            raise ConvergenceError(_DEGENERATE)
         column = self.inverse[:, slot] / shares[slot]
         self.inverse = self.inverse - np.outer(column, shares)
         self.inverse[:, slot] = column

@@ -73,6 +73,13 @@ class Expression:
         return self._source
 
 
+def describe(function: Function) -> str:
+    if isinstance(function, Expression):
+        return str(function)
+    name = getattr(function, "__name__", "")
+    return f"{name if name.isidentifier() else 'f'}(x)"
+
+
 def parse_number(value: str | Real) -> Real:
     """A number, or a formula without x, such as -pi/4."""
     with mp.workprec(_CONSTANT_BITS):

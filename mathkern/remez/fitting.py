@@ -1,11 +1,8 @@
 """`fit`: from what a user asks for to a problem, a degree and a result."""
 
 import operator
-from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 from mpmath import mp
@@ -14,11 +11,12 @@ from numpy.typing import DTypeLike
 from mathkern.formats import FLOAT32, FLOAT64, Format
 from mathkern.options import type_name
 from mathkern.remez.arithmetic import Real, round_to
-from mathkern.remez.errors import ConvergenceError, FitError
+from mathkern.remez.degrees import best_fit, least_degree
+from mathkern.remez.errors import FitError
 from mathkern.remez.expression import Expression, parse_interval, parse_number
-from mathkern.remez.problem import Function, Problem, real_value
+from mathkern.remez.problem import Function, Problem
 from mathkern.remez.result import Fit
-from mathkern.remez.solver import Minimax
+from mathkern.remez.singularities import order_of_zero
 
 MAX_DEGREE = 50
 MAX_RATIONAL_DEGREE = 16
@@ -26,9 +24,6 @@ TYPES = {format.name: format for format in (FLOAT32, FLOAT64)}
 
 _PARITIES = {None: (0, 1), "even": (0, 2), "odd": (1, 2)}
 """The first power, and the step to the next."""
-_DIGITS = (48, 96, 192)
-_SPARE_DEGREES = 4
-"""How many more terms may be spent on making up for rounding."""
 
 
 def fit(
@@ -41,6 +36,7 @@ def fit(
     parity: str | None = None,
     fixed: Mapping[int, str | Real] | None = None,
     denominator: int = 0,
+    centre: str | Real | None = None,
     error: str | None = None,
     weight: str | Function | None = None,
     dtype: DTypeLike = "float64",
@@ -48,9 +44,10 @@ def fit(
     """The best polynomial or rational approximation with coefficients of type `dtype`.
 
     `function` and `weight` are formulas in x, or functions of an mpmath number. Give one of
-    `degree`, `powers`, and a `target` error for which the least degree is wanted. `parity` keeps
-    the "odd" or the "even" powers, `fixed` maps powers to given coefficients, and `denominator` is
-    the degree of a denominator. `error` is "relative" (the default) or "absolute"; a `weight`
+    `degree`, `powers`, and a `target` for the evaluated error, to be met by the least degree.
+    `parity` keeps the "odd" or the "even" powers, `fixed` maps powers to given coefficients, and
+    `denominator` is the degree of a denominator. The powers are those of x - `centre`, which is 0
+    unless a target needs another. `error` is "relative" (the default) or "absolute"; a `weight`
     multiplies the absolute error. Raises FitError, a ValueError, where there is no answer.
     """
     if [degree, powers, target].count(None) != 2:
@@ -76,22 +73,24 @@ def fit(
         listed = sorted(_checked(k, "power", highest) for k in powers)
         if stray := [k for k in listed if (k - first) % step]:
             raise FitError(f"the power {stray[0]} is not {parity}")
+    ends = read_interval(interval, format)
     problem = Problem(
-        _function(function),
-        _interval(interval, format),
+        read_function(function),
+        ends,
         [k for k in listed if k not in given],
         given,
         lower,
         error or "relative",
-        None if weight is None else _function(weight),
+        None if weight is None else read_function(weight),
+        float(round_to(parse_number(centre or 0), format)),
+        resolution(ends),
     )
-    _require_precise(problem)
+    require_precise(problem)
     problem = _without_forced_zeros(problem)
-    is_text = isinstance(function, str)
-    name = str(problem.function) if is_text else f"{getattr(function, '__name__', 'f')}(x)"
     if target is None:
-        return _finish(name, _best(problem), format)
-    return _least_degree(name, problem, format, float(parse_number(target)))
+        return Fit.of(best_fit(problem), format)
+    may_centre = centre is None and not given and problem.powers == list(range(highest + 1))
+    return least_degree(problem, format, float(parse_number(target)), may_centre)
 
 
 def _format(dtype: DTypeLike) -> Format:
@@ -107,31 +106,36 @@ def _checked(power: int, what: str, highest: int) -> int:
     return operator.index(power)
 
 
-def _function(function: str | Function) -> Function:
+def read_function(function: str | Function) -> Function:
+    if not isinstance(function, str) and not callable(function):
+        raise FitError(f"give a formula in x or a function of an mpmath number, not {function!r}")
     return Expression(function) if isinstance(function, str) else function
 
 
-def _interval(interval: str | Sequence[str | Real], format: Format) -> tuple[Real, Real]:
+def read_interval(interval: str | Sequence[str | Real], format: Format) -> tuple[Real, Real]:
     ends = parse_interval(interval) if isinstance(interval, str) else interval
-    if len(ends) != 2:
-        raise FitError(f"an interval has two ends, not {len(ends)}")
+    if not isinstance(ends, Sized) or len(ends) != 2:
+        raise FitError(f"an interval has two ends, as in (0, 1), not {interval!r}")
     low, high = map(parse_number, ends)
-    if round_to(low, format) == round_to(high, format) and low < high:
+    if not low < high:
+        raise FitError(f"the interval from {mp.nstr(low)} to {mp.nstr(high)} is empty")
+    if round_to(low, format) == round_to(high, format):
         raise FitError(f"the interval is too narrow: both ends are the same {format.name}")
     return low, high
 
 
-def _inner_point(problem: Problem) -> Real:
-    """One that is special to no function."""
-    low, high = problem.interval
-    return low + (high - low) / mp.e
+def resolution(interval: tuple[Real, Real]) -> int:
+    """Enough bits to see what a function does near 1, and at the scale of each end."""
+    low, high = interval
+    finest = min(mp.mag(end) for end in (low, high, 1) if end)
+    return Problem.resolution + max(int(mp.mag(high - low) - finest), 0) // 16 * 16
 
 
-def _require_precise(problem: Problem) -> None:
+def require_precise(problem: Problem) -> None:
     """Refuse math.sin or np.sin, whose rounding errors would be fitted too."""
     advice = "the function must compute with mpmath numbers: pass mpmath.sin or 'sin(x)', say"
     try:
-        value = problem.function(_inner_point(problem))
+        value = problem.function(problem.inner_point)
     except (ZeroDivisionError, ValueError):
         return  # The grid says where and why.
     except TypeError as error:
@@ -141,120 +145,21 @@ def _require_precise(problem: Problem) -> None:
 
 
 def _without_forced_zeros(problem: Problem) -> Problem:
-    """If f vanishes at 0 like x**m, a finite relative error needs the powers below m to be 0."""
-    low, high = problem.interval
-    if problem.error_kind != "relative" or not low <= 0 <= high:
+    """If f vanishes like (x - centre)**m, a finite relative error allows no lower power."""
+    (low, high), centre = problem.interval, problem.centre
+    if problem.error_kind != "relative" or not low <= centre <= high:
         return problem
-    with mp.workprec(2048):
-        end = max(low, high, key=abs)
-        near, nearer = (real_value(problem.function, mp.ldexp(end, -k)) for k in (48, 56))
-        if not near or not nearer:
-            return problem
-        order = mp.log(abs(near / nearer), 2) / 8
+    step = mp.ldexp(max(low - centre, high - centre, key=abs), -problem.resolution)
+    order = order_of_zero(problem.function, centre, step)
+    vanishes = f"the function vanishes at x = {centre:.8g} like"
     if order < 0.01:
         return problem
-    if abs(order - mp.nint(order)) > 0.01:
-        raise FitError(
-            "the function vanishes at x = 0 like no whole power of x, so use the absolute error"
-        )
-    powers = [k for k in problem.powers if k >= mp.nint(order)]
+    if abs(order - round(order)) > 0.01:
+        raise FitError(f"{vanishes} no whole power, so use the absolute error")
+    powers = [k for k in problem.powers if k >= round(order)]
     if not powers:
         raise FitError(
-            f"the function vanishes at x = 0 like x^{int(mp.nint(order))}, so a relative error "
-            "needs a free power at least that high"
+            f"{vanishes} the power {round(order)}, so a relative error needs a free power at "
+            "least that high"
         )
     return replace(problem, powers=powers)
-
-
-def _best(problem: Problem) -> Minimax:
-    """The minimax fit. A rational one may have lower degrees: cos has no use for (3, 3)."""
-    if len(problem.powers) == 1 or len(problem.denominator) == 1:
-        return _resolved(problem)
-    lower = replace(problem, powers=problem.powers[:-1], denominator=problem.denominator[:-1])
-    try:
-        best = _resolved(problem)
-    except ConvergenceError:
-        # With all powers free, this many alternations prove that the lower fit is the best.
-        if not problem.fixed and problem.powers[-1] + problem.denominator[-1] < problem.unknowns:
-            best = _resolved(lower)
-            if best.is_exact or best.alternations() >= problem.unknowns:
-                return best
-        raise
-    if best.is_exact:  # It may carry an arbitrary common factor.
-        with suppress(ConvergenceError):
-            return min(_best(lower), best, key=lambda found: found.error)
-    return best
-
-
-def _resolved(problem: Problem) -> Minimax:
-    """The minimax fit, with as many digits as its error needs."""
-    for digits in _DIGITS:
-        best = Minimax(problem, thorough=True, digits=digits)
-        if not best.is_exact:
-            break
-    return best
-
-
-def _finish(name: str, best: Minimax, format: Format) -> Fit:
-    problem, solution = best.problem, best.rounded(format)
-    terms = {**problem.fixed, **dict(zip(problem.powers, solution.numerator, strict=True))}
-    return Fit(
-        name,
-        {k: float(terms[k]) for k in sorted(terms)},
-        dict(zip(problem.denominator, map(float, solution.denominator), strict=True)),
-        best.error,
-        solution.error,
-        format,
-        problem,
-        solution.curve,
-    )
-
-
-def _least_degree(name: str, problem: Problem, format: Format, target: float) -> Fit:
-    """The fit on the fewest of the problem's powers whose error after rounding meets `target`."""
-    if target <= 0:
-        raise FitError("the target error must be above 0")
-    with mp.workprec(2048):
-        value, weight = problem.value_and_weight(_inner_point(problem)) or (0, 0)
-    if target < (least := abs(value * weight) * (format.epsilon / 2) ** 2):
-        raise FitError(
-            f"a target below {mp.nstr(least, 2)} is beyond twice the precision of {format.name}"
-        )
-    most = len(problem.powers)
-
-    @cache
-    def best(count: int) -> Minimax:
-        return _best(replace(problem, powers=problem.powers[:count]))
-
-    def suffices(count: int) -> bool:
-        try:
-            return best(count).error <= target
-        except ConvergenceError:  # A degenerate fit is no better than the one before it.
-            return count > 1 and suffices(count - 1)
-
-    count = _first(suffices, most)
-    if count is None:
-        raise FitError(
-            f"no degree up to {problem.powers[-1]} reaches {target:.3g} (that one gives "
-            f"{best(most).error:.3g}); narrow the interval"
-        )
-    reached = []
-    for more in range(count, min(count + _SPARE_DEGREES, most) + 1):
-        result = _finish(name, best(more), format)
-        if result.rounded_error <= target:
-            return result
-        reached.append(result.rounded_error)
-    raise FitError(
-        f"{format.name} coefficients do not reach {target:.3g}: degree {problem.powers[count - 1]} "
-        f"would before rounding, but up to degree {result.degree} they give {min(reached):.3g}"
-    )
-
-
-def _first(suffices: Callable[[int], bool], most: int) -> int | None:
-    """The least count that suffices. Small ones are tried first, since they are quicker."""
-    low, high = 1, 1
-    while not suffices(high):
-        if high == most:
-            return None
-        low, high = high + 1, min(2 * high, most)
-    return bisect_left(range(high), True, lo=low, key=suffices)

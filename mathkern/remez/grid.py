@@ -14,19 +14,20 @@ from mathkern.remez.errors import FitError
 from mathkern.remez.exchange import peaks
 from mathkern.remez.problem import Problem, real_value
 
-STEPS = 1 << 56
-"""A point is named by its position, from 0 to STEPS."""
 _POINTS_PER_UNKNOWN = 8
 _DENSE_POINTS = 1000
 _ROUGH_SPOTS = 3
 _ORDER = 8
 _MAX_REFINEMENTS = 60
 _MAX_POINTS = 8000
-_NUDGE_BITS = 80
+_NUDGE_BITS = 24
+"""A limit is taken this many bits closer than a step."""
 
 
 class Sample(NamedTuple):
     x: Decimal
+    t: Decimal
+    """x - centre."""
     value: Decimal
     """The function, less the fixed terms if the fit is a polynomial."""
     weight: Decimal
@@ -37,10 +38,10 @@ class Sample(NamedTuple):
 
 
 @cache
-def chebyshev_positions(count: int) -> list[int]:
+def _chebyshev_positions(count: int, steps: int) -> list[int]:
     with mp.workprec(96):
         return [
-            int(mp.nint(STEPS * mp.sinpi(mp.mpf(i) / (2 * count)) ** 2)) for i in range(count + 1)
+            int(mp.nint(steps * mp.sinpi(mp.mpf(i) / (2 * count)) ** 2)) for i in range(count + 1)
         ]
 
 
@@ -52,12 +53,14 @@ class Grid:
         # mpmath's last bits depend on its backend. Far fewer digits are kept than are computed.
         self._kept = Context(prec=digits)
         self._resolution = Decimal(10) ** (12 - digits)
-        self._bits = 4 * digits + 64
+        self._bits = 4 * digits + 8 + problem.resolution
+        self.steps = 1 << problem.resolution
+        """A point is named by its position, from 0 to this."""
         with mp.workprec(self._bits):
             self.low, self.high = map(to_mpf, problem.interval)
             self._fixed = {power: to_mpf(c) for power, c in problem.fixed.items()}
         self._samples: dict[int, Sample] = {}
-        self.coarse = chebyshev_positions(_POINTS_PER_UNKNOWN * (problem.unknowns + 2))
+        self.coarse = _chebyshev_positions(_POINTS_PER_UNKNOWN * (problem.unknowns + 2), self.steps)
         self.add(self.coarse)
         if thorough:
             self._densify()
@@ -65,10 +68,13 @@ class Grid:
     def add(self, positions: Iterable[int]) -> None:
         self._samples |= {p: self.sample(p) for p in positions}
         if len(self._samples) > _MAX_POINTS:
-            raise FitError("the fit does not converge: the function oscillates or jumps too often")
+            raise FitError(
+                "the fit does not converge: the function oscillates or jumps too often; narrow "
+                "the interval"
+            )
         self.positions = sorted(self._samples)
         columns = zip(*(self._samples[p] for p in self.positions), strict=True)
-        self.x, self.value, self.weight, self.fixed, self.numerator, self.denominator = (
+        self.x, self.t, self.value, self.weight, self.fixed, self.numerator, self.denominator = (
             np.array(column, dtype=object) for column in columns
         )
 
@@ -122,9 +128,10 @@ class Grid:
 
     def _densify(self) -> None:
         """Add many points, and more wherever the function may do something between them."""
-        dense = chebyshev_positions(_DENSE_POINTS)
-        near = [STEPS >> k for k in range(12, 56)]  # sqrt makes the error swing fast at an end.
-        self.add([*dense, *near, *(STEPS - position for position in near)])
+        dense = _chebyshev_positions(_DENSE_POINTS, self.steps)
+        # sqrt makes the error swing fast at an end.
+        near = [self.steps >> k for k in range(12, self.problem.resolution)]
+        self.add([*dense, *near, *(self.steps - position for position in near)])
         roughness = self._roughness(dense)
         for peak in sorted(peaks(roughness), key=lambda i: -roughness[i])[:_ROUGH_SPOTS]:
             self.add(self._zoom(dense[peak], dense[peak + _ORDER]))
@@ -167,25 +174,26 @@ class Grid:
     def sample(self, position: int) -> Sample:
         if position in self._samples:
             return self._samples[position]
+        nudge = self.problem.resolution + _NUDGE_BITS
         with mp.workprec(self._bits):
             width = self.high - self.low
-            x = (self.low * (STEPS - position) + self.high * position) / STEPS
+            x = (self.low * (self.steps - position) + self.high * position) / self.steps
             # Formulas such as (exp(x) - 1 - x) / x**2 cancel near 0.
-            cancelled = min(mp.mag(width) - mp.mag(x), _NUDGE_BITS) // 16 * 64 if x else 0
+            cancelled = min(mp.mag(width) - mp.mag(x), nudge) // 16 * 64 if x else 0
         with mp.workprec(self._bits + max(cancelled, 0)):
             found = self._evaluate(x)
         if found is None:  # Take the limit, from inside the interval.
-            with mp.workprec(self._bits + 12 * _NUDGE_BITS):
-                x += mp.ldexp(width, -_NUDGE_BITS) * (-1 if position == STEPS else 1)
+            with mp.workprec(self._bits + 12 * nudge):
+                x += mp.ldexp(width, -nudge) * (-1 if position == self.steps else 1)
                 found = self._evaluate(x)
         if found is None:
             raise self._undefined(x)
         return found
 
     def _undefined(self, x: Real) -> FitError:
-        where = f"x = {mp.nstr(mp.chop(x, (self.high - self.low) / STEPS), 8)}"
+        where = f"x = {mp.nstr(mp.chop(x, (self.high - self.low) / self.steps), 8)}"
         if real_value(self.problem.function, x) is None:
-            return FitError(f"the function has no real value at {where}")
+            return FitError(f"the function has no real value at {where}; narrow the interval")
         if self.problem.weight:
             return FitError(f"the weight has no real value at {where}")
         return FitError(f"the function is 0 or underflows at {where}, so use the absolute error")
@@ -193,15 +201,17 @@ class Grid:
     def _evaluate(self, x: Real) -> Sample | None:
         problem = self.problem
         point = problem.value_and_weight(x)
-        if point is None or (not x and problem.denominator[0]):
+        t = x - problem.centre if problem.centre else x
+        if point is None or (not t and problem.denominator[0]):
             return None
         value, weight = point
-        fixed = mp.fsum(c * x**k for k, c in self._fixed.items())
+        fixed = mp.fsum(c * t**k for k, c in self._fixed.items())
         if list(problem.denominator) == [0]:  # Subtract before digits are dropped.
             cancels = abs(value - fixed) < mp.ldexp(abs(value), 16 - mp.prec)
             value, fixed = 0 if cancels else value - fixed, 0
-        at = to_decimal(x)
+        at = to_decimal(t)
         return Sample(
+            to_decimal(x) if problem.centre else at,
             at,
             self._kept.plus(to_decimal(value)),
             self._kept.plus(to_decimal(weight)),

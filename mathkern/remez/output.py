@@ -14,12 +14,15 @@ from mathkern.remez.errors import FitError
 from mathkern.remez.program import Step
 from mathkern.remez.result import Fit
 
+_DOTS = 4000
+
 
 def _title(fit: Fit) -> str:
     low, high = fit.interval
     degree = (fit.degree, max(fit.denominator)) if fit.is_rational else fit.degree
+    variable = f" in t = x {'-' if fit.centre > 0 else '+'} {abs(fit.centre)!r}" * bool(fit.centre)
     function = " ".join(fit.function.split())
-    return f"{function} on [{low:.10g}, {high:.10g}], degree {degree}, {fit.format.name}"
+    return f"{function} on [{low:.10g}, {high:.10g}], degree {degree}{variable}, {fit.format.name}"
 
 
 def _summary(fit: Fit) -> list[str]:
@@ -38,11 +41,13 @@ def _summary(fit: Fit) -> list[str]:
 
 
 def to_table(fit: Fit) -> str:
+    variable = "t" if fit.centre else "x"
+
     def rows(heading: str, terms: dict[int, float]) -> Iterator[str]:
         yield f"\n{heading}"
         for k, c in terms.items():
             mark = "fixed" if terms is fit.coefficients and k in fit.problem.fixed else ""
-            yield f"  x^{k:<3}{c!r:>25}  {hex_float(c):>24}  {mark}".rstrip()
+            yield f"  {variable}^{k:<3}{c!r:>25}  {hex_float(c):>24}  {mark}".rstrip()
 
     lines = [*rows("numerator" if fit.is_rational else "coefficients", fit.coefficients)]
     if fit.is_rational:
@@ -67,6 +72,7 @@ def to_json(fit: Fit) -> str:
         "function": fit.function,
         "interval": fit.interval,
         "degree": fit.degree,
+        "centre": fit.centre,
         "dtype": fit.format.name,
         "error": fit.problem.error_kind,
         **dense("coefficients", fit.coefficients),
@@ -94,7 +100,9 @@ def to_python(fit: Fit) -> str:
     lines += ["import mathkern as mk", "", "", *(f"# {line}" for line in _summary(fit))]
     lines += ["def approximation(x):"]
     lines += [f"    {s.target} = {_right_side(s, 'mk.fma', literal)}" for s in fit.program.steps]
-    return "\n".join([*lines, "    return p"])
+    is_constant = all("x" not in step.operands for step in fit.program.steps)
+    shaped = f"p + {literal(0.0)} * x" if is_constant else "p"
+    return "\n".join([*lines, f"    return {shaped}"])
 
 
 def to_c(fit: Fit) -> str:
@@ -134,7 +142,8 @@ def plot(fit: Fit, path: str | os.PathLike[str]) -> None:
     exact.axhline(-fit.minimax_error, **level)
     sample = fit.evaluation
     label = f"evaluated with FMA: {sample.error:.3e} ({sample.ulps:.3g} ULP)"
-    evaluated.plot(sample.inputs, sample.errors, ".", color="C1", markersize=2, label=label)
+    shown = sample.inputs[:_DOTS], sample.errors[:_DOTS]
+    evaluated.plot(*shown, ".", color="C1", markersize=2, label=label)
     evaluated.set_xlabel("x")
     for axes in (exact, evaluated):
         axes.set_ylabel(f"{fit.problem.error_kind} error")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from mpmath import mp
 
@@ -43,6 +44,10 @@ class Problem:
     error: str = "relative"
     weight: Function | None = None
     """If given, the error is weight(x) * (approximation - function(x)), whatever `error` says."""
+    centre: float = 0.0
+    """The powers are those of x - centre."""
+    resolution: int = 56
+    """Points that are 2**-resolution of the interval apart can be told from each other."""
 
     def __post_init__(self) -> None:
         if self.error not in ("absolute", "relative"):
@@ -60,6 +65,24 @@ class Problem:
     @property
     def unknowns(self) -> int:
         return len(self.powers) + len(self.denominator) - 1
+
+    @property
+    def inner_point(self) -> Real:
+        """One that is special to no function."""
+        low, high = self.interval
+        return low + (high - low) / mp.e
+
+    @property
+    def is_rational(self) -> bool:
+        return len(self.denominator) > 1
+
+    @property
+    def must_equioscillate(self) -> bool:
+        """Whether Chebyshev's theorem applies: a fit is the best just if its error alternates."""
+        steps = {b - a for each in (self.powers, self.denominator) for a, b in pairwise(each)}
+        low, high = self.interval
+        is_ordered = steps <= {1} or (len(steps) == 1 and not low < self.centre < high)
+        return is_ordered and not self.fixed and not self.weight
 
     def value_and_weight(self, x: Real) -> tuple[Real, Real] | None:
         """The function at x and the factor on its error there, if both are defined."""

@@ -5,15 +5,22 @@ import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+import mathkern
 from mathkern.formats import Format
 from mathkern.remez.arithmetic import round_to
 
+Floats = NDArray[Any]
 Operand = str | float
 """A variable or a constant."""
 
 _EXACT: dict[str, Callable[..., Fraction]] = {
     "=": operator.pos,
+    "-": operator.sub,
     "*": operator.mul,
     "/": operator.truediv,
     "fma": lambda a, b, c: a * b + c,
@@ -31,10 +38,15 @@ class Program:
     """Steps from x to the result, which the last one leaves in p."""
 
     def __init__(
-        self, numerator: Mapping[int, float], denominator: Mapping[int, float], format: Format
+        self,
+        numerator: Mapping[int, float],
+        denominator: Mapping[int, float],
+        centre: float,
+        format: Format,
     ) -> None:
         self.format = format
         self.steps: list[Step] = []
+        self._variable = self._add("t", "-", "x", centre) if centre else "x"
         self._horner("p", numerator)
         if any(c for k, c in denominator.items() if k):
             self._horner("q", denominator)
@@ -51,13 +63,24 @@ class Program:
             return math.inf
         return float(values["p"])
 
+    def rounding_errors(self, x: Floats) -> tuple[Floats, Floats]:
+        """The results for an array, and to first order how far rounding has moved each."""
+        known = {"x": (x, np.zeros_like(x))}
+        for step in self.steps:
+            pairs = [
+                known[o] if isinstance(o, str) else (x.dtype.type(o), 0) for o in step.operands
+            ]
+            known[step.target] = _track(step.operation, *pairs)
+        result, error = np.broadcast_arrays(*known["p"], x)[:2]
+        return result, error
+
     def _add(self, target: str, operation: str, *operands: Operand) -> str:
         self.steps.append(Step(target, operation, operands))
         return target
 
     def _power(self, k: int) -> str:
-        """The variable that holds x**k."""
-        name = f"x{k}" if k > 1 else "x"
+        """The variable that holds (x - centre)**k."""
+        name = f"{self._variable}{k}" if k > 1 else self._variable
         if k > 1 and all(step.target != name for step in self.steps):
             self._add(name, "*", self._power(k // 2), self._power(k - k // 2))
         return name
@@ -74,6 +97,25 @@ class Program:
             self._add(name, "fma", name, self._power(above - k), terms[k])
             above = k
         if adds_x:
-            self._add(name, "fma", name, self._power(above), "x")
+            self._add(name, "fma", name, self._power(above), self._variable)
         elif lowest:
             self._add(name, "*", name, self._power(lowest))
+
+
+def _track(operation: str, *operands: tuple[Any, Any]) -> tuple[Any, Any]:
+    """One step on pairs of a value and its error."""
+    match operation, operands:
+        case "-", [a, (b, _)]:
+            return _track("fma", a, (1, 0), (-b, 0))
+        case "*", [a, b]:
+            return _track("fma", a, b, (0, 0))
+        case "/", [(a, a_error), (b, b_error)]:
+            value = a / b
+            return value, (mathkern.fma(value, b, -a) + a_error - value * b_error) / b
+        case "fma", [(a, a_error), (b, b_error), (c, c_error)]:
+            value, product = mathkern.fma(a, b, c), a * b
+            total = product + c
+            share = total - product
+            lost = (product - (total - share)) + (c - share) + mathkern.fma(a, b, -product)
+            return value, (value - total) - lost + (a * b_error + b * a_error + c_error)
+    return operands[0]

@@ -1,30 +1,15 @@
 """A finished fit, and its three errors."""
 
-import math
-import random
 from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import cached_property
 
-from mpmath import mp
-
 from mathkern.formats import Format
-from mathkern.remez.arithmetic import round_to, spacing, to_fraction
+from mathkern.remez.arithmetic import round_to
+from mathkern.remez.evaluation import Evaluation, evaluate
+from mathkern.remez.expression import describe
 from mathkern.remez.problem import Problem
 from mathkern.remez.program import Program
-
-_RANDOM_INPUTS = 3000
-_REFERENCE_BITS = 320
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """The worst error of the program on a sample of inputs. Others may err a little more."""
-
-    error: float
-    ulps: float
-    inputs: list[float] = field(repr=False)
-    errors: list[float] = field(repr=False)
+from mathkern.remez.solver import Minimax
 
 
 @dataclass(frozen=True)
@@ -41,6 +26,21 @@ class Fit:
     problem: Problem = field(repr=False)
     curve: tuple[list[float], list[float]] = field(repr=False)
 
+    @staticmethod
+    def of(best: Minimax, format: Format) -> "Fit":
+        problem, solution = best.problem, best.rounded(format)
+        terms = {**problem.fixed, **dict(zip(problem.powers, solution.numerator, strict=True))}
+        return Fit(
+            describe(problem.function),
+            {k: float(terms[k]) for k in sorted(terms)},
+            dict(zip(problem.denominator, map(float, solution.denominator), strict=True)),
+            best.error,
+            solution.error,
+            format,
+            problem,
+            solution.curve,
+        )
+
     @property
     def degree(self) -> int:
         return max(self.coefficients)
@@ -48,6 +48,11 @@ class Fit:
     @property
     def is_rational(self) -> bool:
         return len(self.denominator) > 1
+
+    @property
+    def centre(self) -> float:
+        """The powers are those of x - centre."""
+        return self.problem.centre
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -61,7 +66,7 @@ class Fit:
 
     @cached_property
     def program(self) -> Program:
-        return Program(self.coefficients, self.denominator, self.format)
+        return Program(self.coefficients, self.denominator, self.centre, self.format)
 
     def __call__(self, x: float) -> float:
         """What the printed code returns for x."""
@@ -69,25 +74,4 @@ class Fit:
 
     @cached_property
     def evaluation(self) -> Evaluation:
-        inputs, errors, ulps = [], [], []
-        with mp.workprec(_REFERENCE_BITS):
-            for x in self._inputs():
-                if point := self.problem.value_and_weight(mp.mpf(x)):
-                    value, weight = point
-                    miss = self.program(x) - value
-                    exact = to_fraction(value) or Fraction(self.format.min_subnormal)
-                    ulp = spacing(exact, self.format, self.format.precision)
-                    inputs.append(x)
-                    errors.append(float(weight * miss) if weight else 0.0)
-                    ulps.append(float(abs(miss) * ulp.denominator / ulp.numerator))
-        worst = max(map(abs, errors), default=math.nan)
-        return Evaluation(worst, max(ulps, default=math.nan), inputs, errors)
-
-    def _inputs(self) -> list[float]:
-        """Floats of the interval: the fit's own points, the peaks among them, and random ones."""
-        low, high = map(Fraction, self.interval)
-        draw = random.Random(0).random
-        points = [low + (high - low) * Fraction(draw()) for _ in range(_RANDOM_INPUTS)]
-        inputs = {round_to(x, self.format) for x in (*points, *self.curve[0])}
-        first, last = self.problem.interval
-        return [x for x in sorted(map(float, inputs)) if first <= x <= last]
+        return evaluate(self.program, self.problem, self.curve)

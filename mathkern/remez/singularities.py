@@ -8,10 +8,13 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
+from mpmath import mp
 
+from mathkern.remez.arithmetic import Real
 from mathkern.remez.errors import FitError
 from mathkern.remez.exchange import peaks
-from mathkern.remez.grid import STEPS, Grid, Sample
+from mathkern.remez.grid import Grid, Sample
+from mathkern.remez.problem import Function, real_value
 
 _FLAT = Decimal("1.01")
 _MAX_PEAKS = 8
@@ -25,7 +28,7 @@ def require_bounded(grid: Grid) -> None:
     lowest = min(problem.powers) - problem.denominator[0]
 
     def weighted_term(sample: Sample) -> Decimal:
-        return sample.weight * sample.x**lowest if lowest else sample.weight
+        return sample.weight * sample.t**lowest if lowest else sample.weight
 
     def weighted_rest(sample: Sample) -> Decimal:
         return sample.weight * (sample.value - sample.fixed / sample.denominator[0])
@@ -39,7 +42,7 @@ def require_bounded(grid: Grid) -> None:
             raise FitError(f"the function or its weight has a pole at or very near x = {where}")
         raise FitError(
             f"the function has a zero at or very near x = {where}, where the relative error is "
-            "unbounded; use the absolute error, or a variable that is 0 there"
+            "unbounded; use the absolute error, or put the centre there"
         )
 
 
@@ -65,15 +68,23 @@ def _blow_up(grid: Grid, measure: Callable[[Sample], Decimal]) -> str | None:
         if is_steep(top, sides):
             # A jump is not flat either, but its sides stop growing.
             side = max(sides, key=height)
-            afar = min(max(top + ((side - top) << _GROWTH_LEVELS), 0), STEPS)
+            afar = min(max(top + ((side - top) << _GROWTH_LEVELS), 0), grid.steps)
             if height(side) > height(afar) * _FLAT:
                 x, step = grid.sample(top).x, abs(grid.sample(side).x - grid.sample(top).x)
-                return f"{float(x):.8g}" if abs(x) > 4 * step else "0"
+                is_zero = abs(x) <= 4 * step and grid.low <= 0 <= grid.high
+                return "0" if is_zero else f"{float(x):.8g}"
     return None
 
 
 def _midpoints(top: int, sides: set[int]) -> list[int]:
     return [(top + side) // 2 for side in sorted(sides) if abs(top - side) > 1]
+
+
+def order_of_zero(function: Function, x: Real, step: Real) -> float:
+    """The m for which the function at x + t grows like t**m, for t from 1 to 256 steps."""
+    with mp.workprec(2048):
+        near, far = (real_value(function, x + k * mp.mpf(step)) for k in (1, 256))
+        return float(mp.log(abs(far / near), 256)) if near and far else 0.0
 
 
 def root_between(terms: Mapping[int, Fraction], low: Fraction, high: Fraction) -> Fraction | None:

@@ -24,10 +24,20 @@ def run(capsys):
     return run
 
 
-@pytest.fixture(scope="module", params=["float32", "float64"])
+RATIONAL = {"degree": 5, "parity": "odd", "fixed": {1: 1}, "denominator": 4}
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        RATIONAL | {"dtype": "float32"},
+        RATIONAL,
+        {"degree": 3, "centre": 0.4, "error": "absolute", "dtype": "float32"},
+        {"degree": 0, "error": "absolute", "dtype": "float32"},
+    ],
+)
 def tangent(request):
-    options = {"parity": "odd", "fixed": {1: 1}, "denominator": 4, "dtype": request.param}
-    return fit("tan(x)", (0, 0.8), 5, **options)
+    return fit("tan(x)", (0, 0.8), **request.param)
 
 
 def test_json(run):
@@ -58,7 +68,7 @@ def test_values_that_start_with_a_minus_get_through_argparse(run, line):
         ("x --interval 0 1 --degree 2 --fixed 1", "POWER=COEFFICIENT"),
         ("x --interval 0 1 --degree 2 --fixed 1=1 1=2", "twice"),
         ("x --interval 0 x --degree 2", "without x"),
-        ("exp(x) --interval 0 1 --target 1e-300", "twice the precision of float64"),
+        ("exp(x) --interval 0 1 --target 1e-300", "beyond the precision of float64"),
     ],
 )
 def test_bad_options(run, line, message):
@@ -72,6 +82,18 @@ def test_bad_options(run, line, message):
 def test_a_plot_that_cannot_be_written_is_refused_before_the_fit(run, monkeypatch, path, message):
     monkeypatch.delattr(command, "fit")
     assert message in run(f"x --interval 0 1 --degree 1 --plot {path}", status=2)
+
+
+def test_a_formula_that_starts_like_the_help_option(run):
+    assert run("-hypot(x,1) --interval 0 1 --degree 1").startswith("-hypot(x, 1) on [0, 1]")
+
+
+def test_long_work_says_what_it_is_doing(capsys, monkeypatch):
+    monkeypatch.setattr(command, "_QUIET_SECONDS", 0)
+    assert main(shlex.split("fit exp(x) --interval 0 1 --target 1e-3 --json")) == 0
+    printed, progress = capsys.readouterr()
+    assert json.loads(printed)["degree"] == 3
+    assert "degree 3: choosing float64 coefficients" in progress
 
 
 def test_options_as_people_type_them(run):

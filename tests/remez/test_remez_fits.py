@@ -3,6 +3,7 @@
 import math
 from fractions import Fraction
 
+import fuzz
 import numpy as np
 import pytest
 from mpmath import mp
@@ -148,14 +149,68 @@ def test_least_degree():
     assert fit("exp(x)", (0, 1), target="1.1e-6", **ABSOLUTE).degree == 6
 
 
-def test_evaluated_error_is_that_of_float32_arithmetic():
-    result = fit("exp(x)", (0, 1), 7, dtype="float32")
-    x = np.array(result.evaluation.inputs)
+@pytest.mark.parametrize(
+    ("function", "exact", "degree"),
+    [("exp(x)", np.exp, 7), ("2+sin(x)", lambda x: 2 + np.sin(x), 9)],
+)
+def test_evaluated_error_is_near_the_worst_of_all_float32(function, exact, degree):
+    result = fit(function, (2, 3), degree, dtype="float32")
+    x = np.linspace(2, 3, 2**22 + 1)
     p = np.zeros_like(x)
     for c in reversed(result.coefficients.values()):
         p = (p * x + c).astype(np.float32).astype(np.float64)  # float64 holds the product exactly
-    assert result.evaluated_error == pytest.approx(np.abs(p / np.exp(x) - 1).max(), rel=1e-6)
+    assert 0.95 < result.evaluated_error / np.abs(p / exact(x) - 1).max() < 1 + 1e-6
     assert result.minimax_error <= result.rounded_error < result.evaluated_error
+
+
+def test_a_target_is_met_by_the_code_around_a_centre_if_need_be():
+    result = fit("log(x)", (20, 30), target=2e-16)
+    assert result.centre == 25
+    with mp.workprec(100):
+        assert max(abs(result(x) / mp.log(x) - 1) for x in np.linspace(20, 30, 200)) <= 2e-16
+    assert fit("log(x)", (20, 30), target=1e-6).centre == 0
+
+
+def test_a_centre_on_a_zero_allows_a_relative_error():
+    centred, shifted = fit("log(x)", (0.5, 2), 6, centre=1), fit("log1p(x)", (-0.5, 1), 6)
+    assert centred.minimax_error == pytest.approx(shifted.minimax_error, rel=1e-7)
+    assert centred(1.25) == pytest.approx(math.log(1.25), rel=1e-3)
+
+
+def test_a_wide_interval_hides_no_zero():
+    result = fit("log(x)", (2, 1e20), 0)  # the constant balances the two ends
+    ends = math.log(2), math.log(1e20)
+    assert result.minimax_error == pytest.approx((ends[1] - ends[0]) / sum(ends))
+
+
+@pytest.mark.parametrize(
+    ("function", "interval", "degrees", "options", "error"),
+    [
+        ("sin(x)", (-8, 8), (3, 4), ABSOLUTE, 1),  # 0 alternates six times
+        ("sin(x)", (0, 1), (0, 2), ABSOLUTE, 0.1075068),
+        ("1/(1 + x^2)", (-8, 8), (4, 6), {"dtype": "float32", **ABSOLUTE}, 0),
+        ("2 + cos(x)", (-8, 8), (2, 4), {}, 0.3994377),
+        ("2 + cos(x)", (-8, 8), (3, 4), {}, 0.3994377),
+    ],
+)
+def test_awkward_rational_fits_equioscillate(function, interval, degrees, options, error):
+    problem = {
+        "function": function,
+        "interval": interval,
+        "degree": degrees[0],
+        "denominator": degrees[1],
+    }
+    result = fuzz.check(
+        {"error": "relative", "dtype": "float64", "parity": None} | problem | options
+    )
+    assert result.minimax_error == pytest.approx(error, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(4), *(pytest.param(k, marks=pytest.mark.slow) for k in range(4, 40))]
+)
+def test_a_random_problem_gets_a_true_answer_or_advice(seed):
+    fuzz.check(fuzz.problem(seed))
 
 
 @pytest.mark.parametrize(
@@ -196,8 +251,8 @@ def test_refusals_name_the_cause(function, interval, options, message):
 
 
 def test_a_target_that_rounding_puts_out_of_reach():
-    with pytest.raises(FitError, match="float32 coefficients do not reach"):
-        fit("1/3 + x", (0, 1), target=1e-12, dtype="float32")
+    with pytest.raises(FitError, match=r"float32 code does not reach .* in pieces"):
+        fit("exp(-x)", (0, 8), target=1e-6, dtype="float32")
 
 
 def test_roots_of_a_denominator_are_found_even_without_a_change_of_sign():
