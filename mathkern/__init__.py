@@ -17,6 +17,7 @@ _IS_RELOADED = "_IMPORT_TIME" in globals()  # which renews no submodule
 _IMPORT_TIME: float = globals().get("_IMPORT_TIME", _time.time())
 _SUBMODULES = ("correctly_rounded", "cuda", "remez")
 _HOMES = {
+    "fuse": "fusion.calls",
     "get_num_threads": "ufuncs.threads",
     "set_num_threads": "ufuncs.threads",
     "patch_numba": "patches.numba",

@@ -3,6 +3,7 @@ from mathkern import correctly_rounded as correctly_rounded
 from mathkern import cuda as cuda
 from mathkern import remez as remez
 from mathkern._ufunc import OneResult, TwoResults
+from mathkern.fusion.calls import fuse as fuse
 from mathkern.jit.report import vectorization as vectorization
 from mathkern.patches.numba import patch_numba as patch_numba
 from mathkern.patches.numba import unpatch_numba as unpatch_numba

@@ -31,7 +31,10 @@ class Function:
     """`exact(mpmath, *arguments)`: the value for finite arguments in the domain."""
     _: KW_ONLY
     signature: str = "f->f"
-    """A letter for each operand: `f` the float type, `i` an integer, `?` a boolean."""
+    """A letter for each operand: `f` the float type, `i` an exponent, `?` a boolean.
+
+    A fused formula also has `n`, an integer or a boolean that keeps its own type.
+    """
     aliases: tuple[str, ...] = ()
     c_name: str | None = None
     usual: str | Formula | None = None

@@ -95,3 +95,8 @@ FORMATS = {format.name: format for format in (FLOAT16, BFLOAT16, FLOAT32, FLOAT6
 def format_of(dtype: DType) -> Format | None:
     """None for every type but the real floats that have kernels."""
     return FORMATS.get(dtype.name) if dtype.char != "g" else None  # Windows' longdouble is float64
+
+
+def is_real(dtype: DType) -> bool:
+    """Whether it is a boolean, an integer or a float that has kernels."""
+    return dtype.kind in "biu" or format_of(dtype) is not None

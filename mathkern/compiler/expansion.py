@@ -6,7 +6,7 @@ from llvmlite import ir
 
 from mathkern.compiler.operands import Loop
 from mathkern.kernels.declaration import Kernel, as_tuple
-from mathkern.lanes import storage
+from mathkern.lanes import integers, storage
 from mathkern.lanes.scope import Scope
 from mathkern.lanes.values import Vector
 from mathkern.precision import find_kernel
@@ -22,8 +22,12 @@ def kernel_of(loop: Loop, last: float | None = None) -> Kernel:
 
 
 def unpack(scope: Scope, loop: Loop, inputs: Sequence[Stored]) -> list[Vector]:
-    pairs = zip(inputs, loop.inputs, strict=True)
-    return [storage.unpack(scope, stored, dtype, loop.format) for stored, dtype in pairs]
+    return [
+        integers.unpack(scope, stored, dtype)
+        if letter == "n"
+        else storage.unpack(scope, stored, dtype, loop.format)
+        for stored, dtype, letter in zip(inputs, loop.inputs, loop.function.inputs, strict=True)
+    ]
 
 
 def expand(

@@ -11,7 +11,7 @@ from mathkern.compiler.abi import Flag
 from mathkern.compiler.words import Variable
 from mathkern.lanes import Lanes, Mask, is_finite, is_infinite, is_nan, is_normal
 from mathkern.lanes.control import any_lane
-from mathkern.lanes.values import Vector
+from mathkern.lanes.values import Vector, everywhere
 
 Arguments = Sequence[Vector]
 
@@ -54,11 +54,16 @@ def symptoms(function: Function) -> Iterator[Symptom]:
 
 
 def _are_numbers(arguments: Arguments) -> Mask:
-    return reduce(and_, (~is_nan(x) for x in arguments if isinstance(x, Lanes)))
+    return _in_all_floats(lambda x: ~is_nan(x), arguments)
 
 
 def _are_finite(arguments: Arguments) -> Mask:
-    return reduce(and_, (is_finite(x) for x in arguments if isinstance(x, Lanes)))
+    return _in_all_floats(is_finite, arguments)
+
+
+def _in_all_floats(test: Callable[[Lanes], Mask], arguments: Arguments) -> Mask:
+    masks = [test(x) for x in arguments if isinstance(x, Lanes)]
+    return reduce(and_, masks) if masks else everywhere(arguments[0])
 
 
 def examine(

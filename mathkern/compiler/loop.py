@@ -66,8 +66,13 @@ class Schedule:
         """How one register's worth of an input is stored."""
         return ir.VectorType(storage.element_type(self.loop.dtypes[operand]), self.width)
 
+    def is_always_scalar(self, operand: int) -> bool:
+        return operand >= len(self.inputs) - self.loop.scalars
+
     def is_scalar(self, operand: int, options: Word) -> Word:
         """Functions of one argument have no such case."""
+        if self.is_always_scalar(operand):
+            return options.code.word(1)
         return options >> operand & int(len(self.inputs) > 1)
 
     def __str__(self) -> str:
@@ -136,25 +141,16 @@ def _edge(
 def _middle(
     schedule: Schedule, code: Code, start: Word, stop: Word, operands: Word, options: Word
 ) -> Word:
-    """The hot loop. A scalar is read from a step's worth of copies, at an index that stays 0."""
+    """The hot loop."""
     code.builder.function.attributes.alignstack = code.target.stack_alignment
     sizes, raised = schedule.loop.sizes, code.variable(0)
-    sources = [
-        _source(schedule, k, operands[k], schedule.is_scalar(k, options)) for k in schedule.inputs
-    ]
+    readers = [_reader(schedule, k, operands[k], options) for k in schedule.inputs]
     destinations = [operands[k] for k in schedule.outputs]
     streams = options & STREAM
     with code.range(start, stop, schedule.step) as index:
 
         def load() -> list[Stored]:
-            offsets = range(0, schedule.step, schedule.width)
-            return [
-                [
-                    (base + ((index & moves) + i) * sizes[k]).load(schedule.register(k))
-                    for i in offsets
-                ]
-                for k, (base, moves) in enumerate(sources)
-            ]
+            return [read(index) for read in readers]
 
         results = _evaluate(schedule, Scope(code.builder, code.target, schedule.step), load, raised)
         for k, base, result in zip(schedule.outputs, destinations, results, strict=True):
@@ -173,14 +169,28 @@ def _middle(
     return raised
 
 
-def _source(schedule: Schedule, operand: int, address: Word, is_scalar: Word) -> tuple[Word, Word]:
-    """Where an input is read from, and a mask for its index."""
-    code, register = address.code, schedule.register(operand)
-    copies = code.stack(schedule.step * schedule.loop.sizes[operand])
-    with code.when(is_scalar):
+def _reader(
+    schedule: Schedule, operand: int, address: Word, options: Word
+) -> Callable[[Word], Stored]:
+    """What loads a step of an input, given its index.
+
+    One that turns out to be a scalar is read from a step's worth of copies, with the index masked.
+    """
+    code, register, size = address.code, schedule.register(operand), schedule.loop.sizes[operand]
+    offsets = range(0, schedule.step, schedule.width)
+
+    def repeated() -> Stored:
         copy = vectors.broadcast(code, address.load(register.element), schedule.width)
-        vectors.store_all(copies, [copy] * (schedule.step // schedule.width))
-    return is_scalar.choose(copies, address), is_scalar - 1
+        return [copy] * len(offsets)
+
+    if schedule.is_always_scalar(operand):
+        scalar = repeated()
+        return lambda _: scalar
+    is_scalar, copies = schedule.is_scalar(operand, options), code.stack(schedule.step * size)
+    with code.when(is_scalar):
+        vectors.store_all(copies, repeated())
+    base, moves = is_scalar.choose(copies, address), is_scalar - 1
+    return lambda index: [(base + ((index & moves) + i) * size).load(register) for i in offsets]
 
 
 def _evaluate(
@@ -188,7 +198,11 @@ def _evaluate(
 ) -> list[Stored]:
     """Expand the kernel, add to the flags that are raised, and return what is to be stored."""
     code, loop, kernel = raised.code, schedule.loop, schedule.kernel
-    function = replace(loop.function, underflows=kernel.underflows or loop.function.underflows)
+    function = replace(
+        loop.function,
+        pole=kernel.pole or loop.function.pole,
+        underflows=kernel.underflows or loop.function.underflows,
+    )
 
     def inspect(results: Sequence[Vector]) -> None:
         if floats := [result for result in results if isinstance(result, Lanes)]:

@@ -15,6 +15,8 @@ class Loop:
     dtypes: tuple[DType, ...]
     """Of each operand, inputs first."""
     correctly_rounded: bool = False
+    scalars: int = 0
+    """How many of the inputs, from the last one back, are a scalar in every call."""
 
     @staticmethod
     def of(

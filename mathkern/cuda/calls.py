@@ -7,20 +7,35 @@ from typing import Any
 import numpy as np
 
 import mathkern
-from mathkern.catalogue import FUNCTIONS
+from mathkern.catalogue import FUNCTIONS, Function
+from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import RULES, Rules
 from mathkern.cuda.libraries import cupy, library_of, refusal
-from mathkern.cuda.plans import Plan, plan
+from mathkern.cuda.plans import Chooser, Plan, plan
 from mathkern.cuda.variants import VECTOR_BYTES
 
 
 def array_function(name: str, correctly_rounded: bool = False) -> Callable[..., Any]:
-    function = FUNCTIONS[name]
-    inputs, outputs = len(function.inputs), len(function.outputs)
-
     @cache
     def rules() -> Rules:
         return RULES[getattr(mathkern.correctly_rounded if correctly_rounded else mathkern, name)]
+
+    function = FUNCTIONS[name]
+    call = _caller(rules, function, f"mathkern.cuda.{name}")
+    call.__name__ = name
+    call.__qualname__ = "correctly_rounded." * correctly_rounded + name
+    call.__module__ = "mathkern.cuda"
+    call.__doc__ = f"{function.summary}, for CuPy arrays or CUDA tensors, with the CPU's bits."
+    return call
+
+
+def loop_function(loop: Loop) -> Callable[..., Any]:
+    """For operands whose types are known to suit this loop."""
+    return _caller(lambda: loop, loop.function, loop.function.summary.lower())
+
+
+def _caller(rules: Chooser, function: Function, name: str) -> Callable[..., Any]:
+    inputs, outputs = len(function.inputs), len(function.outputs)
 
     def call(*arguments: Any, out: Any = None) -> Any:
         operands = list(arguments)
@@ -32,20 +47,16 @@ def array_function(name: str, correctly_rounded: bool = False) -> Callable[..., 
             operands += [None] * (inputs + outputs - len(operands))
         if not is_valid:
             raise TypeError(
-                f"mathkern.cuda.{name} takes {inputs} input(s), and up to {outputs} output(s) "
+                f"{name} takes {inputs} input(s), and up to {outputs} output(s) "
                 "either by position or all in out="
             )
         _run(rules, operands, inputs)
         return operands[-1] if outputs == 1 else tuple(operands[inputs:])
 
-    call.__name__ = name
-    call.__qualname__ = "correctly_rounded." * correctly_rounded + name
-    call.__module__ = "mathkern.cuda"
-    call.__doc__ = f"{function.summary}, for CuPy arrays or CUDA tensors, with the CPU's bits."
     return call
 
 
-def _run(rules: Callable[[], Rules], operands: list[Any], inputs: int) -> None:
+def _run(rules: Chooser, operands: list[Any], inputs: int) -> None:
     """New outputs take the place of each None."""
     words: list[int] = []
     facts: list[Any] = []

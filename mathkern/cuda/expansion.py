@@ -6,12 +6,11 @@ from llvmlite import ir
 
 from mathkern.compiler.expansion import expand
 from mathkern.compiler.operands import Loop
-from mathkern.formats import DType, format_of
-from mathkern.lanes import convert, halves, storage
+from mathkern.formats import DType
+from mathkern.lanes import integers, storage
 from mathkern.lanes.scope import INT32, Scope, as_vector
 from mathkern.lanes.target import Target
 from mathkern.lanes.targets.nvptx import GPU
-from mathkern.lanes.values import Lanes, float_type
 
 
 def word(size: int) -> ir.IntType:
@@ -37,27 +36,12 @@ def cast(builder: ir.IRBuilder, value: ir.Value, source: DType, wanted: DType) -
     """NumPy's conversion. CuPy's would cost a copy, and flush subnormals to zero."""
     if source == wanted:
         return value
-    is_signed = source.kind == "i"
-    if not (format := format_of(wanted)):
-        extend = builder.sext if is_signed else builder.zext
-        resize = extend if wanted.itemsize > source.itemsize else builder.trunc
-        return resize(value, word(wanted.itemsize))
-    scope, working = Scope(builder, GPU, 1), storage.working_format(format)
-    if format_of(source):
-        x = storage.unpack(scope, [_register(builder, value, source)], source, format)
-        assert isinstance(x, Lanes)
-    else:
-        to_float = builder.sitofp if is_signed else builder.uitofp
-        floats = ir.VectorType(float_type(working), 1)
-        x = Lanes(scope, working, [to_float(_register(builder, value, source), floats)])
-    if wanted.name == "float16":  # one instruction rounds, even from float64
-        return _word(builder, builder.fptrunc(x.registers[0], ir.VectorType(ir.HalfType(), 1)))
-    x = convert(x, working)
-    (result,) = storage.pack(halves.nearest(x, format) if format.bits == 16 else x, wanted)
+    unpacked = integers.unpack(Scope(builder, GPU, 1), [_register(builder, value, source)], source)
+    (result,) = storage.pack(integers.cast_and_round(unpacked, wanted), wanted)
     return _word(builder, result)
 
 
-_BITS = {ir.HalfType(): 16, ir.FloatType(): 32, ir.DoubleType(): 64}
+_BITS = {ir.FloatType(): 32, ir.DoubleType(): 64}
 
 
 def _register(builder: ir.IRBuilder, value: ir.Value, dtype: DType) -> ir.Value:

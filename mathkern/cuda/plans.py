@@ -11,12 +11,16 @@ import numpy as np
 
 from mathkern.compiler import cache as disk
 from mathkern.compiler.loader import in_default_mode
+from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import Rules
 from mathkern.cuda.libraries import Layout, Library, Shape, cupy, load_kernel, refusal
 from mathkern.cuda.variants import TABLE_BYTES, Variant, resolve
 from mathkern.cuda.walks import arrange, extent
-from mathkern.formats import FORMATS, DType
+from mathkern.formats import FORMATS, DType, is_real
 from mathkern.startup import first_use
+
+Chooser = Callable[[], Rules | Loop]
+"""Gives the rules that pick a call's loop, or the loop itself."""
 
 TABULATE_FROM = 1 << 23
 """16-bit elements, enough to repay copying a table to each processor."""
@@ -64,13 +68,14 @@ class Plan:
 
 
 @lru_cache(maxsize=1024)
-def plan(rules: Callable[[], Rules], *operands: Any) -> Plan:
+def plan(rules: Chooser, *operands: Any) -> Plan:
     """Each operand is the fields of a `Layout`, a scalar's type, or None for a new output."""
     arrays = {k: Layout(*fields) for k, fields in enumerate(operands) if type(fields) is tuple}
     library, device = _place(list(arrays.values()))
-    inputs = rules().ufunc.nin
+    choice = rules()
+    inputs = len(choice.function.inputs)
     types = [arrays[k].dtype if k in arrays else _scalar_type(operands[k]) for k in range(inputs)]
-    loop, dtypes = resolve(rules(), types)
+    loop, dtypes = (choice, choice.dtypes) if isinstance(choice, Loop) else resolve(choice, types)
     shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
     for k, array in arrays.items():
         if k >= inputs:
@@ -112,13 +117,9 @@ def _place(arrays: Sequence[Layout]) -> tuple[Library, int]:
     if len(devices := {array.device for array in arrays}) > 1:
         raise ValueError(f"the operands are on different GPUs: {sorted(devices)}")
     for array in arrays:
-        if not array.dtype.isnative or not _is_real(array.dtype):
+        if not array.dtype.isnative or not is_real(array.dtype):
             raise TypeError(f"mathkern.cuda takes real numbers, not {array.dtype}")
     return arrays[0].library, arrays[0].device
-
-
-def _is_real(dtype: DType) -> bool:
-    return dtype.kind in "biu" or dtype.name in FORMATS
 
 
 def _scalar_type(kind: type) -> Any:
@@ -156,7 +157,7 @@ def _repays_table(variant: Variant, count: int, device: int) -> bool:
         and variant.vectors
         and count >= TABULATE_FROM
         and function.rounds_correctly
-        and not function.cheap
+        and not (function.cheap or function.define)
         and [str(dtype) for dtype in variant.stored] == [format.name] * 2
         and cupy().cuda.Device(device).attributes["MaxSharedMemoryPerBlockOptin"] >= TABLE_BYTES
     )

@@ -22,6 +22,8 @@ class Kernel:
     """
     underflows: Body | None = None
     """Stands for `Function.underflows` where that would need lanes' arithmetic, or the format."""
+    pole: Body | None = None
+    """Stands for `Function.pole` in the same way."""
     shortcuts: Mapping[float, Body] = field(default_factory=dict)
     """Cheaper bodies, with the same bits, for when the last argument is this very scalar.
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from llvmlite import ir
 
 from mathkern.formats import BFLOAT16, FLOAT16, FLOAT32, Format
-from mathkern.lanes.arithmetic import copysign, flip_sign, maximum, minimum, select
+from mathkern.lanes.arithmetic import convert, copysign, flip_sign, maximum, minimum, select
 from mathkern.lanes.fields import is_nan
 from mathkern.lanes.scope import INT32, Scope
 from mathkern.lanes.target import primitive
@@ -62,6 +62,17 @@ def nearest(x: Lanes, format: Format) -> Lanes:
     shifter = binade * 2.0**_SPARE_BITS  # its ULP is the float16's
     size = (size + shifter) - shifter
     return copysign(select(size > format.max, math.inf, size), x)
+
+
+def nearest_from_any(x: Lanes, format: Format) -> Lanes:
+    """`nearest`, from float64 lanes too. On the way, an inexact float32 is made odd, so that it
+    cannot pass for a midpoint. ml_dtypes takes no such care, and bfloat16 follows it."""
+    single = convert(x, FLOAT32)
+    if x.format.bits == 64 and format is FLOAT16:
+        back = convert(single, x.format)
+        toward_zero = select(abs(back) > abs(x), single.bits - 1, single.bits)
+        single = select((back < x) | (back > x), (toward_zero | 1).as_float(), single)
+    return nearest(single, format)
 
 
 def _is_native(scope: Scope, format: Format) -> bool:

@@ -14,7 +14,7 @@ from typing import Any, NoReturn, Self
 from llvmlite import ir
 
 from mathkern.formats import Format
-from mathkern.lanes.scope import Scope, splat
+from mathkern.lanes.scope import BOOL, Scope, splat
 
 
 def float_type(format: Format) -> ir.Type:
@@ -88,6 +88,12 @@ class Mask(Vector):
 
     def __invert__(self) -> Mask:
         return self.instruction("xor", True)
+
+
+def everywhere(beside: Vector) -> Mask:
+    """The mask that is true in all lanes."""
+    true = splat(ir.VectorType(BOOL, beside.type.count), True)
+    return Mask(beside.scope, beside.format, [true] * len(beside.registers))
 
 
 class Ordered(Vector):

@@ -1,0 +1,311 @@
+"""What a fused function takes, returns and refuses."""
+
+import math
+import operator
+import warnings
+from collections import namedtuple
+from concurrent.futures import ThreadPoolExecutor
+
+import ml_dtypes
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import special
+
+import mathkern as mk
+from mathkern.compiler.host import host
+from mathkern.compiler.standalone import compile_loop
+from mathkern.lanes.targets import TARGETS
+
+X = np.random.default_rng(0).uniform(0.1, 4, 1000)
+SINGLE = X.astype("float32")
+BLOCK = X.reshape(10, 10, 10)
+EDGES = np.array([0.0, -0.0, 1, -1, 2.5, 5e-324, -5e-324, 1.7e308, np.inf, -np.inf, np.nan])
+
+
+def density(x, mean, sigma=1.0):
+    return np.exp(-0.5 * ((x - mean) / sigma) ** 2) / sigma
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        (X, 0.5),
+        (SINGLE, 0.5, 2),
+        (SINGLE, np.float64(0.5)),
+        (SINGLE, np.float32(0.5), np.int8(2)),
+        (np.arange(50), 3),
+        (X > 2, SINGLE),
+        (X[::-3], X[::3]),
+        (BLOCK.T, BLOCK[0, :, :1], BLOCK[::-1, ::-1]),
+        (X.astype(">f8"), 0.5),
+        (X[:0], 0.5),
+        (np.array(0.3), 0.5),
+        (0.3, 0.5),
+        (np.float32(0.3), 1),
+        (X[:3], [1, 2, 3]),
+    ],
+)
+def test_types_strides_and_broadcasts(check, arguments):
+    check(density, *arguments)
+
+
+def test_keywords_and_unused_arguments(check):
+    check(density, mean=0.5, sigma=X[::-1], x=X)
+    check(lambda x, unused, name: x * len(name), X, np.ones(7), "abc")
+
+
+def test_numbers_stay_numbers_and_get_the_patched_bits(check):
+    def price(x, rate, terms, floor=0.37, negate=False):
+        assert isinstance(rate, float) and f"{terms:d}"
+        for k in range(terms):
+            x = x * np.exp(-rate * k) + math.sqrt(rate) if rate > 0 else x
+        return np.log10(floor) * (-x if negate else x) + np.sinh(X * rate)
+
+    for rate in X[:40]:
+        check(price, X, float(rate), 2)
+        check(lambda x, rate: x * np.tan(rate / 3), SINGLE, np.float32(rate))
+    check(price, X, 0.5, 2, negate=True)
+
+
+def test_scipys_and_our_names():
+    def formula(x, f):
+        return f.ndtr(x) * f.expit(-x), f.erfc(x)
+
+    for result, expected in zip(
+        mk.fuse(formula)(SINGLE, special), formula(SINGLE, mk), strict=True
+    ):
+        assert_array_equal(result, expected, strict=True)
+    whole = np.arange(9, dtype="int8")
+    result = mk.fuse(lambda k, a: special.gammaln(k + 1) - special.gammaln(a))(whole, 0.3)
+    assert_array_equal(result, mk.lgamma(whole + 1.0) - mk.lgamma(0.3), strict=True)
+
+
+def test_functions_with_other_signatures(check):
+    def formula(x):
+        (fraction, exponent), (sine, cosine) = np.frexp(x), mk.sincos(x)
+        rounded = mk.correctly_rounded.log(x)
+        return np.ldexp(sine, exponent - 3), exponent, fraction * cosine, mk.isnormal(x), rounded
+
+    check(formula, SINGLE)
+    check(lambda x, n: (np.ldexp(x, n), np.ldexp(x, 2), mk.power(n, 3)), X, np.arange(1000) ** 4)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_exact_functions_on_every_pair_of_special_values(check, dtype):
+    def formula(x, y):
+        pairs = np.nextafter(x, y), np.copysign(x, y), np.heaviside(x, y), np.maximum(x, y) + 0
+        ranges = np.clip(x, -1, y) + 0, x.clip(max=y) + 0, np.select([x > y, x < 0], [x, 2], y)
+        return *pairs, *ranges, x**0.5, np.power(x, 0.5), np.signbit(x), np.reciprocal(x)
+
+    with np.errstate(all="ignore"):
+        x, y = np.meshgrid(*[EDGES.astype(dtype)] * 2)
+    check(formula, x, y)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int32", "int64", "uint64"])
+def test_integers_wrap_and_divide_as_numpys(check, dtype):
+    def formula(m, n):
+        sums = m + n, m * n - 1, -m, abs(m), ~m ^ n, m**3, np.sign(m), np.minimum(m, n), m / n
+        return *sums, *divmod(m, n), np.fmod(m, n), m < n, m < 300, m.astype("int16")
+
+    ends = np.iinfo(dtype)
+    values = np.array([0, 1, 2, 7, -1, -7, ends.min, ends.max], object) % 2**64
+    check(formula, *np.meshgrid(*[values.astype("uint64").astype(dtype)] * 2))
+    with pytest.raises(OverflowError):
+        mk.fuse(operator.add)(np.ones(3, dtype), 2**64)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
+def test_sixteen_bits_compute_in_float32_and_round_once(dtype):
+    x = X.astype(dtype)
+    expected = mk.fuse(density)(x.astype("float32"), 0.3, 1.7).astype(dtype)
+    assert_array_equal(mk.fuse(density)(x, 0.3, 1.7), expected, strict=True)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
+def test_a_cast_to_sixteen_bits_rounds_as_numpys(check, dtype):
+    midpoints = 1 + np.arange(1, 600, 2) * 2.0**-11
+    x = np.concatenate([midpoints + nudge for nudge in (0, 1e-12, -1e-12)] + [EDGES])
+    check(lambda x: x.astype(dtype).astype(float), x)
+    with np.errstate(over="ignore"):
+        assert_array_equal(mk.fuse(lambda x: (x * 1).astype(dtype))(x[:-1]), x[:-1].astype(dtype))
+
+
+def test_nothing_goes_stale():
+    class Model:
+        scale, weights = 2.0, np.ones(1000)
+
+        @mk.fuse
+        def predict(self, x):
+            return helper(x * self.scale) + self.weights * offset
+
+    model, offset, helper = Model(), 1, np.sqrt
+    for change in range(6):
+        assert_array_equal(model.predict(X), Model.predict.__wrapped__(model, X), strict=True)
+        model.scale, offset = model.scale + 0.1, (0.5, np.float32(3), X)[change % 3]
+        model.weights[change], helper = 7, (np.floor, abs)[change % 2]
+
+
+def test_helpers_and_other_fused_functions(check):
+    inner = mk.fuse(density)
+    check(lambda x: inner(x, 1) + inner(X, mean=x) * inner(0.3, 0.1), X)
+
+
+def test_results_keep_their_own_shapes_and_container(check):
+    check(lambda x, y: (x + 1, x * y, x, 2.5), X[:4], BLOCK[0, :, :1])
+    Pair = namedtuple("Pair", "low high")
+    check(lambda x: Pair(x - 1, x + 1), X)
+
+
+def test_updates_in_place_are_seen_under_every_name(check):
+    def formula(x, wide):
+        y = alias = x * 2
+        before = y.copy()
+        y += wide
+        y **= 2
+        np.sqrt(y, out=y)
+        return alias, before
+
+    check(formula, SINGLE, X)
+
+
+@pytest.mark.parametrize("count", [16, 60])
+def test_many_arrays(check, count):
+    columns = np.random.default_rng(1).random((300, count)).T
+    check(lambda *xs: sum(x * (k + 0.5) for k, x in enumerate(xs)), *columns)
+    check(lambda xs: tuple(x + 1 for x in xs), list(columns))
+
+
+def test_a_formula_too_long_for_one_loop(check):
+    def iterate(x):
+        for _ in range(400):
+            x = 3.7 * x * (1 - x)
+        return x
+
+    check(iterate, X / 5)
+    check(iterate, np.array(0.3))
+
+
+def test_out(check):
+    fused, expected = mk.fuse(density), mk.fuse(density)(X, 0.5)
+    x, table = X.copy(), np.zeros((1000, 2), "float32")
+    assert fused(x, 0.5, out=x) is x
+    assert_array_equal(x, expected)
+    fused(X, 0.5, out=table[:, 1])
+    assert_array_equal(table, np.stack([0 * X, expected], 1).astype("float32"))
+    x = X.copy()
+    fused(x[:-1], 0.5, out=x[1:])
+    assert_array_equal(x[1:], expected[:-1])
+    x, y = X.copy(), -X
+    mk.fuse(lambda x, y: (y, x))(x, y, out=(x, y))
+    assert_array_equal((x, y), (-X, X))
+    mk.fuse(lambda x: (x + 1, 2))(X, out=(x, y))
+    assert_array_equal((x, y), (X + 1, 0 * X + 2))
+    with pytest.raises(TypeError, match="Cannot cast"):
+        fused(X, 0.5, out=np.zeros(1000, int))
+
+
+def test_threads(check, two_threads):
+    check(density, np.tile(X, 2000), 0.5)
+    fused = mk.fuse(lambda x, k: np.floor(x * k) + k)
+    with ThreadPoolExecutor(4) as pool:
+        for k, result in enumerate(pool.map(fused, [X] * 200, range(200))):
+            assert_array_equal(result, np.floor(X * k) + k)
+
+
+@pytest.mark.parametrize(
+    ("formula", "value", "expected"),
+    [
+        (lambda x: np.log(x) + 1 / (x - 2), -1, "invalid value"),
+        (lambda x: np.log(x) + 1 / (x - 2), 0, "divide by zero"),
+        (lambda x: np.log(x) + 1 / (x - 2), 2, "divide by zero"),
+        (lambda x: np.log(x) + 1 / (x - 2), np.nan, None),
+        (lambda x: np.log(np.exp(x)), 1000, "overflow"),
+        (lambda x: np.where(x > 0, np.log(x), 0), -1, None),
+        (lambda x: np.where(x > 0, np.log(x), np.nan), -1, None),
+        (lambda x: (x > 0) / (x > 0), -1, "invalid value"),
+    ],
+)
+def test_warnings_come_from_the_results(formula, value, expected):
+    for place in (0, 500, 999):
+        x = X.copy()
+        x[place] = value
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            mk.fuse(formula)(x)
+        messages = [str(warning.message).partition(" encountered")[0] for warning in caught]
+        assert messages == ([expected] if expected else [])
+
+
+def test_integers_alone_can_warn():
+    with pytest.warns(RuntimeWarning, match="divide by zero"):
+        mk.fuse(lambda m, n: m / n)(np.arange(1, 100), np.arange(99))
+
+
+def assign(x):
+    y = x * 2
+    y[x > 1] = 0
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        (lambda x: x if x > 0 else -x, "`if`.*np.where"),
+        (lambda x: max(x, 0), "`max`.*np.maximum"),
+        (lambda x: x[1:], "indexing.*outside"),
+        (assign, "assignment.*np.where"),
+        (lambda x: operator.iadd(x, 1), r"write y = y \+ x"),
+        (lambda x: operator.iadd(np.zeros(1000), x), r"write y = y \+ x"),
+        (lambda x: x - x.mean(), r"\.mean.*outside"),
+        (lambda x: np.sum(x), "np.sum.*outside"),
+        (lambda x: np.add.reduce(x), "add.reduce"),
+        (lambda x: x @ x, "matmul"),
+        (lambda x: special.j0(x), "j0.*outside"),
+        (lambda x: np.spacing(x), "spacing"),
+        (lambda x: math.exp(x), "`math`.*NumPy's"),
+        (lambda x: np.asarray(x), "np.asarray"),
+        (lambda x: np.float32(x), "astype"),
+        (lambda x: np.where(x > 0), "form of np.where"),
+        (lambda x: np.exp(x, where=x > 0), "where=.*np.where"),
+        (lambda x: x.astype(int), r"astype\(int64\)"),
+        (lambda x: (-1) ** (x > 0), r"\(-1.0\) \*\* n"),
+        (lambda x: x * 1j, "complex128"),
+        (lambda x: x + None, "NoneType"),
+        (lambda x: {"y": x}, "dict.*tuple"),
+    ],
+)
+def test_a_refusal_names_the_operation_and_the_way_out(formula, message):
+    with pytest.raises(TypeError, match=message):
+        mk.fuse(formula)(X)
+
+
+def test_a_value_kept_from_another_call_is_refused():
+    kept = []
+    fused = mk.fuse(lambda x: kept.append(x * 2) or x + kept[0])
+    fused(X)
+    with pytest.raises(TypeError, match="another call"):
+        fused(X)
+
+
+@pytest.mark.parametrize("name", [name for name in TARGETS if host().runs(TARGETS[name])])
+def test_a_loop_with_its_numbers_compiled_in_has_the_same_bits_on_every_target(name):
+    @mk.fuse
+    def formula(x, unused, n, keep, scale=1.0):
+        y = np.where(keep & (n % 3 == 1), np.exp(x * 0.1), n / scale)
+        return y.astype("float16"), y > x
+
+    arguments = SINGLE, X, np.arange(1000, dtype="int16"), X > 1
+    loop = formula.loop(*(x.dtype for x in arguments), scale=0.3)
+    results, _ = compile_loop(loop, TARGETS[name])(*arguments)
+    for result, expected in zip(results, formula(*arguments, scale=0.3), strict=True):
+        assert_array_equal(result, expected, strict=True)
+
+
+def test_a_warm_start_compiles_nothing_whatever_the_numbers(python):
+    script = """
+        print(mk.fuse(lambda x, s: np.exp(-x * s) ** 2)(np.zeros(2), {}))
+        print(sorted({{"numba", "mathkern.lanes", "mpmath"}} & set(sys.modules)))
+    """
+    assert "numba" not in python(script.format(2.0))
+    assert python(script.format(3.5)) == "[1. 1.]\n[]"
