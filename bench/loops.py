@@ -17,6 +17,7 @@ from scipy import special
 
 import mathkern as mk
 from bench import inputs, machine
+from bench.existing_loops import LOOPS
 from bench.report import LEGEND, Row, Table, figure, publish, with_mean
 from bench.timing import alternate
 from mathkern.catalogue import FUNCTIONS, Function
@@ -52,31 +53,21 @@ def on(library: ModuleType, function: Any) -> Any:
     return copy if plain is function else numba.jit(**function.targetoptions)(copy)
 
 
-@numba.njit
-def chain(x: Any, out: Any) -> None:
-    for i in range(len(x)):
-        out[i] = mk.exp(mk.sin(mk.log(x[i])))
-
-
-@numba.njit
-def serial(x: Any, out: Any) -> None:
-    last = x[0]
-    for i in range(len(x)):
-        last = out[i] = mk.exp(mk.sin(mk.log(x[i] + last)))
-
-
-def chains(options: argparse.Namespace) -> Table:
-    rows: list[Row] = []
-    for loop in (chain, serial):
-        for dtype in TYPES:
-            (x,) = inputs.ordinary(FUNCTIONS["log"], dtype)
-            loops = {"ours": loop, "math": on(MATH, loop)}
-            calls = {name: partial(each, x, np.empty_like(x)) for name, each in loops.items()}
-            times = alternate(calls, len(x), options.seconds)
-            speedup = times["math"] / times["ours"]
-            rows.append([f"{loop.__name__} {dtype}", *times.values(), speedup])
-    title = "exp(sin(log(x))), on independent elements and with each step needing the last"
-    return Table(title, ["", "mathkern", "math", "× math"], rows)
+def existing(options: argparse.Namespace) -> Iterator[Table]:
+    x, y = np.random.default_rng(0).uniform(0.01, 1, (2, inputs.SIZE))
+    rows: dict[bool, list[Row]] = {True: [], False: []}
+    for function, compile in LOOPS.items():
+        usual, ours = compile(function), compile(function)
+        with mk.patch_numba():
+            result = ours(x, y)
+        np.testing.assert_allclose(result, usual(x, y), 1e-9, 1e-12, err_msg=function.__name__)
+        calls = {"usual": partial(usual, x, y), "patched": partial(ours, x, y)}
+        before, after = alternate(calls, len(x), options.seconds).values()
+        row = [function.__name__.replace("_", " "), before, after, before / after]
+        rows[bool(mk.vectorization(ours))].append(row)
+    for vectorizes, which in ((True, "vectorize"), (False, "cannot vectorize")):
+        title = f"Unedited float64 loops that {which}, under patch_numba"
+        yield Table(title, ["", "ns before", "ns patched", "×"], with_mean(rows[vectorizes]))
 
 
 def plain_loop(function: Function) -> Any:
@@ -102,7 +93,7 @@ def plain_loop(function: Function) -> Any:
     return numba.njit(two_results if f.nout == 2 else (unary, binary, ternary)[f.nin - 1])
 
 
-def functions(options: argparse.Namespace) -> Table:
+def functions(options: argparse.Namespace) -> Iterator[Table]:
     rows, speedups = [], {dtype: list[float]() for dtype in options.dtype}
     for name in options.functions:
         function, row = FUNCTIONS[name], [name]
@@ -123,7 +114,7 @@ def functions(options: argparse.Namespace) -> Table:
     means = [figure(geometric_mean(values)) for values in speedups.values()]
     rows.append(["geometric mean", *(cell for mean in means for cell in ("", mean, ""))])
     header = [text for dtype in options.dtype for text in (dtype, "× ufunc", "compile s")]
-    return Table("One function in a plain loop", ["", *header], rows)
+    yield Table("One function in a plain loop", ["", *header], rows)
 
 
 def _evaluate(expression: str, **values: Any) -> Any:
@@ -159,7 +150,7 @@ def _numexpr_forms() -> Iterator[tuple[str, Callable[..., Any]]]:
     return ((f.__name__, f) for f in (haversine, black_scholes, gelu, softmax, logistic))
 
 
-def examples(options: argparse.Namespace) -> Table:
+def examples(options: argparse.Namespace) -> Iterator[Table]:
     rows: list[Row] = []
     for name, with_numexpr in _numexpr_forms():
         example = import_module(f"examples.{name}")
@@ -179,10 +170,10 @@ def examples(options: argparse.Namespace) -> Table:
         ours = times.pop("loop")
         rows.append([name, ours, *(time / ours for time in times.values())])
     header = ["", "ns", *(f"× {way}" for way in times)]
-    return Table("The examples as mathkern loops", header, with_mean(rows))
+    yield Table("The examples as mathkern loops", header, with_mean(rows))
 
 
-SUITES = {suite.__name__: suite for suite in (chains, examples, functions)}
+SUITES = {suite.__name__: suite for suite in (existing, examples, functions)}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -192,12 +183,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
         "--functions", nargs="+", choices=FUNCTIONS, default=list(FUNCTIONS), metavar="NAME"
     )
     parser.add_argument("--dtype", nargs="+", choices=TYPES, default=TYPES, help="for `functions`")
-    parser.add_argument("--seconds", type=float, default=0.3, help="for each row of `chains`")
+    parser.add_argument("--seconds", type=float, default=0.3, help="for each row of `existing`")
     options = parser.parse_args(arguments)
     mk.set_num_threads(1)
+    numba.set_num_threads(1)
     numexpr.set_num_threads(1)
     method = f"{__doc__} Times are nanoseconds per element. {LEGEND}"
-    tables = (SUITES[suite](options) for suite in options.suites)
+    tables = (table for suite in options.suites for table in SUITES[suite](options))
     setting, is_whole = machine.describe("numba", "numexpr"), options == parser.parse_args([])
     publish("loops", "Numba loops", method, tables, setting=setting, write=is_whole)
 
