@@ -63,7 +63,7 @@ def existing(options: argparse.Namespace) -> Iterator[Table]:
         np.testing.assert_allclose(result, usual(x, y), 1e-9, 1e-12, err_msg=function.__name__)
         calls = {"usual": partial(usual, x, y), "patched": partial(ours, x, y)}
         before, after = alternate(calls, len(x), options.seconds).values()
-        row = [function.__name__.replace("_", " "), before, after, before / after]
+        row: Row = [function.__name__.replace("_", " "), before, after, before / after]
         rows[bool(mk.vectorization(ours))].append(row)
     for vectorizes, which in ((True, "vectorize"), (False, "cannot vectorize")):
         title = f"Unedited float64 loops that {which}, under patch_numba"

@@ -50,7 +50,7 @@ def programs(size: int) -> tuple[dict[str, Call], dict[str, Call]]:
     x, p, counts = random.standard_normal(size), random.random(size), random.poisson(20, size)
     x32, shares, phase = x.astype(np.float32), p / p.sum(), random.uniform(-1000, 1000, size)
     ranges = (50, 150), (50, 150), (0.1, 3), (0.1, 0.6)
-    options = [random.uniform(*ends, size) for ends in ranges]
+    options = [random.uniform(low, high, size) for low, high in ranges]
     places = [random.uniform(-limit, limit, size) for limit in (90, 180, 90, 180)]
     samples, seconds = x + 1j * x[::-1], np.arange(size) / 48_000
     design = np.column_stack([np.ones(size // 10), random.standard_normal((size // 10, 3))])

@@ -15,7 +15,10 @@ from mathkern.numerics.angles import (
     tangent,
 )
 from mathkern.numerics.hilo import HiLo
-from mathkern.numerics.reduction import reduce_half_turns, reduce_radians
+from mathkern.numerics.reduction import reduce_half_turns, reduce_radians, subtract_quadrants
+
+SURE_REACH = 0.785
+"""Just short of π/4. No rounding can make another multiple of π/2 seem nearer."""
 
 
 @kernel(registers=8, screened=True)
@@ -31,12 +34,20 @@ def cos(x: Lanes) -> Lanes:
 
 
 def _unless_small(x: Lanes, is_cosine: bool, general: Callable[[], Lanes]) -> Lanes:
-    """Just short of π/4, k is zero and the reduction changes nothing."""
+    """Where k is sure to be 0 or ±1, the result need not wait for it to be computed."""
 
     def unreduced() -> Lanes:
         return sine_or_cosine(HiLo.of(x), (x == x).like(is_cosine))
 
-    return hasten(x, lambda: abs(x) < 0.785, unreduced, general)
+    def one_quadrant_on() -> Lanes:
+        hi, minus_lo = subtract_quadrants(abs(x), x.like(1.0))
+        other = sine_or_cosine(HiLo(hi, -minus_lo), (x == x).like(not is_cosine))
+        return -other if is_cosine else flip_sign(other, x)
+
+    def beyond() -> Lanes:
+        return hasten(x, lambda: abs(abs(x) - math.pi / 2) < SURE_REACH, one_quadrant_on, general)
+
+    return hasten(x, lambda: abs(x) < SURE_REACH, unreduced, beyond)
 
 
 @kernel(registers=8, screened=True)

@@ -63,11 +63,7 @@ _Reduced = tuple[Bits, Lanes, Lanes]
 def reduce_radians(x: Lanes, parts: int = 1) -> Angle:
     """Reduce any x, by Cody and Waite's method where that is enough. Infinity gives NaN."""
     k, sector = _nearest_multiple(x, parts)
-    head, middle, *last = DATA["half_pi"][x.format]
-    rough = fma(-k, head, x)  # exact, since it is small
-    hi = fma(-k, middle, rough)
-    # The low part is carried negated: a zero then comes out as -0, which changes no sign.
-    minus_lo = fma(k, last[0], fma(k, middle, hi - rough)) if last else x.nothing()
+    hi, minus_lo = subtract_quadrants(x, k)
 
     def large(x: Lanes) -> _Reduced:
         angle = _reduce_large(x, parts)
@@ -81,6 +77,17 @@ def reduce_radians(x: Lanes, parts: int = 1) -> Angle:
         reduced, is_large, lambda: by_register(general, x, reduced, is_large)
     )
     return Angle(sector, HiLo(hi, -minus_lo))
+
+
+def subtract_quadrants(x: Lanes, k: Lanes) -> tuple[Lanes, Lanes]:
+    """x - k*π/2 for the nearest k, if that is moderate.
+
+    The low part is negated: a zero then comes out as -0, which changes no sign.
+    """
+    head, middle, *last = DATA["half_pi"][x.format]
+    rough = fma(-k, head, x)  # exact, since it is small
+    hi = fma(-k, middle, rough)
+    return hi, fma(k, last[0], fma(k, middle, hi - rough)) if last else x.nothing()
 
 
 def reduce_half_turns(x: Lanes, parts: int = 1) -> tuple[Angle, Lanes]:

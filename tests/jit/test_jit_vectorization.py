@@ -134,7 +134,7 @@ def test_functions_with_nothing_to_tell():
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-def test_a_serial_loop_has_the_bits_on_both_sides_of_its_branch(dtype):
+def test_a_serial_loop_has_the_bits_on_every_branch(dtype):
     @numba.njit
     def serial(x, sines, cosines):
         for i in range(len(x)):
@@ -142,7 +142,14 @@ def test_a_serial_loop_has_the_bits_on_both_sides_of_its_branch(dtype):
             if sines[i] > cosines[0] + 9:
                 raise ValueError
 
-    sizes = [0, 1e-320, 1e-44, *np.geomspace(1e-300, 1, 999), *np.linspace(0.01, 0.8, 20_000)]
+    sizes = [
+        0,
+        1e-320,
+        1e-44,
+        *np.geomspace(1e-300, 1, 999),
+        *np.linspace(0.01, 2.4, 60_000),
+        np.pi / 2,
+    ]
     x = np.array([*sizes, *np.negative(sizes)], dtype)
     serial(x, *(results := np.zeros((2, len(x)), dtype)))
     assert results.tobytes() == np.array([mk.sin(x), mk.cos(x)]).tobytes()
