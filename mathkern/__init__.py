@@ -43,7 +43,7 @@ def __getattr__(name: str) -> object:
 
 def _find(name: str) -> object:
     catalogue = _import_module("mathkern.catalogue")
-    ufuncs = *catalogue.FUNCTIONS, *catalogue.OTHER_NAMES
+    ufuncs = *catalogue.UFUNCS, *catalogue.OTHER_NAMES
     if name in _SUBMODULES:
         return _import_module(f"mathkern.{name}")
     if name in _HOMES:

@@ -54,10 +54,10 @@ class Function:
     """
     pole: Formula | None = None
     """Of the finite arguments that give infinity, those where it is exact and no overflow."""
-    underflows: Formula | None = None
+    underflows: Formula | tuple[Formula, ...] | None = None
     """Of the finite arguments that give zero, those whose exact value is not zero.
 
-    Where telling takes arithmetic, the kernel has this instead.
+    A tuple has one for each result. Where telling takes arithmetic, the kernel has this instead.
     """
     arithmetic: bool = False
     """Whether IEEE's operations define it, so that there is nothing to approximate."""
@@ -77,6 +77,11 @@ class Function:
     @property
     def outputs(self) -> str:
         return self.signature.partition("->")[2]
+
+    @property
+    def is_complex(self) -> bool:
+        """Whether its two inputs, and its two outputs, are the parts of a complex number."""
+        return self in COMPLEX.values()
 
     @property
     def rounds_correctly(self) -> bool:
@@ -108,6 +113,28 @@ def _is_zero(x: Any, *_: Any) -> Any:
 
 def _is_not_zero(x: Any, *_: Any) -> Any:
     return x != 0
+
+
+def _off_real_axis(x: Any, y: Any) -> Any:
+    return y != 0
+
+
+def _off_both_axes(x: Any, y: Any) -> Any:
+    return (x != 0) & (y != 0)
+
+
+def _complex(
+    name: str, family: str, ordinary: tuple[Interval, Interval], exact: Formula, **facts: Any
+) -> Function:
+    """A function of x + iy, declared as one of two floats with two results, and named as in C."""
+
+    def parts(mp: Any, x: Any, y: Any) -> tuple[Any, Any]:
+        value = exact(mp, mp.mpc(x, y))
+        return value.real, value.imag
+
+    summary, family = f"{name} of a complex number", f"complex_{family}"
+    facts |= {"signature": "ff->ff", "bound": 3.0}
+    return Function(f"c{name}", family, summary, ordinary, parts, **facts)
 
 
 def _moderate(x: Any) -> Any:
@@ -325,9 +352,43 @@ _ALL = (
              lambda mp, x: x - mp.floor(x), usual=lambda x: x - np.floor(x), range=(0, 1),
              arithmetic=True),
 )
+
+_SQUARE, _TALL, _WIDE = (_TEN, _TEN), ((-5, 5), _HUNDRED), (_HUNDRED, (-5, 5))
+_CUT: dict[str, Any] = {"pole": always, "underflows": (_off_both_axes, _off_real_axis)}
+_ODD: dict[str, Any] = {"parity": "odd", "underflows": (_is_not_zero, _off_real_axis)}
+_EVEN: dict[str, Any] = {"parity": "even", "underflows": (always, _off_both_axes)}
+
+_COMPLEX = (
+    _complex("exp", "exponential", _TALL, lambda mp, z: mp.exp(z),
+             underflows=(always, _off_real_axis)),
+    _complex("sin", "exponential", _WIDE, lambda mp, z: mp.sin(z), **_ODD),
+    _complex("cos", "exponential", _WIDE, lambda mp, z: mp.cos(z), **_EVEN),
+    _complex("tan", "exponential", _WIDE, lambda mp, z: mp.tan(z), **_ODD),
+    _complex("sinh", "exponential", _TALL, lambda mp, z: mp.sinh(z), **_ODD),
+    _complex("cosh", "exponential", _TALL, lambda mp, z: mp.cosh(z), **_EVEN),
+    _complex("tanh", "exponential", _TALL, lambda mp, z: mp.tanh(z), **_ODD),
+    _complex("log", "logarithm", _SQUARE, lambda mp, z: mp.log(z), **_CUT),
+    _complex("log2", "logarithm", _SQUARE, lambda mp, z: mp.log(z) / mp.ln2, **_CUT),
+    _complex("log10", "logarithm", _SQUARE, lambda mp, z: mp.log(z) / mp.ln10, **_CUT),
+    _complex("log1p", "logarithm", _SQUARE, lambda mp, z: mp.log(mp.fadd(1, z, exact=True)),
+             pole=always, underflows=(lambda x, y: (x != -1) & (y != 0), _off_real_axis)),
+    _complex("sqrt", "logarithm", _SQUARE, lambda mp, z: mp.sqrt(z), underflows=_off_real_axis),
+)
+
+SQRT = Function("sqrt", "roots", "Square root", ((0, 100),), lambda mp, x: mp.sqrt(x),
+                domain=_POSITIVE, **_EXACT)
+"""Its ufunc keeps NumPy's real loops, which are exact, and has only the complex ones from us."""
 # fmt: on
 
 FUNCTIONS = {function.name: function for function in _ALL}
+
+UFUNCS = FUNCTIONS | {SQRT.name: SQRT}
+
+COMPLEX = {function.name.removeprefix("c"): function for function in _COMPLEX}
+"""What serves the complex types of the ufunc that has each name."""
+
+MEASURED = FUNCTIONS | {function.name: function for function in _COMPLEX}
+"""Everything that has digests and an accuracy report."""
 
 ALIASES = {alias: function.name for function in _ALL for alias in function.aliases}
 """Other names for the same objects."""
@@ -338,7 +399,7 @@ TWINS = {"rad2deg": "degrees", "deg2rad": "radians"}
 OTHER_NAMES = ALIASES | TWINS
 
 REEXPORTS = (
-    *("sqrt", "reciprocal", "fabs", "copysign", "sign", "floor", "ceil", "trunc", "rint"),
+    *("reciprocal", "fabs", "copysign", "sign", "floor", "ceil", "trunc", "rint"),
     *("fmin", "fmax", "nextafter", "isnan", "isinf", "isfinite"),
 )
 """NumPy's own ufuncs: already exact, and limited by memory."""

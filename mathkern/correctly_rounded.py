@@ -8,7 +8,7 @@ from mathkern.startup import first_use as _first_use
 
 __all__ = sorted(
     name
-    for name in (*_catalogue.FUNCTIONS, *_catalogue.OTHER_NAMES)
+    for name in (*_catalogue.UFUNCS, *_catalogue.OTHER_NAMES)
     if _catalogue.OTHER_NAMES.get(name, name) in _catalogue.CORRECTLY_ROUNDED
 )
 

@@ -100,3 +100,8 @@ def format_of(dtype: DType) -> Format | None:
 def is_real(dtype: DType) -> bool:
     """Whether it is a boolean, an integer or a float that has kernels."""
     return dtype.kind in "biu" or format_of(dtype) is not None
+
+
+def part_format(dtype: DType) -> Format | None:
+    """Of each part of a complex type that has kernels, and None for every other type."""
+    return {"F": FLOAT32, "D": FLOAT64}.get(dtype.char)

@@ -13,7 +13,7 @@ from typing import Any
 
 from mathkern.accuracy import digests
 from mathkern.accuracy.floats import Array
-from mathkern.catalogue import FUNCTIONS
+from mathkern.catalogue import MEASURED
 from mathkern.compiler.host import host
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.standalone import compile_loop
@@ -45,7 +45,7 @@ def differences(name: str, function: str) -> list[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--target", nargs="+", choices=CHOICES, help="default: all that can run")
-    parser.add_argument("--function", nargs="+", choices=FUNCTIONS, default=FUNCTIONS, metavar="F")
+    parser.add_argument("--function", nargs="+", choices=MEASURED, default=MEASURED, metavar="F")
     parser.add_argument("--jobs", type=int, default=get_num_threads(), help="worker processes")
     args = parser.parse_args()
     total = sum(loop.function.name in args.function for loop in digests.loops())

@@ -15,7 +15,7 @@ from typing import Any
 from mathkern.accuracy import digests, report
 from mathkern.accuracy.survey import Row, survey
 from mathkern.accuracy.tally import Tally
-from mathkern.catalogue import FUNCTIONS
+from mathkern.catalogue import MEASURED
 from mathkern.compiler.operands import Loop
 from mathkern.formats import FORMATS
 from mathkern.ufuncs.threads import get_num_threads
@@ -117,14 +117,14 @@ def main() -> int:
     effort.add_argument("--fresh", action="store_true", help="measure unchanged loops too")
     parser.add_argument("--jobs", type=int, default=get_num_threads(), help="worker processes")
     args = parser.parse_args()
-    if unknown := sorted(set(args.functions) - set(FUNCTIONS)):
+    if unknown := sorted(set(args.functions) - set(MEASURED)):
         parser.error(f"no function {', '.join(unknown)}")
     if args.tables:
         write_tables()
         return 0
 
     broken = 0
-    for name in args.functions or FUNCTIONS:
+    for name in args.functions or MEASURED:
         changed = {}
         for loop in (loop for loop in digests.loops() if loop.function.name == name):
             digest = digests.digest(loop, digests.ufunc(loop))

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from importlib.util import find_spec
 
 from mathkern.accuracy.subject import LIBRARIES, offers
-from mathkern.catalogue import FUNCTIONS, OTHER_NAMES, REEXPORTS
+from mathkern.catalogue import MEASURED, OTHER_NAMES, REEXPORTS, SQRT
 from mathkern.formats import FORMATS
 from mathkern.options import type_name, writable
 from mathkern.ufuncs.threads import get_num_threads
@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
 
     try:
         rows = survey.survey(
-            named or list(FUNCTIONS),
+            named or list(MEASURED),
             dtypes,
             libraries,
             exhaustive=args.exhaustive,
@@ -103,9 +103,11 @@ def _words(typed: Iterable[str] | None) -> list[str]:
 
 
 def _function(word: str) -> str:
-    known = {name: name for name in FUNCTIONS} | OTHER_NAMES
+    known = {name: name for name in MEASURED} | OTHER_NAMES
     if word in known:
         return known[word]
+    if word == SQRT.name:
+        raise ValueError("the real sqrt is NumPy's own function, and the complex one is csqrt")
     if word in REEXPORTS:
         raise ValueError(f"{word} is NumPy's own function, and has no kernel to measure")
     if type_name(word) in FORMATS:
@@ -138,10 +140,10 @@ def _check(
         raise ValueError("bfloat16 needs the ml_dtypes package")
     absent = [
         name
-        for name in named or FUNCTIONS
-        if not any(offers(x, FUNCTIONS[name], FORMATS[t]) for x in libraries for t in dtypes)
+        for name in named or MEASURED
+        if not any(offers(x, MEASURED[name], FORMATS[t]) for x in libraries for t in dtypes)
     ]
-    if absent and (named or len(absent) == len(FUNCTIONS)):
+    if absent and (named or len(absent) == len(MEASURED)):
         reasons = {
             "correctly_rounded": "only float32 functions of one argument, and no exact ones",
             "numpy": "no bfloat16, and needs SciPy for SciPy's functions",

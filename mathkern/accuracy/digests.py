@@ -15,7 +15,7 @@ import numpy as np
 from mathkern.accuracy.arguments import Arguments, as_arguments, join, special_inputs
 from mathkern.accuracy.floats import Array, from_bits, locate
 from mathkern.accuracy.subject import Subject, offers
-from mathkern.catalogue import FUNCTIONS, Function, Interval
+from mathkern.catalogue import MEASURED, Function, Interval
 from mathkern.compiler.operands import Loop
 from mathkern.formats import BFLOAT16, FORMATS, Format
 
@@ -32,7 +32,7 @@ def loops() -> list[Loop]:
     formats = [f for f in FORMATS.values() if f != BFLOAT16 or find_spec("ml_dtypes")]
     return [
         Loop.of(function, format, correctly_rounded=library == "correctly_rounded")
-        for function in FUNCTIONS.values()
+        for function in MEASURED.values()
         for format in formats
         for library in ("mathkern", "correctly_rounded")
         if offers(library, function, format)

@@ -96,7 +96,7 @@ def _errors(subject: Subject, result: Array, value: Exact, scale: Array) -> Arra
 def _beyond(subject: Subject, result: Array, value: Exact, scale: Array, errors: Array) -> Array:
     if subject.bound == 0.5:
         return (errors >= 0) & (result != value.nearest)
-    return np.where(scale > 0, errors > SCALED_BOUND, errors >= 1)
+    return np.where(scale > 0, errors > SCALED_BOUND, errors >= subject.bound)
 
 
 def _close_calls(

@@ -11,7 +11,8 @@ import numpy as np
 
 from mathkern.accuracy.families import guide
 from mathkern.accuracy.floats import Array, locate
-from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS, Function
+from mathkern.accuracy.parts import in_parts
+from mathkern.catalogue import CORRECTLY_ROUNDED, MEASURED, Function
 from mathkern.formats import BFLOAT16, FLOAT32, FORMATS, Format
 
 LIBRARIES = ("mathkern", "correctly_rounded", "numpy")
@@ -32,13 +33,13 @@ class Subject:
         cls, name: str, dtype: str, library: str | Callable[..., Any] = "mathkern"
     ) -> "Subject":
         """A function of one of the `LIBRARIES`, or any array callable that stands for it."""
-        function, format = FUNCTIONS[name], FORMATS[dtype]
+        function, format = MEASURED[name], FORMATS[dtype]
         call = library if callable(library) else _find(function, library)
         return cls(function, format, call, library == "correctly_rounded")
 
     @property
     def bound(self) -> float:
-        """0.5 means correctly rounded; an error of 1 breaks the other bound."""
+        """0.5 means correctly rounded; any other bound is broken by an error that reaches it."""
         if self.format.bits == 16:
             return 0.5 if self.function.inputs == "f" else 1.0
         return 0.5 if self.correctly_rounded else self.function.bound
@@ -68,6 +69,8 @@ class Subject:
 
 
 def offers(library: str, function: Function, format: Format) -> bool:
+    if function.is_complex and format.bits == 16:
+        return False
     if library == "correctly_rounded":
         return format == FLOAT32 and function.name in CORRECTLY_ROUNDED
     if library == "numpy":
@@ -77,6 +80,8 @@ def offers(library: str, function: Function, format: Format) -> bool:
 
 
 def _find(function: Function, library: str) -> Any:
+    if function.is_complex:
+        return in_parts(getattr(import_module(library), function.name.removeprefix("c")))
     if library != "numpy":
         module = "mathkern" if library == "mathkern" else f"mathkern.{library}"
         return getattr(import_module(module), function.name)

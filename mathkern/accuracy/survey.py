@@ -17,7 +17,7 @@ from mathkern.accuracy.search import QUICK, is_exhaustive, search
 from mathkern.accuracy.subject import Subject, offers
 from mathkern.accuracy.sweep import BINADES, can_sweep, sweep
 from mathkern.accuracy.tally import Tally
-from mathkern.catalogue import FUNCTIONS
+from mathkern.catalogue import MEASURED
 from mathkern.formats import FORMATS
 
 THOROUGH = 10_000_000
@@ -106,7 +106,7 @@ def survey(
     rows: dict[tuple[str, str], list[Row]] = {}
     jobs = []
     for name, dtype in ((name, dtype) for name in names for dtype in dtypes):
-        function, format = FUNCTIONS[name], FORMATS[dtype]
+        function, format = MEASURED[name], FORMATS[dtype]
         present = tuple(library for library in libraries if offers(library, function, format))
         if not present:
             continue

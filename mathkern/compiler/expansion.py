@@ -21,7 +21,9 @@ def kernel_of(loop: Loop, last: float | None = None) -> Kernel:
     return kernel if last is None else kernel.shortcut(last)
 
 
-def unpack(scope: Scope, loop: Loop, inputs: Sequence[Stored]) -> list[Vector]:
+def unpack(scope: Scope, loop: Loop, inputs: Sequence[Stored]) -> Sequence[Vector]:
+    if loop.parts == 2:
+        return storage.unpack_parts(scope, inputs[0], loop.format)
     return [
         integers.unpack(scope, stored, dtype)
         if letter == "n"
@@ -40,4 +42,6 @@ def expand(
     """The outputs, one vector for each register. `inspect` sees the results before packing."""
     results = as_tuple(kernel_of(loop, last)(*unpack(scope, loop, inputs)))
     inspect(results)
+    if loop.parts == 2:
+        return [storage.pack_parts(*results)]
     return [storage.pack(*pair) for pair in zip(results, loop.outputs, strict=True)]

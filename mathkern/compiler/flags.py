@@ -1,11 +1,11 @@
 """The warnings that results call for. This is the only place that decides them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from operator import and_, or_
 
-from mathkern.catalogue import Function, always
+from mathkern.catalogue import Formula, Function, always
 from mathkern.compiler import vectors
 from mathkern.compiler.abi import Flag
 from mathkern.compiler.words import Variable
@@ -22,9 +22,11 @@ class Symptom:
 
     shows_in: Callable[[Lanes], Mask]
     causes: dict[Flag, Callable[[Arguments], Mask]]
+    among: slice = field(default_factory=lambda: slice(None))
+    """Which of the results."""
 
     def lanes(self, results: Sequence[Lanes]) -> Mask:
-        return reduce(or_, map(self.shows_in, results))
+        return reduce(or_, map(self.shows_in, results[self.among]))
 
 
 def suspect(function: Function, results: Sequence[Lanes]) -> Mask:
@@ -44,13 +46,18 @@ def symptoms(function: Function) -> Iterator[Symptom]:
             Flag.OVERFLOW: lambda arguments: _are_finite(arguments) & ~pole(*arguments),
         }
         yield Symptom(is_infinite, causes)
-    if underflows:
+    if isinstance(underflows, tuple):
+        yield from (_underflow(each, slice(k, k + 1)) for k, each in enumerate(underflows))
+    elif underflows:
+        yield _underflow(underflows, slice(None))
 
-        def is_inexact(arguments: Arguments) -> Mask:
-            finite = _are_finite(arguments)
-            return finite if underflows is always else finite & underflows(*arguments)
 
-        yield Symptom(lambda result: result == 0, {Flag.UNDERFLOW: is_inexact})
+def _underflow(underflows: Formula, among: slice) -> Symptom:
+    def is_inexact(arguments: Arguments) -> Mask:
+        finite = _are_finite(arguments)
+        return finite if underflows is always else finite & underflows(*arguments)
+
+    return Symptom(lambda result: result == 0, {Flag.UNDERFLOW: is_inexact}, among)
 
 
 def _are_numbers(arguments: Arguments) -> Mask:

@@ -64,7 +64,8 @@ class Schedule:
 
     def register(self, operand: int) -> ir.VectorType:
         """How one register's worth of an input is stored."""
-        return ir.VectorType(storage.element_type(self.loop.dtypes[operand]), self.width)
+        element = storage.element_type(self.loop.dtypes[operand])
+        return ir.VectorType(element, self.width * self.loop.parts)
 
     def is_always_scalar(self, operand: int) -> bool:
         return operand >= len(self.inputs) - self.loop.scalars
@@ -120,21 +121,20 @@ def _edge(
     schedule: Schedule, code: Code, start: Word, stop: Word, operands: Word, options: Word
 ) -> Word:
     """One register at a time, of which the last may be partly filled."""
-    sizes, raised = schedule.loop.sizes, code.variable(0)
+    sizes, parts, raised = schedule.loop.sizes, schedule.loop.parts, code.variable(0)
     with code.range(start, stop, schedule.width) as index:
         count = (stop - index).min(schedule.width)
         loaded: list[Stored] = []
         for k in schedule.inputs:
             is_scalar = schedule.is_scalar(k, options)
             address = operands[k] + is_scalar.choose(0, index * sizes[k])
-            loaded.append(
-                [vectors.load_first(address, schedule.register(k), is_scalar.choose(1, count))]
-            )
+            length = is_scalar.choose(1, count)
+            loaded.append([vectors.load_first(address, schedule.register(k), length, parts)])
         scope = Scope(code.builder, code.target, schedule.width)
         results = _evaluate(schedule, scope, lambda: loaded, raised)
         for k, result in zip(schedule.outputs, results, strict=True):
-            (register,) = scope.regroup(result, schedule.width)
-            vectors.store_first(operands[k] + index * sizes[k], register, count)
+            (register,) = scope.regroup(result, schedule.width * parts)
+            vectors.store_first(operands[k] + index * sizes[k], register, count * parts)
     return raised
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mathkern.catalogue import Function
-from mathkern.formats import FLOAT64, DType, Format, format_of
+from mathkern.catalogue import COMPLEX, SQRT, Function
+from mathkern.formats import FLOAT64, DType, Format, format_of, part_format
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,23 @@ class Loop:
         function: Function, dtypes: tuple[DType, ...], correctly_rounded: bool = False
     ) -> "Loop | None":
         """The loop for a row of a ufunc's table, if there is a kernel for its types."""
-        return Loop(function, dtypes, correctly_rounded) if format_of(dtypes[0]) else None
+        if part_format(dtypes[0]) and function.name in COMPLEX and not correctly_rounded:
+            return Loop(COMPLEX[function.name], dtypes)
+        is_ours = format_of(dtypes[0]) and function is not SQRT
+        return Loop(function, dtypes, correctly_rounded) if is_ours else None
+
+    @property
+    def parts(self) -> int:
+        """How many of the function's arguments, or of its results, lie in one element."""
+        return 2 if part_format(self.dtypes[0]) else 1
 
     @property
     def inputs(self) -> tuple[DType, ...]:
-        return self.dtypes[: len(self.function.inputs)]
+        return self.dtypes[: len(self.function.inputs) // self.parts]
 
     @property
     def outputs(self) -> tuple[DType, ...]:
-        return self.dtypes[len(self.function.inputs) :]
+        return self.dtypes[len(self.inputs) :]
 
     @property
     def sizes(self) -> list[int]:
@@ -49,8 +57,9 @@ class Loop:
 
     @property
     def format(self) -> Format:
-        """Of the first float."""
-        return next(filter(None, map(format_of, self.dtypes)), FLOAT64)
+        """Of the first float, or of the parts of a complex number."""
+        formats = (format_of(dtype) or part_format(dtype) for dtype in self.dtypes)
+        return next(filter(None, formats), FLOAT64)
 
     def __str__(self) -> str:
         types = dict.fromkeys(dtype.name for dtype in self.inputs)

@@ -18,15 +18,17 @@ def broadcast(code: Code, element: ir.Value, count: int) -> ir.Value:
     return shuffle(code.builder, vector, vector, [0] * count)
 
 
-def load_first(address: Word, vector: ir.VectorType, count: Word) -> ir.Value:
-    """Load `count` elements, and repeat the first in the other lanes, which so add no warning."""
+def load_first(address: Word, vector: ir.VectorType, count: Word, parts: int = 1) -> ir.Value:
+    """Load `count` numbers, and repeat the first in the other lanes, which so add no warning."""
     code, builder = address.code, address.code.builder
-    padding = broadcast(code, address.load(vector.element), vector.count)
+    first = address.load(ir.VectorType(vector.element, parts))
+    padding = shuffle(builder, first, first, [lane % parts for lane in range(vector.count)])
     loaded = allocate(builder, vector)
     builder.store(padding, loaded)
     # One element is often the last call's result, which a masked access would have to wait for.
     with code.when(count > 1):
-        operands = address.pointer(vector), INT32(1), first_lanes(count, vector.count), padding
+        wanted = first_lanes(count * parts, vector.count)
+        operands = address.pointer(vector), INT32(1), wanted, padding
         builder.store(call(code.builder, _masked("load", vector), vector, *operands), loaded)
     return builder.load(loaded)
 

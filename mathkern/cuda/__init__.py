@@ -54,7 +54,7 @@ def ptx(name: str, dtype: _Any, *, correctly_rounded: bool = False) -> str:
 
 
 def _absence(name: str) -> str:
-    if name in _catalogue.REEXPORTS:
+    if name in (*_catalogue.REEXPORTS, _catalogue.SQRT.name):
         return f"mathkern.{name} is NumPy's own, and has no GPU form: use CuPy's or PyTorch's"
     return f"mathkern.cuda has no function {name!r}"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import Argument, Rules
-from mathkern.formats import DType
+from mathkern.formats import DType, format_of
 
 VECTOR_BYTES = 16
 """The widest access that a thread can make."""
@@ -17,9 +17,9 @@ TABLE_BYTES = 2 << 16
 def resolve(rules: Rules, arguments: Sequence[Argument]) -> tuple[Loop, tuple[DType, ...]]:
     """The loop that the ufunc would run, and the types of its operands. Else a `TypeError`."""
     dtypes = rules.resolve(arguments)
-    if (loop := rules.loop(dtypes)) is None:
+    if not format_of(dtypes[0]):
         raise TypeError(f"{rules} has no GPU kernel for {dtypes[0]}: convert to a real float type")
-    return loop, dtypes
+    return Loop(rules.function, dtypes, rules.correctly_rounded), dtypes
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ an estimate is cut so short that its powers are exact, and one polynomial then c
 
 import math
 
+from mathkern import lanes
 from mathkern.formats import Format
 from mathkern.kernels.declaration import kernel
 from mathkern.lanes import (
@@ -25,7 +26,6 @@ from mathkern.lanes import (
     power_of_two,
     select,
     shorten,
-    sqrt,
 )
 from mathkern.numerics.coefficients import load
 from mathkern.numerics.polynomial import horner
@@ -56,6 +56,12 @@ def _cbrt(x: Lanes) -> Lanes:
     residual = fma(-estimate, estimate * estimate, x)  # exact
     z = residual / fma(residual, -0.5, x)  # |g³| <= |x|, so nothing overflows
     return fma(estimate * z, horner(z, _NUMBERS["cbrt"][format]), estimate)
+
+
+@kernel()
+def sqrt(x: Lanes) -> Lanes:
+    """The processor's own instruction."""
+    return lanes.sqrt(x)
 
 
 @kernel(screened=True)
@@ -108,13 +114,13 @@ def hypot(x: Lanes, y: Lanes) -> Lanes:
         there = select(larger < 1, x.like(factor), 1 / factor)
         back = select(larger < 1, x.like(1 / factor), factor)
         counted = select(smaller * (1 / format.epsilon) < larger, 0.0, smaller)  # or it underflows
-        return sqrt(_sum_of_squares(larger * there, counted * there)) * back
+        return lanes.sqrt(_sum_of_squares(larger * there, counted * there)) * back
 
     def general() -> Lanes:
         limit = select(is_infinite(x) | is_infinite(y), math.inf, larger + smaller)
         return amend(limit, unusual & is_finite(larger) & (smaller > 0), extreme)
 
-    return amend(sqrt(square), unusual, general)
+    return amend(lanes.sqrt(square), unusual, general)
 
 
 def _sum_of_squares(a: Lanes, b: Lanes) -> Lanes:

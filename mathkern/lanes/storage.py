@@ -1,13 +1,14 @@
 """Between operands as they are stored and the lanes that kernels take and return.
 
 A stored operand is a list of LLVM vectors, of any one length, that hold a scope's lanes in order.
+A complex one has two elements for each lane.
 """
 
 from collections.abc import Sequence
 
 from llvmlite import ir
 
-from mathkern.formats import FLOAT32, FORMATS, DType, Format, format_of
+from mathkern.formats import FLOAT32, FORMATS, DType, Format, format_of, part_format
 from mathkern.lanes import halves
 from mathkern.lanes.scope import Scope, splat
 from mathkern.lanes.values import Bits, Lanes, Mask, Vector, float_type
@@ -23,7 +24,7 @@ def working_format(format: Format) -> Format:
 
 def element_type(dtype: DType) -> ir.Type:
     """How an element is stored: as an integer of its size, unless it is a float32 or a float64."""
-    format = format_of(dtype)
+    format = format_of(dtype) or part_format(dtype)
     return float_type(format) if format and format.bits > 16 else ir.IntType(8 * dtype.itemsize)
 
 
@@ -55,6 +56,24 @@ def pack(value: Vector, dtype: DType) -> Sequence[ir.Value]:
     if isinstance(value, Lanes) and dtype.itemsize == 2:
         return halves.encode(value, FORMATS[dtype.name])
     return value.registers
+
+
+def unpack_parts(scope: Scope, vectors: Sequence[ir.Value], format: Format) -> list[Lanes]:
+    """The real and the imaginary parts of complex numbers."""
+    width = scope.width(format.bits)
+    registers = scope.regroup(vectors, width)
+    pairs = list(zip(registers[::2], registers[1::2], strict=True))
+    return [
+        Lanes(scope, format, [scope.shuffle(*pair, range(part, 2 * width, 2)) for pair in pairs])
+        for part in (0, 1)
+    ]
+
+
+def pack_parts(real: Lanes, imaginary: Lanes) -> Sequence[ir.Value]:
+    width = real.type.count
+    order = [lane + part * width for lane in range(width) for part in (0, 1)]
+    pairs = zip(real.registers, imaginary.registers, strict=True)
+    return [real.scope.shuffle(*p, half) for p in pairs for half in (order[:width], order[width:])]
 
 
 def _resize(scope: Scope, integers: ir.Value, bits: int) -> ir.Value:

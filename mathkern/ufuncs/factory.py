@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mathkern.catalogue import FUNCTIONS, TWINS, Function
+from mathkern.catalogue import TWINS, UFUNCS, Function
 from mathkern.compiler import loader, native, sources
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import Rules, announce, numpy_twin, observe
@@ -22,14 +22,14 @@ _made: dict[tuple[str, bool], np.ufunc] = {}
 
 
 def ufunc(name: str, correctly_rounded: bool = False) -> np.ufunc:
-    """The one ufunc for a name in `FUNCTIONS` or `TWINS`.
+    """The one ufunc for a name in `UFUNCS` or `TWINS`.
 
     The correctly rounded form is float32 only, and pickles as `mathkern.correctly_rounded.<name>`.
     """
 
     def make_once() -> np.ufunc:
         if (name, correctly_rounded) not in _made:
-            function = FUNCTIONS[TWINS.get(name, name)]
+            function = UFUNCS[TWINS.get(name, name)]
             made = (_make_rounded if correctly_rounded else _make)(name, function)
             announce(Rules(made, function, correctly_rounded))
             _made[name, correctly_rounded] = made

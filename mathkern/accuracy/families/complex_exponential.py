@@ -1,0 +1,55 @@
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from mathkern.accuracy.families.trigonometric import multiples_of_half_pi, nearest_to_half_pi
+from mathkern.accuracy.floats import Array
+from mathkern.accuracy.guide import COUNTING, Draw, Guide
+from mathkern.accuracy.parts import in_parts
+from mathkern.formats import Format
+
+
+def _guide(function: Any, parity: str | None) -> Guide:
+    """Where Annex G leaves the sign of a zero or an infinity open, the symmetries settle it."""
+
+    def formula(x: Array, y: Array) -> tuple[Array, Array]:
+        real, imaginary = in_parts(function)(np.fabs(x) if parity else x, np.fabs(y))
+        if function is np.cos:  # its imaginary part is negative just inside the first quadrant
+            imaginary = np.where(np.isfinite(x) & ~np.isnan(y), imaginary, -np.fabs(imaginary))
+        left, below = np.signbit(x), np.signbit(y)
+        real = np.where(left & (parity == "odd"), -real, real)
+        return real, np.where(below ^ (left & (parity == "even")), -imaginary, imaginary)
+
+    return Guide(formula, _edges, related=_growth_and_angle)
+
+
+def _edges(format: Format) -> Iterator[Array]:
+    yield multiples_of_half_pi()[:1000]
+    yield nearest_to_half_pi(format)
+    yield COUNTING[:64] * (np.pi / 4)
+    yield COUNTING * np.log(2)
+
+
+def _growth_and_angle(draw: Draw) -> list[Array]:
+    """One part takes the result to any size, or nearly to none, and the other turns it."""
+    random, count = draw.random, len(draw.coin)
+    growth = np.where(
+        random.random(count) < 0.5,
+        draw.exponent * np.log(2) * random.choice([0.5, 1, 1, 2], count) + draw.spread(-3, 3),
+        draw.spread(-draw.format.precision, 3),
+    )
+    angle = np.where(random.random(count) < 0.5, draw.arguments[0], draw.spread(-2, 3))
+    swapped = random.random(count) < 0.5
+    return [np.where(swapped, angle, growth), np.where(swapped, growth, angle)]
+
+
+GUIDES = {
+    "cexp": _guide(np.exp, None),
+    "csin": _guide(np.sin, "odd"),
+    "ccos": _guide(np.cos, "even"),
+    "ctan": _guide(np.tan, "odd"),
+    "csinh": _guide(np.sinh, "odd"),
+    "ccosh": _guide(np.cosh, "even"),
+    "ctanh": _guide(np.tanh, "odd"),
+}
