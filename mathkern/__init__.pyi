@@ -26,7 +26,6 @@ from numpy import nextafter as nextafter
 from numpy import reciprocal as reciprocal
 from numpy import rint as rint
 from numpy import sign as sign
-from numpy import sqrt as sqrt
 from numpy import trunc as trunc
 
 exp: OneResult
@@ -159,6 +158,8 @@ mix: OneResult
 is named."""
 frac: OneResult
 """x - floor(x), always below 1. The error is below 1 ULP."""
+sqrt: OneResult
+"""Square root. The result is exact, or correctly rounded at each step that is named."""
 ln: OneResult
 """Natural logarithm. The error is below 1 ULP."""
 asin: OneResult

@@ -9,7 +9,15 @@ from pathlib import Path
 
 import mathkern
 from mathkern import catalogue, correctly_rounded
-from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS, REEXPORTS, TWINS, Function
+from mathkern.catalogue import (
+    COMPLEX,
+    CORRECTLY_ROUNDED,
+    FUNCTIONS,
+    REEXPORTS,
+    TWINS,
+    UFUNCS,
+    Function,
+)
 from mathkern.compiler.sources import method
 from mathkern.ufuncs.factory import docstring
 
@@ -30,6 +38,8 @@ Every function is a NumPy ufunc for float16, bfloat16, float32 and float64.
 - Special values follow C's Annex F, and odd and even functions are exactly so.
 - † marks a function that has a [correctly rounded](correctly-rounded.md) float32 form.
 - {" and ".join(f"`{twin}` shares the loops of `{name}`" for twin, name in TWINS.items())}.
+- These also take [complex numbers](complex.md), and `sqrt` is NumPy's for real ones:
+  {", ".join(f"`{name}`" for name in COMPLEX)}.
 - These are NumPy's own ufuncs, which are already exact:
   {", ".join(f"`{name}`" for name in REEXPORTS)}.
 """
@@ -111,7 +121,7 @@ def _stub(imports: Iterable[str], names: Iterable[str], rounded: bool) -> str:
     """Editors show the string after a name as its documentation."""
     lines = ["# Written by scripts/generate_reference.py.", *sorted(imports), ""]
     for name in names:
-        function = FUNCTIONS[catalogue.OTHER_NAMES.get(name, name)]
+        function = UFUNCS[catalogue.OTHER_NAMES.get(name, name)]
         text = " ".join(docstring(function, rounded).split("\n\n")[:2])
         lines += [f"{name}: {'OneResult' if len(function.outputs) == 1 else 'TwoResults'}"]
         lines += textwrap.wrap(f'"""{text}"""', 100)
@@ -126,7 +136,7 @@ def files() -> dict[str, str]:
         **dict.fromkeys(REEXPORTS, "numpy"),
     }
     imports = [kinds, *(f"from {home} import {name} as {name}" for name, home in homes.items())]
-    package = _stub(imports, (*FUNCTIONS, *catalogue.OTHER_NAMES), False)
+    package = _stub(imports, (*UFUNCS, *catalogue.OTHER_NAMES), False)
     rounded = vars(correctly_rounded)["__all__"]
     return {
         "docs/functions.md": page(),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from llvmlite import ir
 
-from mathkern.catalogue import FUNCTIONS
+from mathkern.catalogue import MEASURED
 from mathkern.compiler.expansion import expand, kernel_of
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import BORROWED, RULES
@@ -72,7 +72,7 @@ def _loop_named(text: str) -> Loop:
     if text in BORROWED:
         return BORROWED[text]
     name, *types = text.removesuffix("-rounded").split("-")
-    known = FUNCTIONS | {rules.function.name: rules.function for rules in RULES.values()}
+    known = MEASURED | {rules.function.name: rules.function for rules in RULES.values()}
     if name not in known:
         raise LookupError(f"compiled code calls {name}, which mathkern does not know")
     dtypes = known[name].dtypes(*map(np.dtype, types))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
+from numba.core import cgutils
 from numba.core.errors import TypingError
 from numba.np.numpy_support import as_dtype
 
@@ -129,15 +130,9 @@ def _lower(
             twin = numpy_twin(rules.ufunc.__name__)
             results = [context.get_function(twin, outputs[0](*inputs))(builder, arguments)]
         else:
-            from mathkern.jit.forms import declare
-
-            returned = builder.call(declare(builder.module, choice.loop), arguments)
-            results = [
-                context.data_model_manager[output].from_data(
-                    builder, builder.extract_value(returned, k)
-                )
-                for k, output in enumerate(outputs)
-            ]
+            stored = _call_form(builder, choice.loop, arguments)
+            models = (context.data_model_manager[output] for output in outputs)
+            results = [m.from_data(builder, value) for m, value in zip(models, stored, strict=True)]
         wanted = [outer.return_type] if len(outputs) == 1 else outer.return_type
         results = list(map(partial(context.cast, builder), results, outputs, wanted))
         return results[0] if len(results) == 1 else context.make_tuple(builder, wanted, results)
@@ -145,6 +140,16 @@ def _lower(
     if len(values) > rules.ufunc.nin:
         _check_output_shapes(rules, context, builder, signature.args, values)
     return internals.broadcast(context, builder, signature, values, rules.ufunc, element)
+
+
+def _call_form(builder: ir.IRBuilder, loop: Loop, arguments: Sequence[ir.Value]) -> list[ir.Value]:
+    from mathkern.jit.forms import declare
+
+    if loop.parts == 2:  # Numba's complex number is a structure of two floats, as two results are
+        in_parts = declare(builder.module, Loop.of(loop.function, loop.format))
+        return [builder.call(in_parts, cgutils.unpack_tuple(builder, arguments[0]))]
+    returned = builder.call(declare(builder.module, loop), arguments)
+    return [builder.extract_value(returned, k) for k in range(len(loop.outputs))]
 
 
 def _check_output_shapes(

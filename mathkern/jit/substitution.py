@@ -71,8 +71,9 @@ def _mark_rows(function: Function | None, rows: dict[str, Any]) -> dict[str, Any
         return rows
     marked = dict(rows)
     for format in _FORMATS.values():
-        if (row := function.signature.replace("f", format.dtype.char)) in rows:
-            marked[row] = partial(_lower_marked, Loop.of(function, format), rows[row])
+        row = function.signature.replace("f", format.dtype.char)
+        if row in rows and (loop := Loop.serving(function, function.dtypes(format.dtype))):
+            marked[row] = partial(_lower_marked, loop, rows[row])
     return marked
 
 

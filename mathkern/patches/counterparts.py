@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mathkern.catalogue import FUNCTIONS, TWINS, Function
+from mathkern.catalogue import FUNCTIONS, TWINS, UFUNCS, Function
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import numpy_twin
 
@@ -22,8 +22,8 @@ _SCIPY_VALUES = {"lgamma": {-inf: -inf}, "erfinv": {0.0: 0.0}}
 
 @cache
 def in_numpy() -> dict[np.ufunc, Function]:
-    names = {name: name for name in FUNCTIONS} | TWINS | {"float_power": "power"}
-    return {twin: FUNCTIONS[ours] for name, ours in names.items() if (twin := numpy_twin(name))}
+    names = {name: name for name in UFUNCS} | TWINS | {"float_power": "power"}
+    return {twin: UFUNCS[ours] for name, ours in names.items() if (twin := numpy_twin(name))}
 
 
 @cache

@@ -11,7 +11,7 @@ from numba.core.registry import cpu_target
 
 import mathkern as mk
 from mathkern import correctly_rounded, exp2
-from mathkern.catalogue import ALIASES, FUNCTIONS, REEXPORTS, TWINS
+from mathkern.catalogue import ALIASES, REEXPORTS, TWINS, UFUNCS
 
 f4, f8, i4, i8 = types.float32, types.float64, types.int32, types.int64
 
@@ -22,7 +22,7 @@ def result_type(function, *arguments, **keywords):
     return context.resolve_function_type(function, arguments, keywords).return_type
 
 
-@pytest.mark.parametrize("name", [*FUNCTIONS, *ALIASES, *TWINS, *REEXPORTS])
+@pytest.mark.parametrize("name", [*UFUNCS, *ALIASES, *TWINS, *REEXPORTS])
 def test_every_name_has_the_ufuncs_types(name):
     ufunc = getattr(mk, name)
     for dtype in ("float32", "float64", *(() if name in REEXPORTS else ("int16", "int64"))):

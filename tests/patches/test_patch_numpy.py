@@ -64,11 +64,12 @@ def test_every_way_of_calling_reaches_our_loops():
 
 @pytest.mark.slow
 def test_numpy_s_own_tests_pass(python, tmp_path):
-    """All of both files, with none left out. They compile nearly every loop that NumPy has."""
+    """All of the three files, with none left out. They compile nearly every loop that NumPy has."""
     script = f"""
         import os, pytest
         os.chdir({str(tmp_path)!r})
-        modules = [f"numpy._core.tests.test_umath{{part}}" for part in ("", "_accuracy")]
+        parts = "", "_accuracy", "_complex"
+        modules = [f"numpy._core.tests.test_umath{{part}}" for part in parts]
         options = ["-q", "--tb=short", "--disable-warnings", "-p", "no:cacheprovider"]
         with mk.patch_numpy():
             print(int(pytest.main([*options, "--pyargs", *modules])))
