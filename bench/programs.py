@@ -25,8 +25,8 @@ from bench.timing import Call, alternate
 SIZES = 10_000, 100_000, 1_000_000
 
 
-def black_scholes(spot: Any, strike: Any, years: Any, volatility: Any, rate: float = 0.03) -> Any:
-    spread = volatility * np.sqrt(years)
+def black_scholes(spot: Any, strike: Any, years: Any, volatility: Any) -> Any:
+    rate, spread = 0.03, volatility * np.sqrt(years)
     d1 = (np.log(spot / strike) + (rate + 0.5 * volatility**2) * years) / spread
     return spot * special.ndtr(d1) - strike * np.exp(-rate * years) * special.ndtr(d1 - spread)
 
