@@ -94,10 +94,18 @@ erf: OneResult
 """Error function. The error is below 1 ULP."""
 erfc: OneResult
 """1 - erf(x). The error is below 1 ULP."""
-erfinv: OneResult
-"""Inverse of erf. The error is below 1 ULP."""
+erfcx: OneResult
+"""exp(x²) * erfc(x). The error is below 1 ULP."""
 ndtr: OneResult
 """Cumulative distribution of the standard normal. The error is below 1 ULP."""
+log_ndtr: OneResult
+"""log(ndtr(x)). The error is below 1 ULP."""
+erfinv: OneResult
+"""Inverse of erf. The error is below 1 ULP."""
+erfcinv: OneResult
+"""Inverse of erfc. The error is below 1 ULP."""
+ndtri: OneResult
+"""Inverse of ndtr: the standard normal's quantile. The error is below 1 ULP."""
 gamma: OneResult
 """Gamma function. The error is below 1 ULP."""
 lgamma: OneResult

@@ -63,6 +63,11 @@ class Function:
     """Whether IEEE's operations define it, so that there is nothing to approximate."""
     grows_slowly: bool = False
     """Whether the result for every finite argument is far from overflow and underflow."""
+    ties_away: bool = False
+    """Whether a wider result that is a midpoint of a narrow format is rounded away from zero.
+
+    That suits log_ndtr, whose -x**2/2 often is one, and hides the other terms.
+    """
     cheap: bool = False
     """Whether a GPU computes a 16-bit result sooner than it reads one from a table."""
     units: tuple[str, ...] = ()
@@ -140,6 +145,24 @@ def _complex(
 def _moderate(x: Any) -> Any:
     """The error functions' tails are far below every float from here on, where mpmath overflows."""
     return max(min(x, 2**20), -(2**20))
+
+
+def _erfcx(mp: Any, x: Any) -> Any:
+    if x > _moderate(x):
+        return mp.hyperu(0.5, 0.5, x * x) / mp.sqrt(mp.pi)
+    return mp.exp(_moderate(x) ** 2) * mp.erfc(_moderate(x))
+
+
+def _log_ndtr(mp: Any, x: Any) -> Any:
+    if x < 0:
+        return mp.log(_erfcx(mp, -x / mp.sqrt(2)) / 2) - x * x / 2
+    return mp.log1p(-mp.ncdf(-_moderate(x)))
+
+
+def _erfcinv(mp: Any, x: Any) -> Any:
+    if x > 2**-10:  # the difference is exact
+        return mp.erfinv(1 - x)
+    return mp.findroot(lambda y: mp.log(mp.erfc(y) / x), mp.sqrt(-mp.log(x)))
 
 
 def _expit(mp: Any, x: Any) -> Any:
@@ -268,12 +291,25 @@ _ALL = (
     Function("erfc", "error", "1 - erf(x)", ((-4, 8),),
              lambda mp, x: mp.erfc(_moderate(x)), c_name="erfc", usual="scipy.special.erfc",
              range=(0, 2), underflows=always),
-    Function("erfinv", "error", "Inverse of erf", (_UNIT,),
-             lambda mp, x: mp.erfinv(x), usual="scipy.special.erfinv", domain=_UNIT,
-             parity="odd", pole=always),
+    Function("erfcx", "error", "exp(x²) * erfc(x)", ((-4, 8),),
+             _erfcx, usual="scipy.special.erfcx", range=_POSITIVE),
     Function("ndtr", "error", "Cumulative distribution of the standard normal", ((-8, 6),),
              lambda mp, x: mp.ncdf(_moderate(x)), usual="scipy.special.ndtr", range=(0, 1),
              underflows=always),
+    Function("log_ndtr", "error", "log(ndtr(x))", ((-8, 6),),
+             _log_ndtr, usual="scipy.special.log_ndtr", range=(-inf, 0), underflows=always,
+             ties_away=True),
+
+    Function("erfinv", "inverse_error", "Inverse of erf", (_UNIT,),
+             lambda mp, x: mp.erfinv(x), usual="scipy.special.erfinv", domain=_UNIT,
+             parity="odd", pole=always),
+    Function("erfcinv", "inverse_error", "Inverse of erfc", ((0, 2),),
+             _erfcinv, usual="scipy.special.erfcinv", domain=(0, 2), pole=always,
+             grows_slowly=True),
+    Function("ndtri", "inverse_error", "Inverse of ndtr: the standard normal's quantile", ((0, 1),),
+             lambda mp, x: -mp.sqrt(2) * _erfcinv(mp, 2 * x), usual="scipy.special.ndtri",
+             domain=(0, 1), pole=always, grows_slowly=True),
+
     Function("gamma", "gamma", "Gamma function", ((0.01, 30),),
              lambda mp, x: mp.gamma(x), aliases=("tgamma",), c_name="tgamma",
              usual="scipy.special.gamma", pole=_is_zero, underflows=always),

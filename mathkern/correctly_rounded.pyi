@@ -50,6 +50,10 @@ erf: OneResult
 """Error function. The result is the nearest float32, for every input. float64 is refused."""
 erfc: OneResult
 """1 - erf(x). The result is the nearest float32, for every input. float64 is refused."""
+erfcinv: OneResult
+"""Inverse of erfc. The result is the nearest float32, for every input. float64 is refused."""
+erfcx: OneResult
+"""exp(x²) * erfc(x). The result is the nearest float32, for every input. float64 is refused."""
 erfinv: OneResult
 """Inverse of erf. The result is the nearest float32, for every input. float64 is refused."""
 exp: OneResult
@@ -77,10 +81,15 @@ log1p: OneResult
 """log(1 + x). The result is the nearest float32, for every input. float64 is refused."""
 log2: OneResult
 """Base-2 logarithm. The result is the nearest float32, for every input. float64 is refused."""
+log_ndtr: OneResult
+"""log(ndtr(x)). The result is the nearest float32, for every input. float64 is refused."""
 logit: OneResult
 """log(x/(1 - x)). The result is the nearest float32, for every input. float64 is refused."""
 ndtr: OneResult
 """Cumulative distribution of the standard normal. The result is the nearest float32, for every
+input. float64 is refused."""
+ndtri: OneResult
+"""Inverse of ndtr: the standard normal's quantile. The result is the nearest float32, for every
 input. float64 is refused."""
 rad2deg: OneResult
 """Radians to degrees. The result is the nearest float32, for every input. float64 is refused."""

@@ -112,12 +112,13 @@ def log_pair(x: Lanes | HiLo) -> HiLo:
     return plus_exponent(k, *half_log1p(m - 1, f_lo))
 
 
-def log_complement(x: Lanes) -> HiLo:
-    """log(1 - x**2) for |x| < 1, within epsilon/3. Its high part is a short multiple of log(2)."""
-    rounded = fma(-x, x, 1.0)
+def log_complement(x: Lanes, whole: Lanes | float = 1.0) -> HiLo:
+    """log(whole - x**2), within epsilon/3. Its high part is a short multiple of log(2)."""
+    rounded = fma(-x, x, whole)
     k, m = split(rounded, SQRT_HALF)
     boost = power_between(rounded, m)
-    s, tail = half_log1p(fma(x * boost, -x, boost - 1))  # m - 1, had nothing been rounded before
+    f = fma(x * boost, -x, fma(boost, whole, -1.0))  # m - 1, had nothing been rounded before
+    s, tail = half_log1p(f)
     ln2_hi, ln2_lo = DATA["short_ln2"][x.format]
     return HiLo(k * ln2_hi, fma(s, 2.0, fma(k, ln2_lo, tail)), normalized=False)
 

@@ -2,17 +2,20 @@
 
 `scripts/recipes/_pieces.py` makes the tables. The first column of one is its layout, the second
 holds the centres of the pieces, and the others the coefficients, the constant as a hi/lo pair.
+A table for both signs of an argument has 16 more rows, for the negative one.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mathkern.formats import Format
-from mathkern.lanes import Lanes, Mask, fma
+from mathkern.lanes import Lanes, Mask, fma, select
 from mathkern.lanes.tables import lookup_row
 from mathkern.numerics.coefficients import Entry
 from mathkern.numerics.hilo import HiLo, as_pair, ordered_fma
+
+PIECES = 16
 
 
 def reach(table: Entry, format: Format) -> float:
@@ -34,7 +37,7 @@ class Expansion:
         return fma(self.t, self.slope, self.value.lo)
 
     def rounded(self) -> Lanes:
-        """The sum, where two roundings do no harm."""
+        """The sum, where the value has no low part or that does not matter."""
         return fma(self.t, self.slope, self.value.hi)
 
     def total(self) -> HiLo:
@@ -63,14 +66,18 @@ class Pieces:
     def below(self, number: float) -> Mask:
         return self.shifted < self.shifted.format.shifter + number
 
+    def mirrored(self, is_negative: Mask) -> Pieces:
+        """The pieces of a table for both signs, given those of the argument's size."""
+        return replace(self, shifted=select(is_negative, self.shifted + PIECES, self.shifted))
+
     def expand(self, x: Lanes | HiLo) -> Expansion:
         """The polynomials at x. The centres are such that subtracting one is exact."""
         x = as_pair(x)
-        _, centres, *coefficients = self.table.columns(x.hi.format)
-        row = lookup_row([centres, *reversed(coefficients)], self.shifted.bits)
+        _, centres, hi, lo, *coefficients = self.table.columns(x.hi.format)
+        low_parts = [lo] if any(lo) else []
+        row = lookup_row([centres, *reversed(coefficients), hi, *low_parts], self.shifted.bits)
         t = (x.hi - next(row)) + x.lo
         slope = next(row)
-        for _ in coefficients[3:]:
+        for _ in coefficients[1:]:
             slope = fma(slope, t, next(row))
-        lo, hi = row
-        return Expansion(HiLo(hi, lo if t.format.compensated else t.nothing()), t, slope)
+        return Expansion(HiLo(next(row), next(row, t.nothing())), t, slope)

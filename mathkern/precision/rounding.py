@@ -52,16 +52,15 @@ def _correctly_rounded(kernel: Kernel, function: Function, format: Format, x: La
 
     def in_any(test: Callable[[Lanes, Format], Mask]) -> Mask:
         doubtful = reduce(or_, (test(result, format) for result in first))
-        return doubtful | (x < 0) if function.scale else doubtful  # where lgamma cancels
+        return doubtful | (x < 0) if function.scale else doubtful  # where digamma cancels
 
     def in_float64(x: Lanes) -> Results:
-        closer = tuple(map(narrow, evaluate_in(FLOAT64, kernel, x)))
-        return _with_exceptions(function, format, x, closer)
+        return _settled(function, format, x, evaluate_in(FLOAT64, kernel, x))
 
     def settle() -> Results:
         if format is FLOAT32:
             return out_of_line(f"settle.{function.name}", in_float64, x, outputs=len(first))
-        return _with_exceptions(function, format, x, usual)
+        return _settled(function, format, x, first)
 
     results = redo(usual, in_any(_has_few_bits), lambda: amend(usual, in_any(_is_midpoint), settle))
     if format.bits == 16:
@@ -89,6 +88,12 @@ def _is_midpoint(y: Lanes, format: Format) -> Mask:
 def _half_unit_and_error(y: Lanes, format: Format) -> tuple[int, int]:
     """In ULP of y. A result below 1 ULP that is not on a midpoint is on the right side of it."""
     return 1 << (y.format.precision - format.precision - 1), WIDE_ERROR if y.format is WIDE else 0
+
+
+def _settled(function: Function, format: Format, x: Lanes, wider: Results) -> Results:
+    if function.ties_away:
+        wider = tuple(select(_is_midpoint(y, format), (y.bits + 1).as_float(), y) for y in wider)
+    return _with_exceptions(function, format, x, tuple(map(narrow, wider)))
 
 
 def _with_exceptions(function: Function, format: Format, x: Lanes, results: Results) -> Results:

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from mpmath import mp
 
 from mathkern.formats import Format
+from mathkern.numerics.piecewise import PIECES
 from mathkern.remez.arithmetic import Real
 from mathkern.remez.problem import Function
 from recipes import Numbers, piecewise, polynomial, rounded
 
-PIECES = 16
 Interval = tuple[Real, Real]
+Fit = Callable[[int, Interval], Numbers]
 
 
 @dataclass(frozen=True)
@@ -43,13 +44,21 @@ class Layout:
         low, high = sorted(self.argument(mp.mpf(max(0, number + side))) for side in (-0.5, 0.5))
         return max(low, mp.mpf(self.start)), min(high, mp.mpf(self.end))
 
-    def table(self, fit: Callable[[int, Interval], Numbers]) -> Numbers:
-        """`fit(number, interval)` for each piece. Row n % 16 holds piece n."""
+    def table(self, *fits: Fit) -> Numbers:
+        """`fit(number, interval)` for each piece. Row n % 16 holds piece n.
+
+        With a second fit, for negative arguments, rows n % 32 and (n + 16) % 32 hold the two.
+        """
         first, last = sorted(int(mp.nint(self.number(x))) for x in (self.start, self.end))
         if last - first >= PIECES:
             raise ValueError(f"{self} has more than {PIECES} pieces")
-        rows = {n % PIECES: fit(n, self.interval(n)) for n in range(first, last + 1)}
-        table = piecewise(rows.get(row, Numbers()) for row in range(PIECES))
+        length = PIECES * len(fits)
+        rows = {
+            (n + PIECES * side) % length: fit(n, self.interval(n))
+            for side, fit in enumerate(fits)
+            for n in range(first, last + 1)
+        }
+        table = piecewise(rows.get(row, Numbers()) for row in range(length))
         return replace(
             table, columns=[(self.density, self.offset, self.taper, self.end), *table.columns]
         )
@@ -62,28 +71,50 @@ def piece(
     format: Format,
     *,
     scale: Function = lambda x: 1,
-    grain: float = 0,
+    centre: Real | None = None,
+    short_value: bool = False,
 ) -> Numbers:
     """A centre, the value there as a hi/lo pair, and the coefficients of the powers from 1 up.
 
-    The error is relative to `scale(x)`. The high part of the value is a multiple of `grain`.
+    The error is relative to `scale(x)`. A `short_value` has a high part on the grid of `_grain`,
+    and a centre other than 0 is moved until the low part can be dropped.
     """
     low, high = interval
     # x - centre is exact down to half the centre. Stay clear of that: the edges are a little vague.
-    centre = rounded(min((low + high) / 2, 1.98 * low), format, bits=12)
-    value = f(mp.mpf(centre))
+    at = rounded(centre or min((low + high) / 2, 1.98 * low), format, bits=12)
+    grain = _grain(format) if short_value and format.compensated else 0
+    if is_moved := bool(grain and at):
+        at = _with_short_value(f, at, format, tolerance=scale(mp.mpf(at)) * format.epsilon / 128)
+    value = f(mp.mpf(at))
     hi = rounded(mp.nint(value / grain) * grain if grain else value, format)
-    lo = rounded(value - hi, format) if format.compensated else 0.0
+    lo = rounded(value - hi, format) if format.compensated and not is_moved else 0.0
     fit = polynomial(
-        lambda t: f(centre + t),
-        (low - centre, high - centre),
+        lambda t: f(at + t),
+        (low - at, high - at),
         range(1, degree + 1),
         format,
         fixed={0: value},
-        weight=lambda t: 1 / scale(centre + t),
+        weight=lambda t: 1 / scale(at + t),
     )
     facts = {
         "interval": [float(mp.nstr(end, 6)) for end in interval],
         "powers": [*range(degree + 1)],
     }
-    return Numbers([centre, hi, lo, *fit.values], facts=facts, error=fit.error)
+    dropped = float(abs(value - hi) / scale(mp.mpf(at))) if is_moved else 0.0
+    return Numbers([at, hi, lo, *fit.values], facts=facts, error=(fit.error or 0.0) + dropped)
+
+
+def _grain(format: Format) -> float:
+    """The last place of the largest argument of exp, which is below 2**10, or 2**7 in float32."""
+    return (format.max_exponent + 1) * format.epsilon / 2
+
+
+def _with_short_value(f: Function, x: float, format: Format, tolerance: Real) -> float:
+    """The first float from x down where f is this near a multiple of the grain: Gal's method."""
+    grain, value, slope = _grain(format), f(mp.mpf(x)), mp.diff(f, x, h=2**-32)
+    while abs(value - (nearest := mp.nint(value / grain) * grain)) > tolerance:
+        last_x, last_value = x, value
+        x = rounded(x + (nearest - mp.sign(slope) * grain - value) / slope, format)
+        value = f(mp.mpf(x))
+        slope = (value - last_value) / (x - last_x)
+    return x

@@ -1,14 +1,14 @@
-"""The error function and its relatives. Every error is relative to the kernel's result."""
+"""The error function and the normal distribution. Errors are relative to the kernel's result."""
 
-from functools import cache
-from statistics import NormalDist
+from functools import cache, partial
 
 from mpmath import mp
 
 from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
 from mathkern.remez.arithmetic import Real
-from recipes import Numbers, constant, recipe, rounded, table
-from recipes._pieces import Interval, Layout, piece
+from mathkern.remez.problem import Function
+from recipes import Numbers, constant, polynomial, recipe, rounded, table
+from recipes._pieces import Fit, Interval, Layout, piece
 
 
 def _erf_layout(format: Format) -> Layout:
@@ -40,78 +40,92 @@ def erf(format: Format) -> Numbers:
     return _erf_layout(format).table(fit)
 
 
-def _log_tail(layout: Layout, format: Format, decay: float) -> Numbers:
-    """log(erfc(x*sqrt(decay))) + decay*x**2."""
-    degree = {FLOAT32: 5, FLOAT64: 11, WIDE: 7}[format]
-
-    def f(x: Real) -> Real:
-        return mp.log(mp.erfc(x * mp.sqrt(decay))) + decay * x**2
-
-    def fit(_: int, interval: Interval) -> Numbers:
-        # The kernel's whole exponent is below 2**10, or 2**7 in float32: this is its last place.
-        grain = (format.max_exponent + 1) * format.epsilon / 2 if format.compensated else 0
-        return piece(f, interval, degree, format, grain=grain)
-
-    return layout.table(fit)
+def _log_tail(x: Real, decay: float) -> Real:
+    return mp.log(mp.erfc(x * mp.sqrt(decay))) + decay * x**2
 
 
-def _near(offset: float, end: float) -> Layout:
-    """The first piece is half as wide as its neighbour, for its centre is 0."""
-    return Layout(28 * offset, offset, 0, end)
+def _exponent(g: Function, format: Format, extra_terms: int = 0) -> Fit:
+    """For the g in exp(g(x) - decay*x**2)."""
+    degree = {FLOAT32: 5, FLOAT64: 11, WIDE: 7}[format] + extra_terms
+    return lambda _, interval: piece(g, interval, degree, format, short_value=True)
 
 
-# The near tables end while float32 results are still normal, and the far ones where results
-# round to zero.
+def _near(offset: float, end: float, first: int = 26) -> Layout:
+    """Piece `first` is half as wide as its neighbour, for its centre is 0."""
+    return Layout(first * offset, offset, 0, end)
+
+
+# The near tables end where float32 results round to zero, and the far ones where float64's do.
+_ERFC_END, _NDTR_END = 10.125, 14.25
+
+
 @recipe(FLOAT32, FLOAT64, WIDE)
 def erfc_near(format: Format) -> Numbers:
     """log(erfc(x)) + x**2."""
-    return _log_tail(_near(7.5, 9), format, 1)
+    return _near(7, _ERFC_END).table(_exponent(partial(_log_tail, decay=1), format))
 
 
-@recipe(FLOAT32, FLOAT64, WIDE)
+@recipe(FLOAT64)
 def erfc_far(format: Format) -> Numbers:
     """log(erfc(x)) + x**2."""
-    return _log_tail(Layout(0.75, 0, 9, 27.25 if format is FLOAT64 else 10.125), format, 1)
+    return Layout(0.875, 0, _ERFC_END, 27.25).table(_exponent(partial(_log_tail, decay=1), format))
 
 
 @recipe(FLOAT32, FLOAT64, WIDE)
 def ndtr_near(format: Format) -> Numbers:
     """log(2*ndtr(-x)) + x**2/2."""
-    return _log_tail(_near(10.5, 12.75), format, 0.5)
+    return _near(9.75, _NDTR_END).table(_exponent(partial(_log_tail, decay=0.5), format))
+
+
+@recipe(FLOAT64)
+def ndtr_far(format: Format) -> Numbers:
+    """log(2*ndtr(-x)) + x**2/2."""
+    layout = Layout(0.625, 0, _NDTR_END, 38.5)
+    return layout.table(_exponent(partial(_log_tail, decay=0.5), format))
 
 
 @recipe(FLOAT32, FLOAT64, WIDE)
-def ndtr_far(format: Format) -> Numbers:
-    """log(2*ndtr(-x)) + x**2/2."""
-    return _log_tail(Layout(0.5, 0, 12.75, 38.5 if format is FLOAT64 else 14.25), format, 0.5)
+def log_ndtr(format: Format) -> Numbers:
+    """log(-2*log(ndtr(x))) + x**2/2, and for negative arguments log(ndtr(-x)) + x**2/2."""
+    extra_terms = int(format is not FLOAT32)  # ndtr has complex zeros at 1.9 ± 2.8i
+    return _near(7.125, _NDTR_END, first=23).table(
+        _exponent(lambda x: mp.log(-2 * mp.log1p(-mp.ncdf(-x))) + x**2 / 2, format, extra_terms),
+        _exponent(lambda x: _log_tail(x, 0.5) - mp.ln2, format, extra_terms),
+    )
 
 
-@recipe(FLOAT32, FLOAT64)
-def erfinv_slope(format: Format) -> Numbers:
-    """sqrt(pi)/2, the slope at 0."""
-    return constant(_erfinv_ratio(0), format, parts=2)
+_ERFCX_END = 9
+"""The series takes over here. log_ndtr needs it from 12.75/sqrt(2)."""
 
 
 @cache
-def _erfinv_ratio(w: Real) -> Real:
-    """erfinv(x)/x, where 1 - x**2 = exp(-w)."""
-    if w == 0:
-        return mp.sqrt(mp.pi) / 2
-    x = mp.sqrt(-mp.expm1(-w))
-    y = -NormalDist().inv_cdf(float((1 - x) / 2)) / mp.sqrt(2)
-    for _ in range(2):  # Halley's method triples the digits
-        step = (mp.erf(y) - x) * mp.exp(y * y) * mp.sqrt(mp.pi) / 2
-        y -= step / (1 + y * step)
-    return y / x
+def _erfcx(x: Real) -> Real:
+    return mp.erfc(x) * mp.exp(x * x)
 
 
 @recipe(FLOAT32, FLOAT64, WIDE)
-def erfinv(format: Format) -> Numbers:
-    """erfinv(x)/x in terms of w = -log(1 - x**2), up to the last x below 1."""
-    layout = Layout(27 / 16, 0, 0, 16, taper=185 / 4096)
-    if format is FLOAT64:
-        layout = Layout(53 / 64, 0, 0, 36.125, taper=91 / 8192)
-    degree = {FLOAT32: 4, FLOAT64: 12, WIDE: 7}[format]
-    return layout.table(
-        lambda _, interval: piece(_erfinv_ratio, interval, degree, format, scale=_erfinv_ratio)
+def erfcx(format: Format) -> Numbers:
+    """exp(x**2) * erfc(x)."""
+    degree = {FLOAT32: 6, FLOAT64: 13, WIDE: 9}[format]
+    return _near(3.875, _ERFCX_END, first=22).table(
+        lambda _, interval: piece(_erfcx, interval, degree, format, scale=_erfcx, short_value=True)
+    )
+
+
+@recipe(FLOAT32, FLOAT64)
+def erfcx_limit(format: Format) -> Numbers:
+    """1/sqrt(pi), the limit of x*erfcx(x)."""
+    return constant(1 / mp.sqrt(mp.pi), format, parts=2)
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def erfcx_series(format: Format) -> Numbers:
+    """P in x*erfcx(x) = 1/sqrt(pi) + z*P(z), with z = 1/x**2."""
+    limit, degree = 1 / mp.sqrt(mp.pi), {FLOAT32: 3, FLOAT64: 8, WIDE: 5}[format]
+    return polynomial(
+        lambda z: _erfcx(z**-0.5) * z**-0.5 if z else limit,
+        (0, mp.mpf(_ERFCX_END) ** -2),
+        range(1, degree + 1),
+        format,
+        fixed={0: limit},
     )

@@ -48,9 +48,9 @@ def seams(family, table, dtype):
     [
         ("erf", "error", "erf"),
         ("erfc", "error", "erfc_near"),
-        ("erfc", "error", "erfc_far"),
+        ("erfcx", "error", "erfcx"),
         ("ndtr", "error", "ndtr_near"),
-        ("ndtr", "error", "ndtr_far"),
+        ("log_ndtr", "error", "log_ndtr"),
         ("gamma", "gamma", "absolute"),
         ("gamma", "gamma", "sinc"),
         ("lgamma", "gamma", "relative"),
@@ -62,7 +62,7 @@ def test_pieces_meet(name, family, table, dtype):
 
 
 def test_erfinv_at_its_seams_and_ends(dtype):
-    inside = around(np.sqrt(-np.expm1(-seams("error", "erfinv", dtype))), dtype)
+    inside = around(np.sqrt(-np.expm1(-seams("inverse_error", "erfinv", dtype))), dtype)
     info = np.finfo(dtype)
     near_one = 1 - np.geomspace(info.epsneg, 0.5, 60).astype(dtype)
     # Here the low part of x*sqrt(pi)/2 underflows, though the result is normal.
@@ -70,12 +70,48 @@ def test_erfinv_at_its_seams_and_ends(dtype):
     assert_accurate("erfinv", np.concatenate([inside[inside < 1], near_one, tiny]))
 
 
-@pytest.mark.parametrize(("name", "stretch"), [("erfc", 1), ("ndtr", -math.sqrt(2))])
+@pytest.mark.parametrize(("name", "whole"), [("erfcinv", 2), ("ndtri", 1)])
+def test_quantiles_at_their_seams_and_ends(name, whole, dtype):
+    info = np.finfo(dtype)
+    near = 1 - np.sqrt(-np.expm1(-seams("inverse_error", "ndtri", dtype)))
+    far = np.exp(-seams("inverse_error", "ndtri_far", dtype))
+    tails = np.concatenate([near, far[far > info.tiny], [2.0**-24, 1, 8 * info.smallest_subnormal]])
+    x = around(tails * whole / 2, dtype, steps=1)
+    assert_accurate(name, np.concatenate([x, whole - x[x > info.eps]]))
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "sign"), [("erfc", "erfc", 1), ("ndtr", "ndtr", -1), ("log_ndtr", "ndtr", 1)]
+)
+def test_far_pieces_meet(name, table, sign, dtype):
+    assert_accurate(name, sign * around(seams("error", f"{table}_far", "float64"), dtype))
+
+
+@pytest.mark.parametrize(
+    ("name", "x", "expected"),
+    [
+        ("ndtri", 1e-300, -37.0470962993612),
+        ("ndtri", 1 - 2**-53, 8.209536151601387),
+        ("log_ndtr", -40, -804.6084420137538),
+        ("log_ndtr", -1e4, -50000010.12927891),
+        ("log_ndtr", 11.14, -4.005967438814606e-29),
+        ("erfcx", -25.9, 4.2668895505045055e291),
+        ("erfcx", 1e30, 5.641895835477563e-31),
+    ],
+)
+def test_tails_where_the_obvious_formulas_fail(name, x, expected, dtype):
+    assert getattr(mk, name)(x) == pytest.approx(expected, rel=1e-14, abs=0)
+    assert_accurate(name, around([x], dtype, steps=0))
+
+
+@pytest.mark.parametrize(
+    ("name", "stretch"), [("erfc", 1), ("ndtr", -math.sqrt(2)), ("log_ndtr", math.sqrt(2))]
+)
 def test_tails_underflow_gradually(name, stretch, dtype):
-    start, end = {"float32": (9.1, 10.2), "float64": (26.4, 27.4)}[dtype]
+    start, end = {"float32": (8.9, 10.2), "float64": (26.4, 27.4)}[dtype]
     x = (np.linspace(start, end, 200) * stretch).astype(dtype)
     y = getattr(mk, name)(x)
-    assert y[0] > np.finfo(dtype).smallest_normal
+    assert abs(y[0]) > np.finfo(dtype).smallest_normal
     assert y[-1] == 0
     assert_accurate(name, x)
 
@@ -121,6 +157,10 @@ def test_nothing_overflows_early(name, dtype):
         ("erfc", [(0.0, 1), (-0.0, 1), (-6, 2), (1e30, 0.0), (inf, 0.0), (-inf, 2)]),
         ("ndtr", [(0.0, 0.5), (-0.0, 0.5), (9, 1), (-1e30, 0.0), (inf, 1), (-inf, 0.0)]),
         ("erfinv", [(0.0, 0.0), (-0.0, -0.0), (1, inf), (-1, -inf), (1.5, nan), (-inf, nan)]),
+        ("erfcx", [(0.0, 1), (-0.0, 1), (-27, inf), (-1e30, inf), (inf, 0.0), (-inf, inf)]),
+        ("log_ndtr", [(40, -0.0), (1e30, -0.0), (inf, -0.0), (-1e200, -inf), (-inf, -inf)]),
+        ("erfcinv", [(0.0, inf), (1, -0.0), (2, -inf), (-1e-30, nan), (2.5, nan), (inf, nan)]),
+        ("ndtri", [(0.0, -inf), (0.5, 0.0), (1, inf), (-1e-30, nan), (1.5, nan), (3e38, nan)]),
         ("gamma", [(0.0, inf), (-0.0, -inf), (-1, nan), (-1e30, nan), (inf, inf), (-inf, nan)]),
         ("gamma", [(200, inf), (1e30, inf), (-200.5, -0.0), (-2001.5, 0.0), (-2002.5, -0.0)]),
         ("lgamma", [(1, 0.0), (2, 0.0), (0.0, inf), (-0.0, inf), (-3, inf), (-inf, inf)]),

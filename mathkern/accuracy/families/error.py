@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -5,29 +6,15 @@ import numpy as np
 
 from mathkern.accuracy import libm
 from mathkern.accuracy.floats import Array
-from mathkern.accuracy.guide import (
-    Guide,
-    below_one,
-    pi,
-)
+from mathkern.accuracy.guide import Guide, pi
+from mathkern.formats import Format
+
+_FAR = 20
+"""From here, twelve terms of erfcx's asymptotic series give 76 bits."""
 
 
-def _erf_slope(x: Array) -> Any:
+def erf_slope(x: Array) -> Any:
     return 2 / np.sqrt(pi(x)) * np.exp(-x * x)
-
-
-def _erfinv(y: Array) -> Array:
-    """Halley's iteration, from Winitzki's estimate, which is good to 0.2%."""
-    size = np.abs(y)
-    log = np.log1p(-size * size)
-    shift = 2 / (np.pi * 0.147) + log / 2
-    x = np.sqrt(-log / 0.147 / (np.sqrt(shift * shift - log / 0.147) + shift))
-    x = np.where(size < 1e-3, size * np.sqrt(pi(y)) / 2, x)
-    for _ in range(3):
-        excess = np.where(size < 0.5, libm.call("erf", x) - size, 1 - size - libm.call("erfc", x))
-        newton = excess / _erf_slope(x)
-        x = x - newton / (1 + x * newton)
-    return np.copysign(np.where(size == 1, np.inf, x), y)
 
 
 def _ndtr(x: Array) -> Any:
@@ -37,12 +24,44 @@ def _ndtr(x: Array) -> Any:
     x = -np.clip(x, -100, 100)
     scaled = x * head + x * tail
     lost = (x * head - scaled) + x * tail
-    return (libm.call("erfc", scaled) - lost * _erf_slope(scaled)) / 2
+    return (libm.call("erfc", scaled) - lost * erf_slope(scaled)) / 2
+
+
+def _near_erfcx(x: Array) -> Any:
+    x = np.maximum(x, -100)
+    head = x.astype(np.float32).astype(x.dtype)  # whose square is exact
+    return libm.call("erfc", x) * np.exp((x - head) * (x + head)) * np.exp(head * head)
+
+
+def _far_erfcx(x: Array) -> Any:
+    series, ratio = np.ones_like(x), -0.5 / x / x
+    for odd in range(23, 0, -2):
+        series = 1 + odd * ratio * series
+    return series / np.sqrt(pi(x)) / x
+
+
+def _erfcx(x: Array) -> Any:
+    return np.piecewise(x, [x > _FAR], [_far_erfcx, _near_erfcx])
+
+
+def _log_ndtr(x: Array) -> Any:
+    def far_left(x: Array) -> Any:
+        return np.log(_far_erfcx(-x / np.sqrt(x.dtype.type(2))) / 2) - x / 2 * x
+
+    forms = [far_left, lambda x: np.log1p(-_ndtr(-x)), lambda x: np.log(_ndtr(x))]
+    return np.piecewise(x, [x < -1.5 * _FAR, x > 0], forms)
+
+
+def _short_squares(format: Format) -> Iterator[Array]:
+    """Large x whose x²/2 is a midpoint between two floats."""
+    least = int(2 ** (format.precision / 2) + 1) | 1
+    yield np.ldexp(least + 2.0 * np.arange(3), np.arange(format.max_exponent // 2)[:, None]).ravel()
 
 
 GUIDES = {
     "erf": Guide(partial(libm.call, "erf")),
     "erfc": Guide(partial(libm.call, "erfc")),
-    "erfinv": Guide(_erfinv, lambda format: [below_one(format)]),
+    "erfcx": Guide(_erfcx),
     "ndtr": Guide(_ndtr),
+    "log_ndtr": Guide(_log_ndtr, _short_squares),
 }
