@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 import mathkern
-from bench import calls, machine, native, peers, sizes, startup, unusual
+from bench import axes, calls, machine, native, peers, sizes, startup, unusual
 from bench.arguments import Selection, function_name
 from mathkern.catalogue import FUNCTIONS
 from mathkern.compiler.host import host
@@ -23,7 +23,7 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(peers.peers, peers.special, peers.others, peers.halves, peers.rounded32),
-        *(calls.calls, sizes.sizes, unusual.unusual, startup.startup),
+        *(axes.axes, calls.calls, sizes.sizes, unusual.unusual, startup.startup),
     )
 }
 

@@ -18,6 +18,7 @@ _IMPORT_TIME: float = globals().get("_IMPORT_TIME", _time.time())
 _SUBMODULES = ("correctly_rounded", "cuda", "remez")
 _HOMES = {
     "fuse": "fusion.calls",
+    **dict.fromkeys(("logsumexp", "softmax", "log_softmax"), "axes.functions"),
     "get_num_threads": "ufuncs.threads",
     "set_num_threads": "ufuncs.threads",
     "patch_numba": "patches.numba",

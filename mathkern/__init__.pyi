@@ -3,6 +3,9 @@ from mathkern import correctly_rounded as correctly_rounded
 from mathkern import cuda as cuda
 from mathkern import remez as remez
 from mathkern._ufunc import OneResult, TwoResults
+from mathkern.axes.functions import log_softmax as log_softmax
+from mathkern.axes.functions import logsumexp as logsumexp
+from mathkern.axes.functions import softmax as softmax
 from mathkern.fusion.calls import fuse as fuse
 from mathkern.jit.report import vectorization as vectorization
 from mathkern.patches.numba import patch_numba as patch_numba

@@ -13,7 +13,9 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/numpy.md", "docs/correctly-rounded.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/axes.md", "docs/numpy.md", "docs/correctly-rounded.md"]
+)
 def test_examples_run(name):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / name).read_text(), re.DOTALL)
     assert examples

@@ -70,6 +70,11 @@ class Exponential:
         """Between 0.95 and 1.92."""
         return HiLo(self.step.head, self.step.head * self.excess, normalized=False)
 
+    def over(self, k: Lanes) -> "Exponential":
+        """Divided by 2**k, for whole k."""
+        step = self.step
+        return Exponential(Step(step.n - k, step.shifted - k, step.head, step.tail), self.excess)
+
     def rounded_mantissa(self) -> Lanes:
         return fma(self.step.head, self.excess, self.step.head)
 

@@ -1,0 +1,171 @@
+"""logsumexp, softmax and log_softmax, against longdouble and beside SciPy."""
+
+import math
+import tracemalloc
+import warnings
+
+import ml_dtypes
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import special
+
+import mathkern as mk
+
+NAMES = ["logsumexp", "softmax", "log_softmax"]
+INF, NAN = math.inf, math.nan
+
+
+def exact(name, x):
+    """Along the last axis. The largest term is kept apart, so that tiny sums keep their digits."""
+    x = x.astype(np.longdouble)
+    top = x.max(-1, keepdims=True)
+    powers = np.exp(x - top)
+    others = np.sort(powers, -1)[..., :-1].sum(-1, keepdims=True)
+    if name == "softmax":
+        return powers / (1 + others), 0
+    if name == "log_softmax":
+        return (x - top) - np.log1p(others), 0
+    return (top + np.log1p(others))[..., 0], abs(top[..., 0])
+
+
+def worst_error(name, x):
+    expected, scale = exact(name, x)
+    size = np.maximum(abs(expected), scale).astype(x.dtype)
+    return (abs(getattr(mk, name)(x, axis=-1) - expected) / np.spacing(size)).max()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("name", NAMES)
+def test_the_error_is_within_three_ulp(name, dtype):
+    random = np.random.default_rng(0)
+    for length in (1, 2, 3, 10, 100, 60_000):
+        for spread in (0.01, 1, 20, 300):
+            x = random.normal(0, spread, (60_000 // length, length))
+            for shift in (0, x.max(-1, keepdims=True), np.log(length) / 2):
+                assert worst_error(name, (x - shift).astype(dtype)) < 3
+
+
+def test_the_cases_that_a_plain_sum_gets_wrong():
+    assert mk.logsumexp(np.zeros(3_000_000, np.float32)) == np.float32(14.914123)
+    assert mk.logsumexp([-550] * 9 + [0]) == pytest.approx(9 * math.exp(-550), rel=3e-16, abs=0)
+    assert mk.log_softmax([0, -700])[0] == pytest.approx(-math.exp(-700), rel=3e-16, abs=0)
+    assert mk.log_softmax([1e20, 1e20, 0]).tolist() == [-math.log(2), -math.log(2), -1e20]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("name", NAMES)
+def test_the_bits_depend_on_no_layout_and_no_order(name, dtype):
+    function, random = getattr(mk, name), np.random.default_rng(1)
+    for shape in [(70, 3, 2), (3, 7, 90)]:
+        x = random.normal(0, 9, shape).astype(dtype)
+        x[random.random(shape) < 0.1] = -INF
+        x[:, 0, 0] = 1
+        expected = np.array([function(row.ravel()) for row in x])
+        padded = np.zeros((shape[0], shape[1] + 1, 2 * shape[2]), dtype)[:, 1:, ::-2]
+        padded[:] = x
+        between = np.ascontiguousarray(x.transpose(1, 0, 2)).transpose(1, 0, 2)
+        for view in (x, np.asfortranarray(x), padded, between, x.astype(x.dtype.newbyteorder())):
+            assert_array_equal(function(view, axis=(1, -1)).reshape(expected.shape), expected)
+        assert_array_equal(np.sort(function(x[0, ::-1, ::-1]), None), np.sort(expected[0], None))
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((-1,), None), ((3, -1), 1), ((-1, 96), 0), ((-1, 6), 1)]
+)
+def test_threads_change_no_bit_and_need_no_memory(name, shape, axis, two_threads):
+    x = np.resize(np.linspace(-30, 5, 1009, dtype=np.float32), 3 << 19).reshape(shape)
+    mk.set_num_threads(1)
+    expected = getattr(mk, name)(x, axis=axis)
+    mk.set_num_threads(3)
+    tracemalloc.start()
+    result = getattr(mk, name)(x, axis=axis)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert np.array_equal(result, expected)
+    assert peak < result.nbytes + 100_000
+
+
+def outcome(function, *arguments, **options):
+    with warnings.catch_warnings(record=True, action="always") as caught, np.errstate(all="warn"):
+        return function(*arguments, **options), [str(w.message).split()[0] for w in caught]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_special_values_are_scipy_s(name):
+    values = np.array([-INF, -1e308, -800, 0, 3, 1e308, INF, NAN])
+    x = np.stack(np.meshgrid(values, values, values), -1).reshape(-1, 3)
+    with np.errstate(all="ignore"):
+        expected = getattr(special, name)(x, axis=1)
+        assert_allclose(getattr(mk, name)(x, axis=1), expected, rtol=1e-14, atol=1e-300)
+        assert_allclose([getattr(mk, name)(row) for row in x], expected, rtol=1e-14, atol=1e-300)
+
+
+@pytest.mark.parametrize(
+    ("name", "x", "expected"),
+    [
+        ("softmax", [0, -INF], []),
+        ("softmax", [0, -800], ["underflow"]),
+        ("softmax", [-INF, -INF], ["invalid"]),
+        ("softmax", [0, INF], ["invalid"]),
+        ("softmax", [0, NAN], []),
+        ("log_softmax", [0, -INF], []),
+        ("log_softmax", [1e308, -1e308], ["overflow", "underflow"]),
+        ("logsumexp", [-INF, -INF], []),
+        ("logsumexp", [0, -INF], []),
+        ("logsumexp", [0, -800], ["underflow"]),
+    ],
+)
+def test_warnings_come_from_the_results(name, x, expected):
+    assert outcome(getattr(mk, name), x)[1] == expected
+    assert outcome(getattr(mk, name), [x] * 37, axis=1)[1] == expected
+
+
+def test_weights_and_signs_are_scipy_s():
+    random = np.random.default_rng(2)
+    a, b = random.normal(0, 5, (50, 40)), random.normal(0, 1, 40) * 1e200
+    for axis in (None, 0, 1):
+        options = {"axis": axis, "b": b, "return_sign": True, "keepdims": True}
+        assert_allclose(mk.logsumexp(a, **options), special.logsumexp(a, **options), rtol=1e-13)
+    rows = [
+        ([1, 1], [1, -1], -INF, 0),
+        ([0, 1e9], [2, 0], math.log(2), 1),
+        ([0, NAN], [-1, 0], 0, -1),
+        ([0, INF], [1, -1], INF, -1),
+        ([INF, INF], [1, -1], NAN, NAN),
+        ([0, 1], [1, INF], INF, 1),
+        ([0, 1], [NAN, 1], NAN, NAN),
+        ([-INF, -INF], [1, 1], -INF, 0),
+    ]
+    a, b, *expected = zip(*rows, strict=True)
+    with np.errstate(all="ignore"):
+        assert_array_equal(mk.logsumexp(a, 1, b, return_sign=True), expected)
+    assert outcome(mk.logsumexp, [0.0], b=-1)[1] == ["invalid"]
+    assert mk.logsumexp(np.zeros(4, np.float32), b=0.25).dtype == np.float32
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
+def test_16_bits(dtype):
+    x = np.random.default_rng(3).normal(0, 2, (40, 50)).astype(dtype)
+    for name in NAMES:
+        result, (expected, scale) = getattr(mk, name)(x, axis=-1), exact(name, x.astype(float))
+        assert result.dtype == dtype
+        unit = np.spacing(np.maximum(abs(expected), scale).astype(float).astype(dtype))
+        assert (abs(result.astype(float) - expected) < unit.astype(float)).all()
+
+
+def test_shapes_and_types():
+    assert mk.logsumexp(np.empty((2, 0)), axis=1).tolist() == [-INF, -INF]
+    assert mk.logsumexp([], return_sign=True) == (-INF, 0)
+    assert mk.logsumexp(np.empty((0, 2)), axis=1).shape == (0,)
+    assert mk.softmax(np.empty((2, 0)), axis=1).shape == (2, 0)
+    assert (mk.logsumexp(2), mk.softmax(True), mk.logsumexp(2.0, axis=0)) == (2, 1, 2)
+    assert type(mk.logsumexp(np.ones(3, "int8"))) is np.float64
+    assert mk.logsumexp([[1, 2]], axis=()).tolist() == [[1, 2]]
+    assert mk.softmax(np.ma.array([5, 9, 5], mask=[0, 1, 0])).tolist() == [0.5, 0, 0.5]
+    assert mk.softmax(np.broadcast_to(1.0, (2, 4)), axis=1).tolist() == [[0.25] * 4] * 2
+    with pytest.raises(np.exceptions.AxisError):
+        mk.softmax([1.0], axis=1)
+    with pytest.raises(TypeError, match="real numbers of up to 64 bits, not complex128"):
+        mk.logsumexp([1j])
