@@ -93,6 +93,12 @@ degrees: OneResult
 """Radians to degrees. The error is below 1 ULP."""
 radians: OneResult
 """Degrees to radians. The error is below 1 ULP."""
+sindg: OneResult
+"""Sine of an angle in degrees. The error is below 1 ULP."""
+cosdg: OneResult
+"""Cosine of an angle in degrees. The error is below 1 ULP."""
+tandg: OneResult
+"""Tangent of an angle in degrees. The error is below 1 ULP."""
 erf: OneResult
 """Error function. The error is below 1 ULP."""
 erfc: OneResult
@@ -121,6 +127,10 @@ softplus: OneResult
 """log(1 + exp(x)). The error is below 1 ULP."""
 expit: OneResult
 """The logistic function, 1/(1 + exp(-x)). The error is below 1 ULP."""
+log_expit: OneResult
+"""log(expit(x)). The error is below 1 ULP."""
+exprel: OneResult
+"""(exp(x) - 1)/x, and 1 at 0. The error is below 1 ULP."""
 logit: OneResult
 """log(x/(1 - x)). The error is below 1 ULP."""
 xlogy: OneResult

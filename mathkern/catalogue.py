@@ -185,12 +185,21 @@ def _trunc(mp: Any, x: Any) -> Any:
     return mp.sign(x) * mp.floor(abs(x))
 
 
-def _larger(x: Any, y: Any) -> Any:
-    return np.abs(np.maximum(x, y))
+def _cancelled(x: Any, y: Any) -> Any:
+    """The size of the larger argument, if it is negative."""
+    return np.maximum(-np.maximum(x, y), 0)
+
+
+def _half_turns(mp: Any, degrees: Any) -> Any:
+    return _fmod(mp, degrees, 360) / 180
+
+
+def _is_small(x: Any) -> Any:
+    return (x != 0) & (abs(x) < 1)
 
 
 _POSITIVE, _UNIT, _RIGHT_ANGLE = (0, inf), (-1, 1), (-np.pi / 2, np.pi / 2)
-_TEN, _HUNDRED = (-10, 10), (-100, 100)
+_TEN, _HUNDRED, _TURN = (-10, 10), (-100, 100), (-360, 360)
 _LOGARITHM: dict[str, Any] = {"domain": _POSITIVE, "pole": always, "grows_slowly": True}
 _EXPONENTIAL: dict[str, Any] = {"range": _POSITIVE, "underflows": always}
 _EXACT: dict[str, Any] = {"arithmetic": True, "bound": 0.5}
@@ -282,8 +291,17 @@ _ALL = (
 
     Function("degrees", "angles", "Radians to degrees", (_TEN,),
              lambda mp, x: x * 180 / mp.pi, parity="odd", cheap=True),
-    Function("radians", "angles", "Degrees to radians", ((-360, 360),),
+    Function("radians", "angles", "Degrees to radians", (_TURN,),
              lambda mp, x: x * mp.pi / 180, parity="odd", underflows=_is_not_zero, cheap=True),
+    Function("sindg", "angles", "Sine of an angle in degrees", (_TURN,),
+             lambda mp, x: mp.sinpi(_half_turns(mp, x)), usual="scipy.special.sindg", range=_UNIT,
+             parity="odd", underflows=_is_small),
+    Function("cosdg", "angles", "Cosine of an angle in degrees", (_TURN,),
+             lambda mp, x: mp.cospi(_half_turns(mp, x)), usual="scipy.special.cosdg", range=_UNIT,
+             parity="even"),
+    Function("tandg", "angles", "Tangent of an angle in degrees", (_TURN,),
+             lambda mp, x: mp.sinpi(_half_turns(mp, x)) / mp.cospi(_half_turns(mp, x)),
+             usual="scipy.special.tandg", parity="odd", pole=always, underflows=_is_small),
 
     Function("erf", "error", "Error function", ((-4, 4),),
              lambda mp, x: mp.erf(_moderate(x)), c_name="erf", usual="scipy.special.erf",
@@ -318,14 +336,20 @@ _ALL = (
              scale=lambda x: np.where(x < 0, 1.0, 0.0), pole=lambda x: x <= 0),
 
     Function("logaddexp", "logspace", "log(exp(x) + exp(y))", ((-20, 20), (-20, 20)),
-             lambda mp, x, y: _logaddexp(mp, x, y, 1), signature="ff->f", scale=_larger),
+             lambda mp, x, y: _logaddexp(mp, x, y, 1), signature="ff->f", scale=_cancelled),
     Function("logaddexp2", "logspace", "log2(2**x + 2**y)", ((-30, 30), (-30, 30)),
-             lambda mp, x, y: _logaddexp(mp, x, y, mp.ln2), signature="ff->f", scale=_larger),
+             lambda mp, x, y: _logaddexp(mp, x, y, mp.ln2), signature="ff->f", scale=_cancelled),
     Function("softplus", "logspace", "log(1 + exp(x))", ((-20, 20),),
              lambda mp, x: _logaddexp(mp, x, 0, 1), usual=lambda x: np.logaddexp(0, x),
              **_EXPONENTIAL),
     Function("expit", "logspace", "The logistic function, 1/(1 + exp(-x))", ((-20, 20),),
              _expit, usual="scipy.special.expit", range=(0, 1), underflows=always),
+    Function("log_expit", "logspace", "log(expit(x))", ((-20, 20),),
+             lambda mp, x: -_logaddexp(mp, -x, 0, 1), usual="scipy.special.log_expit",
+             range=(-inf, 0), underflows=always),
+    Function("exprel", "logspace", "(exp(x) - 1)/x, and 1 at 0", ((-5, 5),),
+             lambda mp, x: mp.expm1(x) / x if x else mp.mpf(1), usual="scipy.special.exprel",
+             range=_POSITIVE),
     Function("logit", "logspace", "log(x/(1 - x))", ((0, 1),),
              lambda mp, x: mp.log(x / (1 - x)), usual="scipy.special.logit", domain=(0, 1),
              pole=always),

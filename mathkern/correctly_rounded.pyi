@@ -35,6 +35,9 @@ cbrt: OneResult
 """Cube root. The result is the nearest float32, for every input. float64 is refused."""
 cos: OneResult
 """Cosine. The result is the nearest float32, for every input. float64 is refused."""
+cosdg: OneResult
+"""Cosine of an angle in degrees. The result is the nearest float32, for every input. float64 is
+refused."""
 cosh: OneResult
 """Hyperbolic cosine. The result is the nearest float32, for every input. float64 is refused."""
 cospi: OneResult
@@ -67,6 +70,9 @@ expit: OneResult
 float64 is refused."""
 expm1: OneResult
 """exp(x) - 1. The result is the nearest float32, for every input. float64 is refused."""
+exprel: OneResult
+"""(exp(x) - 1)/x, and 1 at 0. The result is the nearest float32, for every input. float64 is
+refused."""
 gamma: OneResult
 """Gamma function. The result is the nearest float32, for every input. float64 is refused."""
 lgamma: OneResult
@@ -81,6 +87,8 @@ log1p: OneResult
 """log(1 + x). The result is the nearest float32, for every input. float64 is refused."""
 log2: OneResult
 """Base-2 logarithm. The result is the nearest float32, for every input. float64 is refused."""
+log_expit: OneResult
+"""log(expit(x)). The result is the nearest float32, for every input. float64 is refused."""
 log_ndtr: OneResult
 """log(ndtr(x)). The result is the nearest float32, for every input. float64 is refused."""
 logit: OneResult
@@ -101,6 +109,9 @@ sin: OneResult
 """Sine. The result is the nearest float32, for every input. float64 is refused."""
 sincos: TwoResults
 """Sine and cosine. The result is the nearest float32, for every input. float64 is refused."""
+sindg: OneResult
+"""Sine of an angle in degrees. The result is the nearest float32, for every input. float64 is
+refused."""
 sinh: OneResult
 """Hyperbolic sine. The result is the nearest float32, for every input. float64 is refused."""
 sinpi: OneResult
@@ -109,6 +120,9 @@ softplus: OneResult
 """log(1 + exp(x)). The result is the nearest float32, for every input. float64 is refused."""
 tan: OneResult
 """Tangent. The result is the nearest float32, for every input. float64 is refused."""
+tandg: OneResult
+"""Tangent of an angle in degrees. The result is the nearest float32, for every input. float64 is
+refused."""
 tanh: OneResult
 """Hyperbolic tangent. The result is the nearest float32, for every input. float64 is refused."""
 tanpi: OneResult

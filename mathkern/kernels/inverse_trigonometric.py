@@ -1,14 +1,14 @@
 """arcsin, arccos, arctan and arctan2."""
 
-import math
-
 from mathkern.kernels.declaration import kernel
 from mathkern.kernels.halves import in_short_lanes
 from mathkern.lanes import (
+    Bits,
     Lanes,
     Mask,
     amend,
     bucket,
+    clamp,
     copysign,
     decompose,
     exceeds,
@@ -25,7 +25,7 @@ from mathkern.lanes import (
     select,
     sqrt,
 )
-from mathkern.numerics.coefficients import load
+from mathkern.numerics.coefficients import Entry, load
 from mathkern.numerics.hilo import HiLo, ordered_sum
 from mathkern.numerics.polynomial import estrin, horner
 
@@ -86,11 +86,19 @@ def _root_error(square: Lanes, near_root: Lanes, root: Lanes, plus: Lanes) -> La
 
 @kernel(registers=8, screened=True)
 def arctan(x: Lanes) -> Lanes:
-    """arctan(x) = arctan(c) + arctan((x - c)/(1 + c*x)), for the nearest of eight slopes c."""
-    size = minimum(abs(x), 1 / x.format.epsilon**2)
-    slope, angle = _direction(size, x.like(1.0))
-    t = (size - slope) / fma(slope, size, 1.0)  # exact where c = 0, and else a small part
-    return copysign(minimum(angle.hi + _small_arctan(t, angle.lo), math.pi / 2), x)
+    """arctan(x) = arctan(c) + arctan(t), with t = (x - c)/(1 + c*x) for one of eight slopes c.
+
+    The last slope is a power of two so large that t is -1/x. With the others x - c is exact, and
+    outruns the rounding of 1 + c*x. So t never steps backwards, and neither does the result.
+    """
+    # The last rounding costs 0.5 ULP. Those of the denominator, of t and of arctan(t) cost 0.125
+    # each at most, and the series 0.03, which makes 0.91.
+    size = minimum(abs(x), 16 / x.format.epsilon)  # from here the result is π/2, rounded
+    # The index counts half binades from 2. It leaves 0 at x = 5/16, and reaches 7 at x = 53/16.
+    index = clamp(fma(size, 7.0, 13 / 16), 2.0, 24.0).bits >> (x.format.fraction_bits - 1)
+    slope, angle = _tabled(DATA["arctan_slopes"], index)
+    t = (size - slope) / fma(slope, size, 1.0)
+    return copysign(angle.hi + _small_arctan(t, angle.lo), x)
 
 
 @kernel(registers=8, screened=True, halves=in_short_lanes)
@@ -136,8 +144,12 @@ def _direction(rise: Lanes, run: Lanes) -> tuple[Lanes, HiLo]:
     fraction_bits = rise.format.fraction_bits
     offset = int(2.25 * 2**fraction_bits)
     index = bucket(rise.bits + offset - run.bits, fraction_bits - 1, 8)
-    slope, hi, lo = (lookup(column, index) for column in DATA["slopes"].columns(rise.format))
-    return slope, HiLo(hi, lo if rise.format.compensated else lo.nothing())
+    return _tabled(DATA["slopes"], index)
+
+
+def _tabled(slopes: Entry, index: Bits) -> tuple[Lanes, HiLo]:
+    slope, hi, lo = (lookup(column, index) for column in slopes.columns(index.format))
+    return slope, HiLo(hi, lo if index.format.compensated else lo.nothing())
 
 
 def _small_arctan(t: Lanes, lo: Lanes) -> Lanes:

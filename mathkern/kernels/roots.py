@@ -19,8 +19,6 @@ from mathkern.lanes import (
     is_between,
     is_finite,
     is_infinite,
-    is_normal,
-    is_subnormal,
     maximum,
     minimum,
     power_of_two,
@@ -36,14 +34,20 @@ _NUMBERS = load("roots")
 @kernel(screened=True)
 def cbrt(x: Lanes) -> Lanes:
     """g * cbrt((2 + z)/(2 - z)), for an estimate g and z = 2(x - g³)/(x + g³) in [0, 1/4)."""
+    # The last rounding costs 0.5 ULP. It adds 8% at most, whose roundings cost 0.25 and whose
+    # series 0.22, which makes 0.97.
+    least = 2 * x.format.min_normal  # below, z's denominator would lose bits and z step backwards
 
-    def subnormal() -> Lanes:
+    def tiny() -> Lanes:
         k, m = decompose(x)
         thirds = x.format.precision + x.format.max_exponent // 3  # any that reach far enough
         return copysign(_cbrt(m * power_of_two(k + 3 * thirds)) * 2.0**-thirds, x)
 
-    unusual = ~is_normal(x)
-    return amend(_cbrt(_or_one(x, unusual)), unusual, lambda: amend(x, is_subnormal(x), subnormal))
+    def general() -> Lanes:
+        return amend(x, is_between(abs(x), x.format.min_subnormal, least), tiny)
+
+    unusual = ~is_between(abs(x), least, math.inf)
+    return amend(_cbrt(_or_one(x, unusual)), unusual, general)
 
 
 def _cbrt(x: Lanes) -> Lanes:

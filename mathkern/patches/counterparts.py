@@ -16,8 +16,16 @@ from mathkern.compiler.promotion import numpy_twin
 SCIPY_PREFIX = "scipy_"
 """How the name of every loop from `as_in_scipy` begins."""
 
-_SCIPY_VALUES = {"lgamma": {-inf: -inf}, "erfinv": {0.0: 0.0}}
+_SCIPY_VALUES = {
+    "lgamma": {-inf: -inf},
+    "erfinv": {0.0: 0.0},
+    "sindg": {0.0: 0.0, inf: 0.0, -inf: 0.0},
+    **{name: {inf: 0.0, -inf: 0.0} for name in ("cosdg", "tandg")},
+}
 """The arguments at which SciPy's result is not C's, each with SciPy's. A zero stands for both."""
+
+_SCIPY_RESULTS = {"tandg": {0.0: 0.0, -inf: inf}}
+"""The results that SciPy gives another sign, wherever they occur."""
 
 
 @cache
@@ -55,6 +63,8 @@ def _kernel(loop: Loop) -> Any:
         result = kernel(*arguments)
         for argument, value in _SCIPY_VALUES.get(loop.function.name, {}).items():
             result = select(arguments[0] == argument, value, result)
+        for ours, value in _SCIPY_RESULTS.get(loop.function.name, {}).items():
+            result = select(result == ours, value, result)
         return result
 
     return replace(kernel, body=body)

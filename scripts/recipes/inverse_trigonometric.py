@@ -40,8 +40,19 @@ def arctan(format: Format) -> Numbers:
 
 @recipe(FLOAT32, FLOAT64)
 def slopes(format: Format) -> Numbers:
-    """A slope, and its angle as hi + lo."""
-    angles = [mp.atan(slope) for slope in SLOPES]
+    """For arctan2: a slope, and its angle as hi + lo."""
+    return _with_angles(SLOPES, format)
+
+
+@recipe(FLOAT32, FLOAT64)
+def arctan_slopes(format: Format) -> Numbers:
+    """The same for arctan. The last slope is as good as infinite, for x up to 16/epsilon."""
+    upright = 256 / format.epsilon**2
+    return _with_angles((0, 3 / 8, 17 / 32, 7 / 8, 5 / 4, 7 / 4, 11 / 4, upright), format)
+
+
+def _with_angles(slopes: tuple[float, ...], format: Format) -> Numbers:
+    angles = [mp.atan(slope) for slope in slopes]
     his = [_on_grid(angle, format) for angle in angles]
     los = [rounded(a - hi, format, HIGH_WORD) for a, hi in zip(angles, his, strict=True)]
-    return columns([SLOPES, his, los], format)
+    return columns([slopes, his, los], format)

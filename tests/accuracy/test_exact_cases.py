@@ -20,6 +20,7 @@ def cases(name, dtype):
     info, two = np.finfo(dtype), Fraction(2)
     exponents = range(info.minexp - info.nmant, info.maxexp)
     small = range(1, 300)
+    multipliers = [n * 2**k + j for n in range(-30, 30) for k in range(0, 1020, 5) for j in (0, 1)]
     match name:
         case "exp2" | "log2":
             pairs = [(k, two**k) for k in exponents]
@@ -43,6 +44,13 @@ def cases(name, dtype):
             return [(n + 1, math.factorial(n)) for n in range(25)]
         case "tanpi":
             return [(Fraction(n, 4), 2 - n % 4) for n in range(-999, 1000, 2)]
+        case "sindg" | "cosdg":
+            halves = {0: 0, 1: 1, 3: 2, 5: 1, 6: 0, 7: -1, 9: -2, 11: -1}
+            lead = 3 if name == "cosdg" else 0
+            steps = [(n, (n + lead) % 12) for n in multipliers]
+            return [(30 * n, Fraction(halves[step], 2)) for n, step in steps if step in halves]
+        case "tandg":
+            return [(45 * n, 2 - n % 4) for n in multipliers if n % 2]
         case "logit":
             return [(0.5, 0)]
 
@@ -60,6 +68,9 @@ def cases(name, dtype):
         "power",
         "gamma",
         "tanpi",
+        "sindg",
+        "cosdg",
+        "tandg",
         "logit",
     ],
 )

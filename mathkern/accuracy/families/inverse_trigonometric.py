@@ -14,6 +14,7 @@ from mathkern.formats import Format
 def _edges(format: Format) -> Iterator[Array]:
     angles = np.concatenate([COUNTING[:31] * (np.pi / 64), POWERS_OF_TWO[:13]])
     yield np.concatenate([np.sin(angles), np.cos(angles), np.tan(angles)])
+    yield (np.array([3, 4, 6, 8, 12, 16, 24]) - 13 / 16) / 7  # where arctan changes its slope
 
 
 GUIDES = {

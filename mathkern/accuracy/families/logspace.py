@@ -22,6 +22,10 @@ def _expit(x: Array) -> Any:
     return np.exp(np.minimum(x, 0)) / (1 + np.exp(-np.abs(x)))
 
 
+def _exprel(x: Array) -> Array:
+    return np.where(x == 0, 1, np.where(x == np.inf, x, np.expm1(x) / x))
+
+
 def _comparable_terms(unit: float, draw: Draw) -> list[Array]:
     """The smaller argument adds about |x|, or is close to x."""
     x = draw.arguments[0]
@@ -39,6 +43,8 @@ GUIDES = {
     "logaddexp2": Guide(None, _EDGES, related=partial(_comparable_terms, math.log(2))),
     "softplus": Guide(lambda x: np.logaddexp(0, x), _EDGES),
     "expit": Guide(_expit, _EDGES),
+    "log_expit": Guide(lambda x: -np.logaddexp(0, -x), _EDGES),
+    "exprel": Guide(_exprel, _EDGES),
     "logit": Guide(
         _logit, lambda format: [*_EDGES(format), *_RATIO_EDGES(format), below_one(format)]
     ),
