@@ -11,18 +11,19 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 import mathkern
-from bench import axes, calls, machine, native, peers, sizes, startup, unusual
+from bench import axes, calls, machine, native, peers, rounded64, sizes, startup, unusual
 from bench.arguments import Selection, function_name
 from mathkern.catalogue import FUNCTIONS
 from mathkern.compiler.host import host
 from mathkern.compiler.loader import loop_address
 from mathkern.compiler.operands import Loop
-from mathkern.formats import FLOAT32, FORMATS
+from mathkern.formats import FORMATS
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(peers.peers, peers.special, peers.others, peers.halves, peers.rounded32),
+        rounded64.rounded64,
         *(axes.axes, calls.calls, sizes.sizes, unusual.unusual, startup.startup),
     )
 }
@@ -56,8 +57,8 @@ def _compile(name: str) -> None:
     function = FUNCTIONS[name]
     for format in FORMATS.values():
         loop_address(Loop.of(function, format))
-    if function.rounds_correctly:
-        loop_address(Loop.of(function, FLOAT32, correctly_rounded=True))
+    for format in function.rounded_formats:
+        loop_address(Loop.of(function, format, correctly_rounded=True))
 
 
 def _held_to_avx2(arguments: Sequence[str]) -> int:

@@ -464,7 +464,13 @@ REEXPORTS = (
 )
 """NumPy's own ufuncs: already exact, and limited by memory."""
 
-ROUNDED_IN_FLOAT64: tuple[str, ...] = ()
+ROUNDED_IN_FLOAT64 = (
+    *("exp", "exp2", "exp10", "expm1", "log", "log2", "log10", "log1p"),
+    *("sin", "cos", "tan", "sincos", "sinpi", "cospi", "tanpi"),
+    *("arcsin", "arccos", "arctan", "arctan2"),
+    *("sinh", "cosh", "tanh", "arcsinh", "arccosh", "arctanh"),
+    *("power", "cbrt", "hypot", "rsqrt", "erf", "erfc"),
+)
 """The functions that have a first stage and a second look, in `mathkern.precision`."""
 
 CORRECTLY_ROUNDED = tuple(function.name for function in _ALL if function.rounds_correctly)

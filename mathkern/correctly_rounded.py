@@ -1,6 +1,7 @@
-"""float32 functions that return the nearest float32 for every input.
+"""Functions that return the float nearest to the exact value, in float32 and float64.
 
-Each is a NumPy ufunc, made when it is first named. float64 arguments are refused, not narrowed.
+Each is a NumPy ufunc, made when it is first named. One that has only a float32 form refuses float64
+arguments, and does not narrow them.
 """
 
 from mathkern import catalogue as _catalogue
@@ -9,7 +10,7 @@ from mathkern.startup import first_use as _first_use
 __all__ = sorted(
     name
     for name in (*_catalogue.UFUNCS, *_catalogue.OTHER_NAMES)
-    if _catalogue.OTHER_NAMES.get(name, name) in _catalogue.CORRECTLY_ROUNDED
+    if _catalogue.UFUNCS[_catalogue.OTHER_NAMES.get(name, name)].rounded_formats
 )
 
 
@@ -17,7 +18,10 @@ def __getattr__(name: str) -> object:
     if name not in __all__:
         message = f"module {__name__!r} has no attribute {name!r}"
         if _catalogue.OTHER_NAMES.get(name, name) in (*_catalogue.FUNCTIONS, *_catalogue.REEXPORTS):
-            message += f": it has the inexact functions of one argument. Use mathkern.{name}"
+            message += (
+                ": it has the inexact functions of one argument, and power, arctan2 and hypot. "
+                f"Use mathkern.{name}"
+            )
         raise AttributeError(message)
     return globals().setdefault(name, _first_use(_make, name))
 

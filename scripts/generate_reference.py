@@ -11,7 +11,6 @@ import mathkern
 from mathkern import catalogue, correctly_rounded
 from mathkern.catalogue import (
     COMPLEX,
-    CORRECTLY_ROUNDED,
     FUNCTIONS,
     REEXPORTS,
     TWINS,
@@ -36,7 +35,8 @@ Every function is a NumPy ufunc for float16, bfloat16, float32 and float64.
 - In float16 and bfloat16, functions of one argument are correctly rounded. The rest are below
   1 ULP.
 - Special values follow C's Annex F, and odd and even functions are exactly so.
-- † marks a function that has a [correctly rounded](correctly-rounded.md) float32 form.
+- † marks a function that has a [correctly rounded](correctly-rounded.md) float32 form, and ‡ one
+  that has a float64 form as well.
 - {" and ".join(f"`{twin}` shares the loops of `{name}`" for twin, name in TWINS.items())}.
 - These also take [complex numbers](complex.md), and `sqrt` is NumPy's for real ones:
   {", ".join(f"`{name}`" for name in COMPLEX)}.
@@ -96,7 +96,7 @@ def _row(*cells: str) -> str:
 def _function_row(function: Function) -> str:
     names = ", ".join(f"`{name}`" for name in (function.name, *function.aliases))
     first_paragraph = " ".join(method(function).partition("\n\n")[0].split())
-    mark = " †" if function.name in CORRECTLY_ROUNDED else ""
+    mark = ("", " †", " ‡")[len(function.rounded_formats)]
     return _row(names + mark, function.summary, _bound(function), first_paragraph)
 
 

@@ -12,12 +12,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from mathkern.accuracy import digests, report
+from mathkern.accuracy import digests, first_stage, report
 from mathkern.accuracy.survey import Row, survey
 from mathkern.accuracy.tally import Tally
 from mathkern.catalogue import MEASURED
 from mathkern.compiler.operands import Loop
-from mathkern.formats import FORMATS
+from mathkern.formats import FLOAT64, FORMATS
 from mathkern.ufuncs.threads import get_num_threads
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -53,11 +53,19 @@ def is_main(row: Row) -> bool:
     return row.library == "mathkern" and FORMATS[row.dtype].bits > 16
 
 
+def has_first_stage(loop: Loop) -> bool:
+    return loop.correctly_rounded and loop.format is FLOAT64 and len(loop.outputs) == 1
+
+
 def certify(loop: Loop, digest: str, row: Row) -> None:
     def figures(tally: Tally) -> dict[str, Any]:
         return {name: value for name, value in asdict(tally).items() if value and name != "profile"}
 
     record = {"digest": digest, "exhaustive": row.exhaustive, "tally": figures(row.tally)}
+    if has_first_stage(loop):
+        record["first_stage"] = share = first_stage.worst_share(loop.function)
+        if not share < 1:
+            sys.exit(f"the first stage of {loop} errs by {share:g} times its bound")
     update(records_of(loop), str(loop), record | {"numpy": row.numpy and figures(row.numpy)})
     cases = (row.tally.worst, row.tally.worst_scaled)
     if is_main(row) and (points := [" ".join(c.arguments) for c in cases if c.error > 0]):
@@ -94,6 +102,15 @@ def summary(rows: list[Row]) -> str:
     return report.table(table, headings, "pipe")
 
 
+def first_stages() -> str:
+    table = [
+        (loop.function.name, report.figure(record["first_stage"]))
+        for loop in filter(has_first_stage, digests.loops())
+        if (record := read(records_of(loop)).get(str(loop)))
+    ]
+    return report.table(table, ("function", "worst error found, as a share of the bound"), "pipe")
+
+
 def write_tables() -> None:
     rows = [row for loop in digests.loops() if (row := recorded(loop))]
     parts = [
@@ -104,6 +121,8 @@ def write_tables() -> None:
         summary(rows),
         textwrap.fill(report.LEGEND.replace("*", r"\*"), 100),
         report.markdown(list(filter(is_main, rows))),
+        "## The first stages of correctly rounded float64, before rounding",
+        first_stages(),
     ]
     TABLES.write_text("\n\n".join(parts) + "\n", "utf-8", newline="\n")
 

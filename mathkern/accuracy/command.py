@@ -145,7 +145,7 @@ def _check(
     ]
     if absent and (named or len(absent) == len(MEASURED)):
         reasons = {
-            "correctly_rounded": "only float32 functions of one argument, and no exact ones",
+            "correctly_rounded": "no exact functions, and only some in float64",
             "numpy": "no bfloat16, and needs SciPy for SciPy's functions",
         }
         reason = "; ".join(f"{library} has {reasons[library]}" for library in libraries)

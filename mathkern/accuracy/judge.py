@@ -111,7 +111,7 @@ def _close_calls(
         disputed = (errors > 0) & (result != value.nearest) & can_mislead
         return disputed, (from_midpoint == 0) & can_mislead
     tolerance = reference.tolerance(subject.format)
-    near_midpoint = (from_midpoint < tolerance) & (subject.format.bits < 64)
+    near_midpoint = (from_midpoint < tolerance) & (subject.format.bits < 64 or subject.bound == 0.5)
     at_stake = near_midpoint if subject.bound == 0.5 else np.abs(errors - bounds) < tolerance
     return at_stake, near_midpoint & ~at_stake
 

@@ -18,6 +18,8 @@ HAS_EXTENDED = _LONGDOUBLE_BITS in (64, 113)
 """Where longdouble is only a double, mpmath judges every float64 result."""
 
 _MPMATH_BITS = 200
+_TIE_BITS = 2400
+"""Enough to tell arctan2(y, x) from y/x, where that is a midpoint between subnormals."""
 
 
 def name(format: Format) -> str:
@@ -63,16 +65,18 @@ def settle(
 
 
 def exactly(
-    function: Function, format: Format, point: Sequence[float]
+    function: Function, format: Format, point: Sequence[float], bits: int = _MPMATH_BITS
 ) -> list[tuple[float, float]]:
     """From mpmath, each result at a finite point of the domain: its nearest float and offset."""
-    with mpmath.workprec(_MPMATH_BITS):
+    with mpmath.workprec(bits):
         arguments = [mpmath.mpf(x) for x in point]
         if in_format := guide(function).exact:
             results = in_format(mpmath, format, lambda x: _round(x, format)[0], *arguments)
         else:
             results = function.exact(mpmath, *arguments)
-        return [_round(r, format) for r in (results if isinstance(results, tuple) else [results])]
+        found = [_round(r, format) for r in (results if isinstance(results, tuple) else [results])]
+    may_be_tie = bits < _TIE_BITS and len(point) > 1 and abs(found[0][1]) == 0.5
+    return exactly(function, format, point, _TIE_BITS) if may_be_tie else found
 
 
 def _round(value: Any, format: Format) -> tuple[float, float]:

@@ -50,9 +50,11 @@ def search(subject: Subject, count: int = QUICK, seed: int = 0) -> Tally:
         attempt([x[start : start + _BATCH] for x in fixed])
     for start in range(0, count, _BATCH):
         attempt(sampler.draw(min(_BATCH, count - start)))
-    climbs = max(_CLIMBS, count // 4 // _BATCH)
+    # A correctly rounded function's worst inputs lead to midpoints, and mpmath must judge them all.
+    near_worst = count // (200 if subject.correctly_rounded else 4)
+    climbs = max(_CLIMBS, near_worst // _BATCH)
     for _ in range(climbs):
-        chosen = sampler.random.integers(len(scores), size=count // 4 // climbs + 1)
+        chosen = sampler.random.integers(len(scores), size=near_worst // climbs + 1)
         moved = [sampler.nudge(x[chosen]) for x in leaders]
         rows = np.column_stack([x.astype(np.float64) for x in moved]).view(f"V{8 * len(moved)}")
         distinct = np.unique(rows, return_index=True)[1]

@@ -12,8 +12,8 @@ import numpy as np
 from mathkern.accuracy.families import guide
 from mathkern.accuracy.floats import Array, locate
 from mathkern.accuracy.parts import in_parts
-from mathkern.catalogue import CORRECTLY_ROUNDED, MEASURED, Function
-from mathkern.formats import BFLOAT16, FLOAT32, FORMATS, Format
+from mathkern.catalogue import MEASURED, Function
+from mathkern.formats import BFLOAT16, FORMATS, Format
 
 LIBRARIES = ("mathkern", "correctly_rounded", "numpy")
 """`numpy` is what people call today: NumPy's function, else SciPy's, else a NumPy expression."""
@@ -72,7 +72,7 @@ def offers(library: str, function: Function, format: Format) -> bool:
     if function.is_complex and format.bits == 16:
         return False
     if library == "correctly_rounded":
-        return format == FLOAT32 and function.name in CORRECTLY_ROUNDED
+        return format in function.rounded_formats
     if library == "numpy":
         needs_scipy = str(function.usual).startswith("scipy")
         return format != BFLOAT16 and not (needs_scipy and find_spec("scipy") is None)

@@ -12,7 +12,7 @@ from numpy._core import _multiarray_umath  # type: ignore[attr-defined]
 
 from mathkern.catalogue import Function
 from mathkern.compiler.operands import Loop
-from mathkern.formats import DType
+from mathkern.formats import FLOAT64, DType
 from mathkern.startup import first_use
 
 Argument = DType | type[int] | type[float]
@@ -48,7 +48,7 @@ class Rules:
 
     def refusal(self, arguments: Sequence[object]) -> str:
         """The message for arguments of these types."""
-        if self.correctly_rounded:
+        if self.correctly_rounded and FLOAT64 not in self.function.rounded_formats:
             wanted = "one float32 (convert with np.float32 if that loses nothing you need)"
         elif "i" in self.function.inputs:
             wanted = "a real number and a signed integer"

@@ -25,7 +25,8 @@ def _functions(names: tuple[str, ...], rounded: bool) -> dict[str, _Callable[...
 
 globals().update(_functions(tuple(_catalogue.FUNCTIONS), False))
 
-correctly_rounded = _Namespace(**_functions(_catalogue.CORRECTLY_ROUNDED, True))
+_ROUNDED = tuple(name for name, each in _catalogue.FUNCTIONS.items() if each.rounded_formats)
+correctly_rounded = _Namespace(**_functions(_ROUNDED, True))
 """The functions of `mathkern.correctly_rounded`."""
 
 __all__ = sorted((*_catalogue.FUNCTIONS, *_catalogue.OTHER_NAMES, "correctly_rounded", "ptx"))
@@ -47,8 +48,6 @@ def ptx(name: str, dtype: _Any, *, correctly_rounded: bool = False) -> str:
     given = str(dtype).removeprefix("torch.") if is_named else _np.dtype(dtype).name
     if given not in _FORMATS:
         raise ValueError(f"dtype must be one of {', '.join(_FORMATS)}, not {given!r}")
-    if correctly_rounded and given != "float32":
-        raise ValueError(f"the correctly rounded forms are for float32, not {given}")
     loop = _Loop.of(function, _FORMATS[given], correctly_rounded=correctly_rounded)
     return function_ptx(loop, f"mathkern_{name}_{given}" + "_rounded" * correctly_rounded)
 

@@ -62,7 +62,7 @@ def _correctly_rounded(kernel: Kernel, function: Function, format: Format, x: La
             return out_of_line(f"settle.{function.name}", in_float64, x, outputs=len(first))
         return _settled(function, format, x, first)
 
-    results = redo(usual, in_any(_has_few_bits), lambda: amend(usual, in_any(_is_midpoint), settle))
+    results = redo(usual, in_any(_has_few_bits), lambda: amend(usual, in_any(is_midpoint), settle))
     if format.bits == 16:
         results = tuple(halves.nearest(result, format) for result in results)
     return results if len(results) > 1 else results[0]
@@ -77,7 +77,7 @@ def _has_few_bits(y: Lanes, format: Format) -> Mask:
     return ((low_words(y) + error) & (half_unit - max(1, 2 * error))) == 0
 
 
-def _is_midpoint(y: Lanes, format: Format) -> Mask:
+def is_midpoint(y: Lanes, format: Format) -> Mask:
     """Whether y is halfway between two floats of the format, within its error."""
     half_unit, error = _half_unit_and_error(y, format)
     size = abs(y)
@@ -92,7 +92,7 @@ def _half_unit_and_error(y: Lanes, format: Format) -> tuple[int, int]:
 
 def _settled(function: Function, format: Format, x: Lanes, wider: Results) -> Results:
     if function.ties_away:
-        wider = tuple(select(_is_midpoint(y, format), (y.bits + 1).as_float(), y) for y in wider)
+        wider = tuple(select(is_midpoint(y, format), (y.bits + 1).as_float(), y) for y in wider)
     return _with_exceptions(function, format, x, tuple(map(narrow, wider)))
 
 

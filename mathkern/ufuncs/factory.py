@@ -24,7 +24,7 @@ _made: dict[tuple[str, bool], np.ufunc] = {}
 def ufunc(name: str, correctly_rounded: bool = False) -> np.ufunc:
     """The one ufunc for a name in `UFUNCS` or `TWINS`.
 
-    The correctly rounded form is float32 only, and pickles as `mathkern.correctly_rounded.<name>`.
+    The correctly rounded form pickles as `mathkern.correctly_rounded.<name>`.
     """
 
     def make_once() -> np.ufunc:
@@ -96,9 +96,12 @@ def _add_promoters(made: np.ufunc, mixtures: Iterable[tuple[type, ...]], common:
 
 
 def _make_rounded(name: str, function: Function) -> np.ufunc:
-    table = [row(Loop.of(function, FLOAT32, correctly_rounded=True))]
-    made = capi.new_ufunc(name, docstring(function, True), 1, table, like=None)
+    formats = function.rounded_formats
+    table = [row(Loop.of(function, format, correctly_rounded=True)) for format in formats]
+    made = capi.new_ufunc(name, docstring(function, True), len(function.inputs), table, like=None)
     vars(made).update(__module__="mathkern.correctly_rounded", __qualname__=name)
+    if FLOAT64 in formats:
+        return made
     _set_hook(Hook.CHECK_ARGUMENT, id(native.immortal(_refuse_narrowing)))
     _set_hook(Hook.DEFAULT_RESOLVER, capi.default_type_resolver())
     capi.set_type_resolver(made, runtime()("resolve"))
@@ -108,7 +111,7 @@ def _make_rounded(name: str, function: Function) -> np.ufunc:
 def _refuse_narrowing(argument: Any) -> None:
     if not np.can_cast(argument.dtype, np.float32):
         raise TypeError(
-            f"correctly rounded functions take float32, not {argument.dtype}: convert with "
+            f"this function is correctly rounded in float32, not {argument.dtype}: convert with "
             "np.float32(x) if that loses nothing you need, or call mathkern's ordinary function"
         )
 
@@ -133,6 +136,8 @@ def _add_bfloat16(ml_dtypes: ModuleType, rules: Rules) -> None:
 
 
 def docstring(function: Function, correctly_rounded: bool = False) -> str:
+    if correctly_rounded and FLOAT64 in function.rounded_formats:
+        return f"{function.summary}.\n\nThe result is the nearest float32 or float64."
     if correctly_rounded:
         bound = "The result is the nearest float32, for every input. float64 is refused."
     elif function.bound == 0.5:

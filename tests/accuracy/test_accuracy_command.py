@@ -64,8 +64,8 @@ def test_a_broken_bound_is_exit_status_1(capsys):
         ("--inputs nan", "--inputs is from 1"),
         ("--jobs 0", "--jobs is from 1"),
         ("--html no/such/folder.html", "cannot write"),
-        ("power --library correctly-rounded", "cannot measure power"),
-        ("--library correctly_rounded --dtype float64", "only float32"),
+        ("fmod --library correctly-rounded", "cannot measure fmod"),
+        ("gamma --library correctly_rounded --dtype float64", "only some in float64"),
     ],
 )
 def test_bad_options_are_refused_at_once(typed, message, capsys):

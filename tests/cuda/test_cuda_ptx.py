@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import mathkern as mk
-from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS
+from mathkern.catalogue import FUNCTIONS
 from mathkern.compiler.operands import Loop
 from mathkern.cuda.device import inline_ptx
 from mathkern.cuda.grid import kernel_ptx
@@ -45,8 +45,8 @@ def test_every_instruction_is_exactly_rounded(name):
         ptx = mk.cuda.ptx(name, dtype)
         assert re.search(rf"\.visible \.func .* mathkern_{name}_{dtype}\(", ptx)
         assert not loose_instructions(ptx)
-    if name in CORRECTLY_ROUNDED:
-        assert not loose_instructions(mk.cuda.ptx(name, "float32", correctly_rounded=True))
+    for format in FUNCTIONS[name].rounded_formats:
+        assert not loose_instructions(mk.cuda.ptx(name, format.name, correctly_rounded=True))
 
 
 @pytest.mark.parametrize(("name", "dtype"), [("exp", "float32"), ("hypot", "float16")])
@@ -100,8 +100,8 @@ def test_ptx_takes_any_name_for_a_function_or_a_type(dtype):
         ("sqrt", "float32", False, "NumPy's own"),
         ("sin", np.int32, False, "dtype must be one of"),
         ("sin", "float", False, "dtype must be one of"),  # 32 bits in C, and 64 in Python
-        ("sin", "float64", True, "for float32"),
-        ("power", "float32", True, "no correctly rounded form"),
+        ("gamma", "float64", True, "no correctly rounded form in float64"),
+        ("fmod", "float32", True, "no correctly rounded form"),
     ],
 )
 def test_ptx_names_what_it_refuses(name, dtype, rounded, message):

@@ -71,8 +71,8 @@ def test_a_wrong_call_names_the_function(name, arguments, keywords, message):
 
 
 def test_correctly_rounded_refuses_float64():
-    with pytest.raises(TypingError, match=r"correctly_rounded.exp takes one float32.*\(float64\)"):
-        numba.njit(lambda x: correctly_rounded.exp(x))(1.0)
+    with pytest.raises(TypingError, match=r"rounded.expit takes one float32.*\(float64\)"):
+        numba.njit(lambda x: correctly_rounded.expit(x))(1.0)
 
 
 def test_scalars_by_every_kind_of_name():

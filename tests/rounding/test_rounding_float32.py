@@ -116,11 +116,11 @@ def test_names():
 
 
 def test_what_is_not_offered_is_refused():
-    with pytest.raises(AttributeError, match=r"one argument. Use mathkern.power"):
-        _ = correctly_rounded.power
+    with pytest.raises(AttributeError, match=r"and hypot. Use mathkern.logaddexp"):
+        _ = correctly_rounded.logaddexp
     with pytest.raises(TypeError, match="float32, not float64"):
-        correctly_rounded.exp(np.ones(3))
-    for name, format in (("power", FLOAT32), ("exp", FLOAT64)):
+        correctly_rounded.expit(np.ones(3))
+    for name, format in (("logaddexp", FLOAT32), ("expit", FLOAT64)):
         with pytest.raises(ValueError, match=f"{name} has no correctly rounded form"):
             find_kernel(FUNCTIONS[name], format, correctly_rounded=True)
 

@@ -100,12 +100,12 @@ def test_bfloat16():
 
 
 def test_the_correctly_rounded_form_refuses_to_narrow():
-    rounded = factory.ufunc("exp", correctly_rounded=True)
+    rounded = factory.ufunc("expit", correctly_rounded=True)
     assert rounded.types == ["f->f"]
-    assert rounded(np.float32(0)) == rounded(np.int8(0)) == 1
+    assert rounded(np.float32(0)) == rounded(np.int8(0)) == 0.5
     assert pickle.loads(pickle.dumps(rounded)) is rounded
     for wide in (0.1, np.ones(3), np.ones(0), np.ones(3, int)):
-        with pytest.raises(TypeError, match=r"take float32, not (float|int)64"):
+        with pytest.raises(TypeError, match=r"in float32, not (float|int)64"):
             rounded(wide, out=np.empty(np.shape(wide), "float32"))
 
 
