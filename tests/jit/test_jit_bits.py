@@ -93,6 +93,15 @@ def test_correctly_rounded(name):
     check(getattr(correctly_rounded, name), FUNCTIONS[name], "float32")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    [("sincos", "float64"), ("erfc", "float64"), ("arctan2", "float64"), ("power", "float32")],
+)
+def test_correctly_rounded_by_a_second_look(name, dtype):
+    check(getattr(correctly_rounded, name), FUNCTIONS[name], dtype)
+
+
 def awkward(dtype):
     return digests.inputs(FUNCTIONS["log"], FORMATS[dtype])[0]
 

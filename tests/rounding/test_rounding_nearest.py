@@ -184,6 +184,13 @@ def test_a_tiny_angle_is_less_than_its_slope(dtype):
     assert (correctly_rounded.arctan2((2 * k + 1) * least, 2) == k * least).all()
 
 
+@both_types
+@pytest.mark.parametrize("y", [2, 0.5, -1, 3])
+def test_a_scalar_exponent(y, dtype):
+    (x, _) = Sampler(FUNCTIONS["power"], FORMATS[dtype]).draw(300)
+    assert_nearest("power", x, y, dtype=dtype, call=lambda x, _: correctly_rounded.power(x, y))
+
+
 def test_powers_of_ten_are_the_literals():
     n = np.arange(-330, 312)
     literals = [float(f"1e{k}") for k in n]

@@ -2,7 +2,7 @@
 
 The budgets count relative errors in units of 2**-73, unless they say otherwise. u is 2**-53, the
 most that one rounding costs. A product, quotient or root of normalized hi/lo pairs errs by less
-than 2**-101, and is not counted. `coefficients/first_stage.toml` records the error of each fit.
+than 2**-100, and is not counted. `coefficients/first_stage.toml` records the error of each fit.
 """
 
 from mathkern.formats import FLOAT64

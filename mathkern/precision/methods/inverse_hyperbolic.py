@@ -1,4 +1,4 @@
-"""Logarithms of pairs that are within 2**-101.
+"""Logarithms of pairs that are within 2**-101 where they are near 1.
 
 From `LINEAR` up that adds 4 units at most, and the logarithm's bound has 8 to spare.
 """
