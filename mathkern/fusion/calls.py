@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from functools import update_wrapper
+from itertools import repeat
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from mathkern.compiler.operands import Loop
 from mathkern.fusion.formula import loop_of, operands_of
-from mathkern.fusion.graph import Input, Step, refusal, step
+from mathkern.fusion.graph import Input, Step, input_node, refusal, step
 from mathkern.fusion.numbers import NUMBERS, plain, watched
 from mathkern.fusion.plans import deliver, plan
 from mathkern.fusion.tracing import Traced, admit, is_array, overwrite
@@ -38,14 +39,16 @@ class Fused:
 
     def __call__(self, /, *arguments: Any, out: Any = None, **keywords: Any) -> Any:
         values: list[Any] = []
+        stand_ins, named = [], {}
         try:
-            stand_ins = [_stand_in(argument, values) for argument in arguments]
-            if keywords:
-                keywords = {name: _stand_in(each, values) for name, each in keywords.items()}
+            for argument in arguments:  # a comprehension would cost a call
+                stand_ins.append(_stand_in(argument, values))
+            for name in keywords:
+                named[name] = _stand_in(keywords[name], values)
         except _NestedError:
             returned = self._function(*arguments, **keywords)
             return returned if out is None else overwrite(out, returned)
-        returned = self._function(*stand_ins, **keywords)
+        returned = self._function(*stand_ins, **named) if named else self._function(*stand_ins)
         is_traced = returned.__class__ is Traced and returned.values is values
         if is_traced and returned.node.__class__ is Step:
             return plan(returned.node)(values, out)
@@ -108,10 +111,12 @@ def _stand_in(argument: Any, values: list[Any]) -> Any:
         return NUMBERS[cls](argument)
     if cls is Traced:
         raise _NestedError
-    if not is_array(cls):
-        return cls(_stand_in(x, values) for x in argument) if cls in (tuple, list) else argument
+    if cls is not np.ndarray and not is_array(cls):
+        return cls(map(_stand_in, argument, repeat(values))) if cls in (tuple, list) else argument
     stand_in = Traced()
-    stand_in.node, stand_in.values, stand_in.is_argument = admit(argument, values), values, True
+    stand_in.node = input_node(len(values), cls, getattr(argument, "dtype", None))
+    stand_in.values, stand_in.is_argument = values, True
+    values.append(argument)
     return stand_in
 
 

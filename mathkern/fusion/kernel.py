@@ -11,6 +11,7 @@ from llvmlite import ir
 
 from mathkern import lanes
 from mathkern.compiler.expansion import kernel_of
+from mathkern.compiler.operands import Loop
 from mathkern.formats import FLOAT32, DType, Format, format_of
 from mathkern.fusion.graph import (
     COMPARISONS,
@@ -181,8 +182,13 @@ def formula_kernel(
 
 
 def _registers(steps: Sequence[Step], format: Format) -> int:
-    """How many of the loop's format to work on at once."""
-    wanted = 4
+    """How many of the loop's format to work on at once.
+
+    Eight are under a tenth faster than four, and two a quarter slower. Each doubling doubles the
+    time to compile, so that a formula of many functions takes fewer.
+    """
+    wishes = [kernel_of(_loop(step)).registers for step in steps if step.rules]
+    wanted = max([4, *wishes]) if len(wishes) <= 2 else 4 if len(wishes) <= 8 else 2
     widest = max(4, *(dtype.itemsize for step in steps for dtype in step.gives))
     return max(1, wanted * storage.working_format(format).bits // (8 * widest))
 
@@ -215,12 +221,16 @@ def _is_number(node: Node) -> bool:
     return isinstance(node, Input) and node.kind is Kind.NUMBER
 
 
-def _function(step: Step) -> Body:
-    """mathkern's kernel, which for 16-bit floats is that of float32."""
+def _loop(step: Step) -> Loop:
+    """Of a step that has a kernel. That of float32 serves 16-bit floats."""
     assert step.rules
-    dtypes = tuple(FLOAT32.dtype if _is_short(d) else d for d in (*step.takes, *step.gives))
-    loop, last = step.rules.loop(dtypes), step.operands[-1]
-    assert loop
+    dtypes = (*step.takes, *step.gives)
+    widened = tuple(FLOAT32.dtype if d.itemsize == 2 and format_of(d) else d for d in dtypes)
+    return Loop(step.rules.function, widened, step.rules.correctly_rounded)
+
+
+def _function(step: Step) -> Body:
+    loop, last = _loop(step), step.operands[-1]
     kernel = kernel_of(loop)
     if isinstance(last, Literal) and last.value in kernel.shortcuts:
         kernel = kernel.shortcut(last.value)
@@ -238,10 +248,6 @@ def _pole(step: Step) -> Body | None:
     if step.operation in (np.divide, np.reciprocal):
         return lambda *arguments: arguments[-1] == 0
     return step.rules.function.pole if step.rules else None
-
-
-def _is_short(dtype: DType) -> bool:
-    return dtype.itemsize == 2 and format_of(dtype) is not None
 
 
 def _constant(scope: Scope, number: Any, dtype: DType) -> Vector:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,7 @@ def plan(*results: Step) -> Plan:
     loop = loop_of(results, inputs)
     call = loop_function(loop) if Kind.GPU_ARRAY in kinds else first_use(_on_cpu, loop)
     slots = [node.slot for node in inputs]
+    pick = itemgetter(*slots) if len(slots) > 1 else itemgetter(slice(slots[0], slots[0] + 1))
     conversions = [
         (k, float if dtype.kind == "f" else dtype.type)
         for k, (node, dtype) in enumerate(zip(inputs, loop.inputs, strict=True))
@@ -41,9 +43,11 @@ def plan(*results: Step) -> Plan:
     ]
 
     def run(values: Sequence[Any], out: Any) -> Any:
-        operands = [values[slot] for slot in slots]
-        for k, convert in conversions:
-            operands[k] = convert(operands[k])
+        operands = pick(values)
+        if conversions:
+            operands = list(operands)
+            for k, convert in conversions:
+                operands[k] = convert(operands[k])
         return call(*operands) if out is None else call(*operands, out=out)
 
     sources = {

@@ -5,7 +5,7 @@ All of this runs on every call, so that nothing can go stale. The common paths a
 
 import operator
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -74,7 +74,7 @@ class Traced:
 
     def __pow__(self, exponent: Any) -> "Traced":
         if exponent.__class__ is int and exponent == 2:
-            return _holding_step(self, np.square)
+            return _square(self)
         return record(operator.pow, self, _exponent(self, exponent))
 
     def __divmod__(self, divisor: Any) -> tuple["Traced", "Traced"]:
@@ -85,17 +85,7 @@ class Traced:
             raise unknown(f"{ufunc.__name__}.{method}")
         if options:
             return _with_options(ufunc, operands, **options)
-        if len(operands) == 1:
-            result = _holding_step(self, ufunc)
-        elif ufunc is np.divmod:
-            return Traced.__divmod__(*operands)
-        elif ufunc.__name__ == "power":
-            result = record(ufunc, operands[0], _exponent(*operands))
-        else:
-            result = record(ufunc, *operands)
-        if ufunc.nout == 1:
-            return result
-        return tuple(record(operator.getitem, result, literal(k)) for k in range(ufunc.nout))
+        return _recorder(ufunc)(*operands)
 
     def __array_function__(self, function: Any, _: Any, arguments: Any, options: Any) -> Any:
         if function not in _FUNCTIONS:
@@ -121,14 +111,6 @@ def _holding(node: Node, values: list[Any]) -> Traced:
     return result
 
 
-def _holding_step(x: Traced, operation: Callable[..., Any]) -> Traced:
-    """`record`, for one operand."""
-    try:
-        return _holding(step(operation, x.node), x.values)
-    except TooLargeError:
-        return record(operation, x)
-
-
 @cache
 def is_array(cls: type) -> bool:
     return cls not in NUMBERS.values() and bool(
@@ -144,10 +126,10 @@ def admit(value: Any, values: list[Any]) -> Any:
             raise refusal("a value that was kept from another call", "return it from that call")
         return value.node
     if cls in PLAIN:
-        value = plain(value)
-    elif not (cls is float or cls is int or is_array(cls) or isinstance(value, np.generic)):
-        if cls is Literal:
-            return value
+        value = PLAIN[cls](value)
+    elif cls is Literal:
+        return value
+    elif not (cls in NUMBERS or is_array(cls)):
         value = np.asarray(value)[()]
         if not isinstance(value, np.generic | np.ndarray):
             raise refusal(f"an operand of type {cls.__name__}", "use an array or a real number")
@@ -160,7 +142,10 @@ def record(operation: Callable[..., Any], *operands: Any) -> Traced:
     for x in operands:
         if x.__class__ is Traced:
             values = x.values
-    nodes = [admit(x, values) for x in operands]
+            break
+    nodes = []
+    for x in operands:
+        nodes.append(x.node if x.__class__ is Traced and x.values is values else admit(x, values))
     try:
         return _holding(step(operation, *nodes), values)
     except TooLargeError:  # so compute its largest part now, and go on from the result
@@ -180,27 +165,64 @@ def _exponent(base: Any, exponent: Any) -> Any:
     )
 
 
+def _unary(ufunc: np.ufunc) -> Callable[[Traced], Traced]:
+    """`record` for one operand, in a third of the time."""
+
+    def method(self: Traced) -> Traced:
+        result = _new(Traced)
+        try:
+            result.node = step(ufunc, self.node)
+        except TooLargeError:
+            return record(ufunc, self)
+        result.values = self.values
+        return result
+
+    return method
+
+
 def _binary(ufunc: np.ufunc, reflected: bool = False) -> Callable[[Traced, Any], Traced]:
+    """And for two."""
+
     def method(self: Traced, other: Any) -> Traced:
         values, cls = self.values, other.__class__
         if cls is Traced and other.values is values:
-            node = other.node
+            y = other.node
         elif cls is float or cls is int:
-            node = input_node(len(values), cls, None)
+            y = input_node(len(values), cls, None)
             values.append(other)
         else:
-            node = admit(other, values)
+            y = admit(other, values)
         result = _new(Traced)
         try:
-            result.node = (
-                step(ufunc, node, self.node) if reflected else step(ufunc, self.node, node)
-            )
+            result.node = step(ufunc, y, self.node) if reflected else step(ufunc, self.node, y)
         except TooLargeError:
             return record(ufunc, other, self) if reflected else record(ufunc, self, other)
         result.values = values
         return result
 
     return method
+
+
+_square = _unary(np.square)
+
+
+@cache
+def _recorder(ufunc: np.ufunc) -> Callable[..., Any]:
+    if ufunc is np.divmod:
+        return Traced.__divmod__
+    if ufunc.nout > 1:
+        return partial(_record_several, ufunc)
+    if ufunc.__name__ == "power":
+        return lambda base, exponent: record(ufunc, base, _exponent(base, exponent))
+    if ufunc.nin == 2:
+        forward, backward = _binary(ufunc), _binary(ufunc, reflected=True)
+        return lambda x, y: forward(x, y) if x.__class__ is Traced else backward(y, x)
+    return _unary(ufunc) if ufunc.nin == 1 else partial(record, ufunc)
+
+
+def _record_several(ufunc: np.ufunc, *operands: Any) -> tuple[Traced, ...]:
+    results = record(ufunc, *operands)
+    return tuple(record(operator.getitem, results, literal(k)) for k in range(ufunc.nout))
 
 
 def _with_options(ufunc: np.ufunc, operands: Sequence[Any], out: Any = None, **options: Any) -> Any:
@@ -231,10 +253,6 @@ def overwrite(target: Any, result: Any) -> Any:
 
 def _in_place(name: str) -> Callable[[Traced, Any], Any]:
     return lambda self, other: overwrite(self, getattr(self, name)(other))
-
-
-def _unary(ufunc: np.ufunc) -> Callable[[Traced], Traced]:
-    return lambda self: _holding_step(self, ufunc)
 
 
 def _refusing(what: str, advice: str) -> Callable[..., NoReturn]:

@@ -1,0 +1,71 @@
+"""Fused formulas on a GPU, against the same on the CPU."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import mathkern as mk
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+SPECIAL = [0.0, -0.0, np.inf, -np.inf, np.nan, 1e-40, 5e-324, 1e30, -750]
+
+
+@mk.fuse
+def mixture(x, n, keep, scale=0.3):
+    y = np.where(keep | (n % 3 == 1), np.exp(x * scale) + x * x, np.sin(x) / (n // 7 - 2))
+    z = np.clip(np.maximum(x, 0) ** 0.5 - np.ceil(x), -1, 2) * mk.ndtr(x) + x**3
+    return y, z, y.astype("float16"), (y > z) & ~keep, n * n - abs(n)
+
+
+def sample(dtype, count=5003):
+    rng = np.random.default_rng(0)
+    x = np.concatenate([SPECIAL, rng.normal(0, 5, count - len(SPECIAL))]).astype(dtype)
+    return x, rng.integers(-200, 200, count, dtype="int16"), rng.random(count) < 0.5
+
+
+def assert_same(results, expected):
+    for result, wanted in zip(results, expected, strict=True):
+        result = result.get()
+        assert (result.dtype, result.shape) == (wanted.dtype, wanted.shape)
+        bits = f"u{wanted.itemsize}"
+        assert np.all(
+            (result.view(bits) == wanted.view(bits)) | (result != result) & (wanted != wanted)
+        )
+
+
+@pytest.mark.parametrize("dtype", ["float16", ml_dtypes.bfloat16, "float32", "float64"])
+def test_every_type_has_the_cpus_bits(cupy, dtype):
+    arguments = sample(dtype)
+    assert_same(mixture(*map(cupy.asarray, arguments)), mixture(*arguments))
+
+
+def test_strides_broadcasts_enclosed_arrays_and_out(cupy):
+    def scaled(weights):
+        return mk.fuse(lambda x, y: (weights * np.hypot(x, y) - np.float32(2),))
+
+    x = sample("float32", 6000)[0].reshape(60, 100)
+    on_gpu, out = cupy.asarray(x), cupy.empty((50, 60), "float64")
+    (expected,) = scaled(x[:, 0])(x.T[::2], x[1, :50, None])
+    (result,) = scaled(on_gpu[:, 0])(on_gpu.T[::2], on_gpu[1, :50, None], out=out)
+    assert result is out
+    assert_same([out], [expected.astype("float64")])
+
+
+@pytest.mark.parametrize("count", [16, 60])
+def test_many_arrays(cupy, count):
+    rows = np.random.default_rng(0).random((count, 4096), "float32")
+    total = mk.fuse(lambda *xs: sum(x * (k + 0.1) for k, x in enumerate(xs)))
+    assert_same([total(*cupy.asarray(rows))], [total(*rows)])
+
+
+def test_tensors_stay_tensors(cupy, torch):
+    arguments = sample("float32")
+    results = mixture(*(torch.as_tensor(x, device="cuda") for x in arguments))
+    assert all(type(result) is torch.Tensor for result in results)
+    assert_same(map(cupy.asarray, results), mixture(*arguments))
+
+
+def test_host_arrays_are_not_mixed_in(cupy):
+    with pytest.raises(TypeError, match="a NumPy array"):
+        mk.fuse(np.add)(cupy.ones(3), np.ones(3))
