@@ -29,8 +29,9 @@ class Formula:
         def draw(wanted: Any) -> Any:
             if wanted is bool:
                 return random.random(size) < 0.5
-            is_range = isinstance(wanted, tuple)
-            return random.uniform(*wanted, size).astype(self.dtype) if is_range else wanted
+            if isinstance(wanted, float):
+                return wanted
+            return random.uniform(wanted[0], wanted[1], size).astype(self.dtype)
 
         return [draw(wanted) for wanted in self.ranges]
 

@@ -22,13 +22,14 @@ from scipy import special
 import mathkern as mk
 from bench import machine
 from bench.formulas import FORMULAS, SINGLE_CONSTANTS, Formula
-from bench.gpu import milliseconds
+from bench.gpu import milliseconds, working
 from bench.report import LEGEND, Row, Table, publish, with_mean
 from bench.timing import Call, alternate
 from mathkern.cuda.libraries import cupy
 
 SIZES = 10**6, 10**4, 100
-GPU_SIZE = 1 << 26
+GPU_SIZE, GPU_SAMPLE = 1 << 26, 1 << 20
+"""The arrays repeat a sample, which is also computed on the CPU."""
 FIRST_CALL = """
 import sys, time, mathkern
 from bench.formulas import FORMULAS
@@ -41,7 +42,7 @@ print(time.perf_counter() - start)
 
 def written_for(formula: Formula, np: Any, special: Any) -> Callable[..., Any]:
     """The same code, on another library's functions."""
-    return FunctionType(formula.function.__code__, {"np": np, "special": special})
+    return FunctionType(formula.function.__code__, globals() | {"np": np, "special": special})
 
 
 def converted(convert: Callable[[Any], Any], arguments: Sequence[Any]) -> list[Any]:
@@ -130,19 +131,20 @@ def cpu_tables() -> list[Table]:
 
 def on_gpu(formula: Formula) -> Row:
     gpu, torch, fused = cupy(), import_module("torch"), mk.fuse(formula.function)
-    arguments = formula.arguments(GPU_SIZE)
-    arrays = converted(gpu.asarray, arguments)
-    tensors = converted(lambda x: torch.as_tensor(x, device="cuda"), arguments)
-    plain = written_for(formula, gpu, import_module("cupyx.scipy.special"))
-    calls = [partial(function, *arrays) for function in (fused, plain, gpu.fuse(plain))]
-    calls.append(with_torch(formula, tensors))  # type: ignore[arg-type]
+    arguments = formula.arguments(GPU_SAMPLE)
+    arrays = converted(lambda x: gpu.tile(gpu.asarray(x), GPU_SIZE // GPU_SAMPLE), arguments)
+    tensors = converted(lambda x: torch.as_tensor(x, device="cuda"), arrays)
     expected = fused(*arguments)
     for result in (fused(*arrays), fused(*tensors)):
-        np.testing.assert_equal(gpu.asarray(result).get().tobytes() == expected.tobytes(), True)
-    sample = [gpu.asarray(call())[:4096].get().astype(expected.dtype) for call in calls]
-    check(formula, expected[:4096], sample)
+        bits = gpu.asarray(result)[-GPU_SAMPLE:].get().view(np.uint8)
+        np.testing.assert_array_equal(bits, expected.view(np.uint8))
+    plain = written_for(formula, gpu, import_module("cupyx.scipy.special"))
+    calls = [working(partial(function, *arrays)) for function in (fused, plain, gpu.fuse(plain))]
+    calls.append(with_torch(formula, tensors))
+    results = [gpu.asarray(call())[:GPU_SAMPLE].get() for call in calls if call]
+    check(formula, expected, [result.astype(expected.dtype) for result in results])
     ours, *others = milliseconds(calls)
-    moved = expected.nbytes + sum(getattr(x, "nbytes", 0) for x in arguments)
+    moved = GPU_SIZE * expected.itemsize + sum(getattr(x, "nbytes", 0) for x in arrays)
     return [formula.name, moved / ours / 1e6, *(other / ours for other in others)]
 
 
@@ -153,7 +155,7 @@ def main() -> None:
         card = cupy().cuda.runtime.getDeviceProperties(0)["name"].decode()
         header = ["", "GB/s", "× CuPy", "× cupy.fuse", "× torch.compile"]
         table = Table(f"{GPU_SIZE:,} elements", header, with_mean([*map(on_gpu, FORMULAS)]))
-        method = f"""The formulas are in `bench/formulas.py`. Every result of mathkern's is compared
+        method = f"""The formulas are in `bench/formulas.py`. mathkern's results are compared
         with the CPU's bits, for CuPy arrays and for tensors. GB/s counts the arguments and the
         result once each. {LEGEND}"""
         setting = f"an {card}, with CuPy {cupy().__version__} and PyTorch {version('torch')}"

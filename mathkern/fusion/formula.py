@@ -65,8 +65,7 @@ def _listing(
     def line(node: Node) -> object:
         if not isinstance(node, Step):
             return node.value if isinstance(node, Literal) else frozen.get(node)
-        rules = node.rules
-        name = (rules.function.name, rules.correctly_rounded) if rules else node.operation.__name__
+        name = str(node.loop or node.operation.__name__)
         return name, [places[operand] for operand in node.operands], node.takes, node.gives
 
     return [*map(line, places), [places[result] for result in results]]

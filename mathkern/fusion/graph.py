@@ -14,10 +14,11 @@ from typing import Any
 import numpy as np
 
 from mathkern.compiler.abi import MAX_OPERANDS
-from mathkern.compiler.promotion import Argument, Rules, numpy_twin
+from mathkern.compiler.operands import Loop
+from mathkern.compiler.promotion import Argument, numpy_twin
 from mathkern.cuda.libraries import library_of
-from mathkern.formats import DType, dtype_named, format_of, is_real
-from mathkern.fusion.twins import is_numpys, rules_of
+from mathkern.formats import FLOAT32, DType, dtype_named, format_of, is_real
+from mathkern.fusion.twins import function_of, is_numpys, patched_loop
 
 MAX_STEPS, MAX_KERNELS = 500, 24
 """In one loop, which then takes a few seconds to compile."""
@@ -63,8 +64,8 @@ class Step:
     takes: tuple[DType, ...]
     """What the operands are converted to. Any further ones are no numbers."""
     gives: tuple[DType, ...]
-    rules: Rules | None = None
-    """Of the function whose kernel computes it, if any."""
+    loop: Loop | None = None
+    """Whose kernel computes it, if it is one of mathkern's functions."""
 
     @property
     def dtype(self) -> DType:
@@ -132,7 +133,7 @@ def fits(results: list[Step]) -> bool:
     return (
         sum(isinstance(node, Input) for node in nodes) + len(results) <= MAX_OPERANDS
         and len(steps) <= MAX_STEPS
-        and sum(node.rules is not None for node in steps) <= MAX_KERNELS
+        and sum(node.loop is not None for node in steps) <= MAX_KERNELS
     )
 
 
@@ -181,8 +182,7 @@ def _common_type(operands: Iterable[Node]) -> DType:
 
 
 def _typed_ufunc(ufunc: np.ufunc, operands: tuple[Node, ...]) -> Step:
-    rules = rules_of(ufunc)
-    if ufunc.signature or not (rules or is_numpys(ufunc)):
+    if ufunc.signature or not (function_of(ufunc) or is_numpys(ufunc)):
         raise unknown(ufunc.__name__)
     given = [node.dtype for node in operands]
     dtypes = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout))
@@ -192,8 +192,10 @@ def _typed_ufunc(ufunc: np.ufunc, operands: tuple[Node, ...]) -> Step:
             raise refusal("a comparison of uint64 with signed integers", "give both one type")
         if any(each is int for each in given) and np.can_cast(takes[0], _INT64):
             takes = _INT64, _INT64  # Python's integer need not fit the array's type
-    if rules and rules.loop(dtypes):
-        return Step(ufunc, operands, takes, gives, rules)
+    # 16-bit floats are computed in float32.
+    widened = tuple(FLOAT32.dtype if d.itemsize == 2 and format_of(d) else d for d in dtypes)
+    if loop := patched_loop(ufunc, widened):
+        return Step(ufunc, operands, takes, gives, loop)
     return Step(numpy_twin(ufunc.__name__) or ufunc, operands, takes, gives)
 
 

@@ -12,7 +12,7 @@ from llvmlite import ir
 from mathkern import lanes
 from mathkern.compiler.expansion import kernel_of
 from mathkern.compiler.operands import Loop
-from mathkern.formats import FLOAT32, DType, Format, format_of
+from mathkern.formats import DType, Format, format_of
 from mathkern.fusion.graph import (
     COMPARISONS,
     Input,
@@ -146,9 +146,8 @@ def formula_kernel(
     """`nodes` are in order, `frozen` has the numbers to compile in, and `format` is the loop's."""
     steps = [node for node in nodes if isinstance(node, Step)]
     bodies = {step: _body(step) for step in steps}
-    values: dict[Node, Any] = {}  # of the latest expansion, whose warnings are looked at next
-
     numbers = {node: node.value for node in nodes if isinstance(node, Literal)} | dict(frozen)
+    values: dict[Node, Any] = {}  # of the latest expansion, whose warnings are looked at next
 
     def arguments(step: Step) -> list[Any]:
         scope = values[inputs[0]].scope
@@ -163,7 +162,7 @@ def formula_kernel(
             if step.operation is astype:
                 values[step] = cast_and_round(values[step.operands[0]], step.dtype)
             elif step.operation is operator.getitem:
-                values[step] = values[step.operands[0]][step.operands[1].value]  # type: ignore[union-attr]
+                values[step] = values[step.operands[0]][numbers[step.operands[1]]]
             else:
                 computed = as_tuple(bodies[step](*arguments(step)))
                 typed = tuple(map(cast, computed, step.gives))
@@ -187,7 +186,7 @@ def _registers(steps: Sequence[Step], format: Format) -> int:
     Eight are under a tenth faster than four, and two a quarter slower. Each doubling doubles the
     time to compile, so that a formula of many functions takes fewer.
     """
-    wishes = [kernel_of(_loop(step)).registers for step in steps if step.rules]
+    wishes = [kernel_of(step.loop).registers for step in steps if step.loop]
     wanted = max([4, *wishes]) if len(wishes) <= 2 else 4 if len(wishes) <= 8 else 2
     widest = max(4, *(dtype.itemsize for step in steps for dtype in step.gives))
     return max(1, wanted * storage.working_format(format).bits // (8 * widest))
@@ -198,8 +197,8 @@ def _body(step: Step) -> Body:
     operation, last = step.operation, step.operands[-1]
     if operation in (astype, operator.getitem):
         return _same
-    if step.rules:
-        return _function(step)
+    if step.loop:
+        return _function(step.loop, last)
     dtype = step.takes[-1]
     if operation is np.power:
         if not isinstance(last, Literal) or last.value < 0:
@@ -221,16 +220,7 @@ def _is_number(node: Node) -> bool:
     return isinstance(node, Input) and node.kind is Kind.NUMBER
 
 
-def _loop(step: Step) -> Loop:
-    """Of a step that has a kernel. That of float32 serves 16-bit floats."""
-    assert step.rules
-    dtypes = (*step.takes, *step.gives)
-    widened = tuple(FLOAT32.dtype if d.itemsize == 2 and format_of(d) else d for d in dtypes)
-    return Loop(step.rules.function, widened, step.rules.correctly_rounded)
-
-
-def _function(step: Step) -> Body:
-    loop, last = _loop(step), step.operands[-1]
+def _function(loop: Loop, last: Node) -> Body:
     kernel = kernel_of(loop)
     if isinstance(last, Literal) and last.value in kernel.shortcuts:
         kernel = kernel.shortcut(last.value)
@@ -247,7 +237,7 @@ def _pole(step: Step) -> Body | None:
     """Of the finite arguments for which it gives infinity, those where that is no overflow."""
     if step.operation in (np.divide, np.reciprocal):
         return lambda *arguments: arguments[-1] == 0
-    return step.rules.function.pole if step.rules else None
+    return step.loop.function.pole if step.loop else None
 
 
 def _constant(scope: Scope, number: Any, dtype: DType) -> Vector:

@@ -7,14 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from mathkern.compiler import loader
-from mathkern.compiler.operands import Loop
 from mathkern.cuda.calls import loop_function
 from mathkern.fusion.containers import through_containers
 from mathkern.fusion.formula import loop_of, operands_of
 from mathkern.fusion.graph import Kind, Step, fits
-from mathkern.startup import first_use
-from mathkern.ufuncs import capi, factory
+from mathkern.fusion.twins import ufunc_of
 
 Plan = Callable[[Sequence[Any], Any], Any]
 """From the values, and `out` or None, to a result or a tuple of them."""
@@ -33,7 +30,7 @@ def plan(*results: Step) -> Plan:
     if len(results) > 1 and not fits(list(results)):
         return partial(_apart, evaluate, results)
     loop = loop_of(results, inputs)
-    call = loop_function(loop) if Kind.GPU_ARRAY in kinds else first_use(_on_cpu, loop)
+    call = loop_function(loop) if Kind.GPU_ARRAY in kinds else ufunc_of(loop)
     slots = [node.slot for node in inputs]
     pick = itemgetter(*slots) if len(slots) > 1 else itemgetter(slice(slots[0], slots[0] + 1))
     conversions = [
@@ -87,19 +84,3 @@ def deliver(results: Any, out: Any) -> Any:
             np.copyto(destination, source)
     stored = tuple(s if o is None else o for s, o in zip(sources, outs, strict=True))
     return stored if isinstance(results, tuple) else stored[0]
-
-
-@cache
-def _on_cpu(loop: Loop) -> Callable[..., Any]:
-    """A ufunc of one row, which gives it NumPy's broadcasting and the runtime's threads."""
-    loader.in_default_mode(loader.loop_address)(loop)  # a refusal must come before `out` is touched
-    row = factory.row(loop)
-    added = [dtype.num for dtype in loop.dtypes if dtype.isbuiltin == 2]  # bfloat16
-    bits = tuple(np.dtype(np.uint16).num if number in added else number for number in row.types)
-    ufunc = capi.new_ufunc(
-        "a fused formula", "", len(loop.inputs), [row._replace(types=bits)], None
-    )
-    if not added:
-        return ufunc
-    capi.register_loop(ufunc, added[0], row)
-    return partial(ufunc, signature=loop.dtypes)

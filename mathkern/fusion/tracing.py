@@ -212,7 +212,7 @@ def _recorder(ufunc: np.ufunc) -> Callable[..., Any]:
         return Traced.__divmod__
     if ufunc.nout > 1:
         return partial(_record_several, ufunc)
-    if ufunc.__name__ == "power":
+    if ufunc.__name__ in ("power", "float_power"):
         return lambda base, exponent: record(ufunc, base, _exponent(base, exponent))
     if ufunc.nin == 2:
         forward, backward = _binary(ufunc), _binary(ufunc, reflected=True)

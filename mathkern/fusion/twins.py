@@ -1,32 +1,40 @@
-"""Which of mathkern's functions a ufunc stands for, be it ours, NumPy's or SciPy's."""
+"""Which of mathkern's loops a ufunc runs under the patches, be it ours, NumPy's or SciPy's."""
 
 import sys
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 import mathkern
-from mathkern.catalogue import FUNCTIONS, OTHER_NAMES
+from mathkern.catalogue import Function
+from mathkern.compiler import loader
+from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import RULES, Rules, numpy_twin
-from mathkern.formats import format_of
+from mathkern.formats import DType
+from mathkern.patches.counterparts import as_in_scipy, in_numpy, in_scipy
+from mathkern.startup import first_use
+from mathkern.ufuncs import capi, factory
 
 
 def is_numpys(ufunc: np.ufunc) -> bool:
     return numpy_twin(ufunc.__name__) is ufunc
 
 
-def rules_of(ufunc: np.ufunc) -> Rules | None:
-    """Of our ufunc, or of the one whose loops the patches would put into this."""
+def function_of(ufunc: Any) -> Function | None:
     if ufunc in RULES:
-        return RULES[ufunc]
-    name = ufunc.__name__
-    if not (is_numpys(ufunc) or getattr(sys.modules.get("scipy.special"), name, None) is ufunc):
-        return None
-    usual = {function.usual: function.name for function in FUNCTIONS.values()}
-    name = usual.get(f"scipy.special.{name}") or OTHER_NAMES.get(name, name)
-    return RULES[getattr(mathkern, name)] if name in FUNCTIONS else None
+        return RULES[ufunc].function
+    scipys = in_scipy() if "scipy.special" in sys.modules else {}
+    return in_numpy().get(ufunc) or scipys.get(ufunc)
+
+
+def patched_loop(ufunc: np.ufunc, dtypes: tuple[DType, ...]) -> Loop | None:
+    if ufunc in RULES:
+        return RULES[ufunc].loop(dtypes)
+    function = function_of(ufunc)
+    loop = Loop.serving(function, dtypes) if function else None
+    return as_in_scipy(loop) if loop and not is_numpys(ufunc) else loop
 
 
 def as_patched(operation: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
@@ -36,11 +44,32 @@ def as_patched(operation: Callable[..., Any], *arguments: Any, **options: Any) -
 
 
 @lru_cache(maxsize=None, typed=True)
-def _stand_in(operation: Callable[..., Any], *types: Any) -> Callable[..., Any]:
-    if not isinstance(operation, np.ufunc) or not (rules := rules_of(operation)):
+def _stand_in(operation: Any, *types: Any) -> Any:
+    function = function_of(operation)
+    if not function or operation in RULES:
         return operation
     are_known = all(isinstance(each, np.dtype) or each in (int, float) for each in types)
-    if operation is rules.ufunc or is_numpys(operation) or not are_known:
-        return rules.ufunc
-    dtypes = Rules(operation, rules.function).resolve(types)  # SciPy promotes in its own way
-    return partial(rules.ufunc, signature=dtypes) if format_of(dtypes[0]) else operation
+    if operation is numpy_twin(function.name) or not are_known:
+        return getattr(mathkern, function.name)  # which masked arrays and astropy know
+    dtypes = Rules(operation, function).resolve(types)
+    loop = patched_loop(operation, dtypes)
+    return partial(ufunc_of(loop), signature=dtypes) if loop else operation
+
+
+@cache
+def ufunc_of(loop: Loop) -> Callable[..., Any]:
+    """A ufunc of one row, which gives a loop NumPy's broadcasting and the runtime's threads."""
+    return first_use(_make_ufunc, loop)
+
+
+def _make_ufunc(loop: Loop) -> Callable[..., Any]:
+    loader.in_default_mode(loader.loop_address)(loop)  # a refusal must come before `out` is touched
+    row = factory.row(loop)
+    added = [dtype.num for dtype in loop.dtypes if dtype.isbuiltin == 2]  # bfloat16
+    built_in = tuple(np.dtype(np.uint16).num if n in added else n for n in row.types)
+    table = [row._replace(types=built_in)]
+    ufunc = capi.new_ufunc("a fused formula", "", len(loop.inputs), table, None)
+    if not added:
+        return ufunc
+    capi.register_loop(ufunc, added[0], row)
+    return partial(ufunc, signature=loop.dtypes)

@@ -23,7 +23,7 @@ def check():
     def compare(function, *arguments, **keywords):
         with np.errstate(all="ignore"):
             result = mk.fuse(function)(*arguments, **keywords)
-            with mk.patch_numpy():
+            with mk.patch_numpy(), mk.patch_scipy():
                 assert_same(result, function(*arguments, **keywords))
         return result
 

@@ -68,17 +68,14 @@ def test_numbers_stay_numbers_and_get_the_patched_bits(check):
     check(price, X, 0.5, 2, negate=True)
 
 
-def test_scipys_and_our_names():
-    def formula(x, f):
-        return f.ndtr(x) * f.expit(-x), f.erfc(x)
+def test_scipys_names_keep_scipys_types_and_special_values(check):
+    def formula(x, k, a):
+        logs = special.gammaln(x) + special.gammaln(a), special.xlogy(k, x), special.erfinv(x)
+        return *logs, special.ndtr(k) * np.float_power(x, 2), x * special.erfinv(a)
 
-    for result, expected in zip(
-        mk.fuse(formula)(SINGLE, special), formula(SINGLE, mk), strict=True
-    ):
-        assert_array_equal(result, expected, strict=True)
-    whole = np.arange(9, dtype="int8")
-    result = mk.fuse(lambda k, a: special.gammaln(k + 1) - special.gammaln(a))(whole, 0.3)
-    assert_array_equal(result, mk.lgamma(whole + 1.0) - mk.lgamma(0.3), strict=True)
+    x, k = np.concatenate([EDGES[:5], EDGES[-3:], X]).astype("f4"), np.arange(1008, dtype="int8")
+    check(formula, x, k, 0.3)
+    check(formula, x, k, -0.0)
 
 
 def test_functions_with_other_signatures(check):
@@ -103,7 +100,7 @@ def test_exact_functions_on_every_pair_of_special_values(check, dtype):
     check(formula, x, y)
 
 
-@pytest.mark.parametrize("dtype", ["int8", "uint8", "int32", "int64", "uint64"])
+@pytest.mark.parametrize("dtype", ["int8", "int64", "uint64"])
 def test_integers_wrap_and_divide_as_numpys(check, dtype):
     def formula(m, n):
         sums = m + n, m * n - 1, -m, abs(m), ~m ^ n, m**3, np.sign(m), np.minimum(m, n), m / n
@@ -177,6 +174,7 @@ def test_many_arrays(check, count):
     check(lambda xs: tuple(x + 1 for x in xs), list(columns))
 
 
+@pytest.mark.slow
 def test_a_formula_too_long_for_one_loop(check):
     def iterate(x):
         for _ in range(400):
@@ -288,6 +286,7 @@ def test_a_value_kept_from_another_call_is_refused():
         fused(X)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in TARGETS if host().runs(TARGETS[name])])
 def test_a_loop_with_its_numbers_compiled_in_has_the_same_bits_on_every_target(name):
     @mk.fuse

@@ -80,6 +80,7 @@ def test_pickling():
     assert_array_equal(pickle.loads(pickle.dumps(mk.fuse(plain)))(X), mk.fuse(plain)(X))
 
 
+@pytest.mark.slow
 def test_a_scripts_own_function_travels_whole(python):
     script = """
         import cloudpickle

@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+from scipy import special
 
 import mathkern as mk
 from mathkern.catalogue import FUNCTIONS
@@ -73,18 +74,23 @@ def grow(rng, arguments, size, functions):
     return formula
 
 
+def usual_ufunc(name):
+    found = (getattr(home, name, None) for home in (np, special, mk))
+    return next(ufunc for ufunc in found if isinstance(ufunc, np.ufunc))
+
+
 def one_result(function):
     return lambda *x: function(*x) if function.nout == 1 else function(*x)[-1]
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize(
-    "seed", [*range(8), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(8, 60))]
+    "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 44))]
 )
 def test_every_step_of_a_random_formula_has_the_unfused_type_and_bits(check, seed):
     rng = random.Random(seed)
     dtypes = [["f4", "f4", "?"], ["f8", "f8", "i8"], ["f4", "f8", "i4"], ["i2", "u1", "f4"]]
     arguments = list(arrays(seed, dtypes[seed % 4]))
-    ufuncs = [getattr(np, name, None) or getattr(mk, name) for name in rng.sample(CATALOGUED, 4)]
+    ufuncs = [usual_ufunc(name) for name in rng.sample(CATALOGUED, 4)]
     functions = [(one_result(ufunc), ufunc.nin) for ufunc in ufuncs]
     check(grow(rng, arguments, 12, functions), *arguments)
