@@ -16,6 +16,7 @@ from mathkern.lanes import (
     floor,
     fma,
     is_between,
+    is_finite,
     maximum,
     power_of_two,
     rint,
@@ -79,11 +80,13 @@ def _reduce(x: Lanes, parts: int = 1) -> Angle:
         shifted = fma(x, 1 / 90, shifter)
         return Angle(shifted.bits, factor * fma(shifted - shifter, -90.0, x))
 
-    def general() -> Angle:
+    def extreme() -> Angle:
         angle = reduce(_without_turns(x))
         return Angle(angle.sector, select_pair(x < tiny, HiLo.of(radians(x)), angle.r))
 
-    return amend(reduce(x), ~is_between(x, tiny, _moderate(x)), general)
+    angle, unusual = reduce(x), ~is_between(x, tiny, _moderate(x))
+    # Zero, infinity and NaN come out right as they are.
+    return amend(angle, unusual, lambda: amend(angle, unusual & (x > 0) & is_finite(x), extreme))
 
 
 def _moderate(x: Lanes) -> float:
@@ -92,11 +95,11 @@ def _moderate(x: Lanes) -> float:
 
 
 def _without_turns(x: Lanes) -> Lanes:
-    """A moderate angle that is exactly x mod 360, for any x >= 0."""
+    """A moderate angle that is exactly x mod 360, for any finite x >= 0."""
     multiples_of_eight = x.format.fraction_bits + 3  # from this exponent up
     periods = floor(maximum(exponent(x) - multiples_of_eight, 0) / PERIOD_IN_BINADES)
     x = x * power_of_two(periods * -PERIOD_IN_BINADES)  # below 2**(precision + 14)
-    return fma(rint(x / 360), -360.0, x)
+    return fma(rint(x * (1 / 360)), -360.0, x)
 
 
 def _times(x: Lanes, hi: float, lo: float) -> Lanes:

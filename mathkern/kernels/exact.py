@@ -15,6 +15,7 @@ from mathkern.lanes import (
     amend,
     copysign,
     decompose,
+    flip_sign,
     floor,
     is_between,
     is_finite,
@@ -65,11 +66,13 @@ def fma(x: Lanes, y: Lanes, z: Lanes) -> Lanes:
 def fmod(x: Lanes, y: Lanes) -> Lanes:
     """Long division, with a whole significand of the quotient at each step."""
     dividend, divisor = abs(x), abs(y)
-    is_short = dividend / divisor < 2.0**x.format.precision
-    rest = amend(
-        _short_remainder(dividend, divisor), ~is_short, lambda: _long_remainder(dividend, divisor)
-    )
-    return copysign(rest, x)
+    is_long = ~(dividend / divisor < 2.0**x.format.precision)
+
+    def general() -> Lanes:
+        is_due = is_long & _has_remainder(x, y)
+        return amend(x.like(math.nan), is_due, lambda: _long_remainder(dividend, divisor))
+
+    return copysign(amend(_short_remainder(dividend, divisor), is_long, general), x)
 
 
 @kernel(registers=2, screened=True)
@@ -90,17 +93,25 @@ def floor_divide(x: Lanes, y: Lanes) -> Lanes:
     down, up = select(rest < 0, whole - 1, whole), select(rest > 0, whole + 1, whole)
 
     def by_formula() -> Lanes:
-        rest = fmod(x, y)
+        rest = copysign(_long_remainder(abs(x), abs(y)), x)
         quotient = (x - rest) / y - select(is_negative & (rest != 0), 1.0, x.like(0.0))
         below = floor(quotient)
-        return select(y == 0, x / y, select(quotient - below > 0.5, below + 1, below))
+        return select(quotient - below > 0.5, below + 1, below)
+
+    def general() -> Lanes:
+        limit = select(y == 0, flip_sign(whole, x.bits ^ y.bits), math.nan)
+        return amend(limit, ~is_exact & _has_remainder(x, y), by_formula)
 
     is_exact = whole < 2.0 ** (x.format.precision - 3)  # three roundings move it by 3/8 at most
-    return amend(select(is_negative, -up, down), ~is_exact, by_formula)
+    return amend(select(is_negative, -up, down), ~is_exact, general)
 
 
 def _signs_differ(x: Lanes, y: Lanes) -> Mask:
     return (x.bits ^ y.bits) < 0
+
+
+def _has_remainder(x: Lanes, y: Lanes) -> Mask:
+    return is_finite(x) & (abs(y) > 0)
 
 
 def _divide(dividend: Lanes, divisor: Lanes) -> tuple[Lanes, Lanes]:
@@ -128,7 +139,7 @@ def _long_remainder(dividend: Lanes, divisor: Lanes) -> Lanes:
         binade = (rest.bits & format.exponent_mask).as_float()
         return _short_remainder(rest, maximum(binade * unit, divisor))
 
-    start = select((dividend < math.inf) & (divisor > 0), dividend, math.nan)
+    start = select(_has_remainder(dividend, divisor), dividend, math.nan)
     return iterate(start, lambda rest: rest >= divisor, shorten)
 
 
