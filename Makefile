@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint accuracy bench
+.PHONY: demo test test-slow test-systems lint accuracy bench
 
 demo: .venv/installed
 	$(BIN)/python -m bench.demo
@@ -12,6 +12,10 @@ test: .venv/installed-dev
 test-slow: .venv/installed-dev
 	$(BIN)/python -m pytest -q -n auto -p no:benchmark -m slow
 
+# The wheel under Wine, on emulated AArch64 and on free-threaded Python. It installs them.
+test-systems: .venv/installed-dev
+	.ci/systems
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -20,7 +24,7 @@ lint: .venv/installed-dev
 	$(BIN)/python scripts/generate_coefficients.py --check
 	$(BIN)/python scripts/generate_reference.py --check
 
-# After a kernel changes: sweep and search it, and renew the digests and docs/accuracy.md.
+# After a kernel changes: sweep and search it, and renew the digests and the tables of errors.
 accuracy: .venv/installed-dev
 	$(BIN)/python scripts/update_accuracy.py
 

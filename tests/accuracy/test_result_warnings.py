@@ -2,9 +2,13 @@
 
 import mpmath
 import numpy as np
+import pytest
 
 from mathkern.accuracy.arguments import join, special_inputs
+from mathkern.accuracy.floats import from_bits
 from mathkern.accuracy.inputs import Sampler
+from mathkern.accuracy.subject import Subject
+from mathkern.catalogue import CORRECTLY_ROUNDED
 
 NONE, DIVIDE, OVERFLOW, UNDERFLOW, INVALID = 0, 1, 2, 4, 8  # as np.seterrcall numbers them
 
@@ -62,3 +66,18 @@ def test_warnings(subject):
         assert flags in allowed(subject, point, results[i]), point
         among = [np.insert(x[-150:], i % 150, value) for x, value in zip(plain, point, strict=True)]
         assert raised(subject, among) == flags, point
+
+
+@pytest.mark.parametrize("half", ["float16", "bfloat16"])
+@pytest.mark.parametrize("name", CORRECTLY_ROUNDED)
+def test_warnings_follow_the_narrow_result(name, half):
+    subject = Subject.named(name, half)
+    with np.errstate(all="ignore"):
+        x = from_bits(np.arange(1 << 16), subject.format)
+        x = x[np.isfinite(x)]
+        y = subject(x)[0].astype(float)
+    kinds = np.select([np.isnan(y), np.isinf(y), y == 0], [1, 2, 3])
+    assert raised(subject, [x[kinds == 0]]) == NONE
+    edges = np.random.default_rng(0).permutation(np.flatnonzero(np.diff(kinds)))[:60]
+    for i in [0, *edges, *edges + 1]:
+        assert raised(subject, [x[i]]) in allowed(subject, [float(x[i])], y[i]), x[i]

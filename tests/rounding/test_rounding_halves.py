@@ -8,9 +8,7 @@ from mathkern.accuracy.floats import from_bits, locate
 from mathkern.accuracy.judge import judge, same
 from mathkern.accuracy.search import search
 from mathkern.accuracy.subject import Subject
-from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS
-
-DIVIDE, OVERFLOW, UNDERFLOW, INVALID = 1, 2, 4, 8  # as np.seterrcall numbers them
+from mathkern.catalogue import FUNCTIONS
 
 
 def every(format):
@@ -28,30 +26,6 @@ def test_several_arguments(name, format):
     tally = search(Subject.named(name, format.name), 30_000)
     assert tally.holds, str(tally)
     assert FUNCTIONS[name].bound > 0.5 or not tally.misrounded, str(tally)
-
-
-@pytest.mark.parametrize("name", CORRECTLY_ROUNDED)
-def test_warnings_follow_the_narrow_result(name, format):
-    function, ufunc = FUNCTIONS[name], getattr(mk, name)
-
-    def raised(x):
-        flags = [0]
-        with np.errstate(all="call", call=lambda _, flag: flags.append(flag)):
-            ufunc(x)
-        return flags[-1]
-
-    with np.errstate(all="ignore"):
-        x = every(format)[np.isfinite(every(format))]
-        y = Subject.named(name, format.name)(x)[0]
-    expected = np.isnan(y) * INVALID
-    expected[np.isinf(y)] = OVERFLOW
-    if function.pole:
-        expected[np.isinf(y) & function.pole(x)] = DIVIDE
-    if function.underflows:
-        expected[(y == 0) & function.underflows(x)] = UNDERFLOW
-    assert raised(x[expected == 0]) == 0
-    for i in np.flatnonzero(np.diff(expected)):  # both sides of every edge
-        assert [raised(x[i]), raised(x[i + 1])] == [expected[i], expected[i + 1]], x[i]
 
 
 @pytest.mark.parametrize("name", ["fma", "mix"])

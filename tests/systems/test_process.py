@@ -99,6 +99,13 @@ def test_an_unknown_processor_is_named(python):
     assert python(script).endswith("processors, not on powerpc64le-unknown-linux-gnu")
 
 
+def test_windows_for_arm_is_refused():
+    from mathkern.lanes.targets import target_for
+
+    with pytest.raises(RuntimeError, match="Windows for Arm"):
+        target_for("aarch64-pc-windows-msvc", "generic", "")
+
+
 def test_a_numpy_with_another_layout_is_refused(python):
     script = """
         import ctypes

@@ -11,6 +11,8 @@ def target_for(triple: str, cpu: str, features: str) -> Target:
     facts = triple, cpu, features
     architecture, has = triple.partition("-")[0], Target(*facts).has
     if architecture in ("aarch64", "arm64"):
+        if "windows" in triple:  # LLVM aborts on the ELF objects that its loader would need
+            raise RuntimeError("mathkern does not run on Windows for Arm: use an x86-64 Python")
         return AArch64(*facts)
     if architecture != "x86_64":
         raise RuntimeError(f"mathkern runs on x86-64 and AArch64 processors, not on {triple}")
