@@ -118,7 +118,9 @@ ndtri: OneResult
 gamma: OneResult
 """Gamma function. The error is below 1 ULP."""
 lgamma: OneResult
-"""log|gamma(x)|. The error is below 1 ULP, or 2 ULP of the terms where they cancel."""
+"""log|gamma(x)|. The error is below 1 ULP."""
+digamma: OneResult
+"""The derivative of lgamma. The error is below 1 ULP, or 2 ULP of the terms where they cancel."""
 logaddexp: OneResult
 """log(exp(x) + exp(y)). The error is below 1 ULP, or 2 ULP of the terms where they cancel."""
 logaddexp2: OneResult
@@ -201,6 +203,10 @@ pow: OneResult
 """x to the power y. The error is below 1 ULP."""
 tgamma: OneResult
 """Gamma function. The error is below 1 ULP."""
+gammaln: OneResult
+"""log|gamma(x)|. The error is below 1 ULP."""
+psi: OneResult
+"""The derivative of lgamma. The error is below 1 ULP, or 2 ULP of the terms where they cancel."""
 mod: OneResult
 """The remainder of x/y, with the sign of y, as in x % y. The result is exact, or correctly rounded
 at each step that is named."""

@@ -332,8 +332,11 @@ _ALL = (
              lambda mp, x: mp.gamma(x), aliases=("tgamma",), c_name="tgamma",
              usual="scipy.special.gamma", pole=_is_zero, underflows=always),
     Function("lgamma", "gamma", "log|gamma(x)|", ((0.01, 30),),
-             lambda mp, x: mp.loggamma(x).real, c_name="lgamma", usual="scipy.special.gammaln",
-             scale=lambda x: np.where(x < 0, 1.0, 0.0), pole=lambda x: x <= 0),
+             lambda mp, x: mp.loggamma(x).real, aliases=("gammaln",), c_name="lgamma",
+             usual="scipy.special.gammaln", pole=lambda x: x <= 0),
+    Function("digamma", "gamma", "The derivative of lgamma", ((0.01, 30),),
+             lambda mp, x: mp.digamma(x), aliases=("psi",), usual="scipy.special.digamma",
+             scale=lambda x: np.where(x < 0, 1.0, 0.0), pole=_is_zero),
 
     Function("logaddexp", "logspace", "log(exp(x) + exp(y))", ((-20, 20), (-20, 20)),
              lambda mp, x, y: _logaddexp(mp, x, y, 1), signature="ff->f", scale=_cancelled),

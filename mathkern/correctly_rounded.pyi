@@ -44,6 +44,9 @@ deg2rad: OneResult
 """Degrees to radians. The result is the nearest float32, for every input. float64 is refused."""
 degrees: OneResult
 """Radians to degrees. The result is the nearest float32, for every input. float64 is refused."""
+digamma: OneResult
+"""The derivative of lgamma. The result is the nearest float32, for every input. float64 is
+refused."""
 entr: OneResult
 """-x*log(x), 0 at 0, and -inf where x is negative. The result is the nearest float32, for every
 input. float64 is refused."""
@@ -73,6 +76,8 @@ exprel: OneResult
 refused."""
 gamma: OneResult
 """Gamma function. The result is the nearest float32, for every input. float64 is refused."""
+gammaln: OneResult
+"""log|gamma(x)|. The result is the nearest float32, for every input. float64 is refused."""
 hypot: OneResult
 """sqrt(x² + y²). The result is the nearest float32 or float64."""
 lgamma: OneResult
@@ -103,6 +108,9 @@ pow: OneResult
 """x to the power y. The result is the nearest float32 or float64."""
 power: OneResult
 """x to the power y. The result is the nearest float32 or float64."""
+psi: OneResult
+"""The derivative of lgamma. The result is the nearest float32, for every input. float64 is
+refused."""
 rad2deg: OneResult
 """Radians to degrees. The result is the nearest float32, for every input. float64 is refused."""
 radians: OneResult

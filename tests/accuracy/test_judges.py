@@ -45,7 +45,7 @@ def test_the_estimate_is_within_its_tolerance_of_mpmath(subject):
     reference.settle(function, format, arguments, values, np.arange(len(arguments[0])))
     for estimate, value in zip(estimates, values, strict=True):
         apart = np.abs(distance(estimate.nearest, value.nearest) + estimate.offset - value.offset)
-        cancels = (subject.scale(*arguments) > 0) & (len(arguments) > 1)
+        cancels = subject.scale(*arguments) > 0
         assert (apart[~cancels] < reference.tolerance(format)).all()
 
 
@@ -81,7 +81,7 @@ def test_interpolated_runs_are_within_their_tolerance(name):
         ("log", 1.5, lambda y: y * np.nan, "wrong"),
         ("tanh", 12, off_by(1), "wrong"),
         ("sin", -1e20, off_by(1), "asymmetric"),
-        ("lgamma", -2.457, lambda y: y + 3e-7, "beyond_bound"),
+        ("digamma", -2.6107, lambda y: y + 3e-7, "beyond_bound"),
     ],
 )
 def test_the_sweep_finds_one_bad_result(name, at, change, count):

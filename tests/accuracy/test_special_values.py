@@ -55,6 +55,7 @@ ONE_ARGUMENT = {
     "erfcinv":     (nan,   nan,  nan,   inf,  inf,  -0.0, -inf, nan),
     "gamma":       (nan,   nan,  nan,   -inf, inf,  1,    1,   inf),
     "lgamma":      (inf,   inf,  inf,   inf,  inf,  0.0,  0.0, inf),
+    "digamma":     (nan,   nan,  nan,   inf,  -inf, _,    _,   inf),
     "softplus":    (0.0,   _,    _,     LN2,  LN2,  _,    _,   inf),
     "expit":       (0.0,   _,    _,     0.5,  0.5,  _,    _,   1),
     "log_expit":   (-inf,  _,    _,     -LN2, -LN2, _,    _,   -0.0),
@@ -98,6 +99,7 @@ RULES = {
     "tandg": [([180, 360], 0.0), ([-180, -360], -0.0), ([90, 270], inf), ([-90, -270], -inf)],
     "gamma": [(minus([*EVEN, *ODD]), nan), ([-200.5, -1e6 - 0.5], -0.0), ([-201.5], 0.0)],
     "lgamma": [(minus([*EVEN, *ODD]), inf)],
+    "digamma": [(minus([*EVEN, *ODD]), nan)],
     "sincos": [([0.0], (0.0, 1)), ([-0.0], (-0.0, 1)), ([*INFINITIES, nan], (nan, nan))],
     "arctan2": [
         ([0.0], [0.0, *FINITE, inf], 0.0), ([-0.0], [0.0, *FINITE, inf], -0.0),

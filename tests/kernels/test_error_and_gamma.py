@@ -1,18 +1,25 @@
 """Where the error and gamma functions are fragile: seams, roots, poles and extreme results."""
 
+import itertools
 import math
+from functools import partial
 from math import inf, nan
 
+import mpmath
 import numpy as np
 import pytest
 
 import mathkern as mk
+from mathkern import correctly_rounded
 from mathkern.accuracy.judge import judge, same
 from mathkern.accuracy.subject import Subject
 from mathkern.formats import FORMATS
 from mathkern.numerics.coefficients import load
 
-pytestmark = pytest.mark.parametrize("dtype", ["float32", "float64"])
+
+@pytest.fixture(params=["float32", "float64"])
+def dtype(request):
+    return request.param
 
 
 @pytest.fixture(autouse=True)
@@ -54,6 +61,8 @@ def seams(family, table, dtype):
         ("gamma", "gamma", "absolute"),
         ("gamma", "gamma", "sinc"),
         ("lgamma", "gamma", "relative"),
+        ("digamma", "gamma", "digamma"),
+        ("digamma", "gamma", "cot"),
     ],
 )
 def test_pieces_meet(name, family, table, dtype):
@@ -127,7 +136,50 @@ def test_lgamma_keeps_its_digits_beside_its_roots(dtype):
     assert_accurate("lgamma", np.concatenate(x).astype(dtype))
 
 
-@pytest.mark.parametrize("name", ["gamma", "lgamma"])
+def test_lgamma_keeps_its_digits_beside_its_negative_roots(dtype):
+    """Each pole from -2 down has a root on either side, at about 1/pole! from it."""
+
+    def excess(pole, side, distance):
+        return abs(mpmath.rgamma(-pole - side * distance)) - 1
+
+    x = [-2.457]
+    for pole, side in [(2, 1), *itertools.product(range(3, 19), (-1, 1))]:
+        guess = 1 / math.factorial(pole)
+        with mpmath.workprec(200):
+            distance = mpmath.findroot(partial(excess, pole, side), (0.9 * guess, guess))
+        x += [float(-pole - side * distance * factor) for factor in (0.4, 0.55, 0.75, 1, 1.4, 1.85)]
+    x = around(x, dtype, steps=2)
+    assert_accurate("lgamma", x[x != np.floor(x)])
+
+
+def test_digamma_keeps_its_digits_beside_its_root(dtype):
+    root, offsets = 1.4616321449683622, np.geomspace(np.finfo(dtype).eps, 0.4, 30)
+    assert_accurate("digamma", around([root], dtype, steps=20))
+    assert_accurate("digamma", np.concatenate([root - offsets, root + offsets]).astype(dtype))
+
+
+def test_digamma_beside_its_negative_roots(dtype):
+    """The terms cancel. The narrow types must be correctly rounded even so."""
+    roots = [mpmath.findroot(mpmath.digamma, (-n - 0.6, -n - 0.7)) for n in range(8)]
+    x = around([*map(float, roots)], dtype)
+    assert_accurate("digamma", x)
+    subject = Subject.named("digamma", "float32", "correctly_rounded")
+    tally, _ = judge(subject, [x.astype(np.float32)], certain=True)
+    assert (tally.holds, tally.misrounded) == (True, 0), tally
+
+
+def test_log_ndtr_rounds_away_from_a_square_that_is_a_midpoint():
+    """4097**2 has 25 bits. The logarithm, which breaks the tie, is lost even in float64."""
+    x = np.float32([-4097 * 2.0**40])
+    assert correctly_rounded.log_ndtr(x)[0] == -(4097**2 + 1) * 2.0**79
+
+
+def test_other_names():
+    assert mk.psi is mk.digamma
+    assert mk.gammaln is mk.lgamma
+
+
+@pytest.mark.parametrize("name", ["gamma", "lgamma", "digamma"])
 def test_beside_the_poles(name, dtype):
     """-1 + epsilon/2 once had the wrong sign. Far out, only these results are not zero."""
     poles = [*range(1, 20), *range(33, 45), *range(170, 186), 0.5 / np.finfo(dtype).eps]
@@ -163,6 +215,7 @@ def test_nothing_overflows_early(name, dtype):
         ("ndtri", [(0.0, -inf), (0.5, 0.0), (1, inf), (-1e-30, nan), (1.5, nan), (3e38, nan)]),
         ("gamma", [(0.0, inf), (-0.0, -inf), (-1, nan), (-1e30, nan), (inf, inf), (-inf, nan)]),
         ("gamma", [(200, inf), (1e30, inf), (-200.5, -0.0), (-2001.5, 0.0), (-2002.5, -0.0)]),
+        ("digamma", [(0.0, -inf), (-0.0, inf), (-3, nan), (-1e30, nan), (inf, inf), (-inf, nan)]),
         ("lgamma", [(1, 0.0), (2, 0.0), (0.0, inf), (-0.0, inf), (-3, inf), (-inf, inf)]),
     ],
 )
