@@ -11,7 +11,18 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 import mathkern
-from bench import axes, calls, machine, native, peers, rounded64, sizes, startup, unusual
+from bench import (
+    axes,
+    calls,
+    complex_numbers,
+    machine,
+    native,
+    peers,
+    rounded64,
+    sizes,
+    startup,
+    unusual,
+)
 from bench.arguments import Selection, function_name
 from mathkern.catalogue import FUNCTIONS
 from mathkern.compiler.host import host
@@ -23,7 +34,7 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(peers.peers, peers.special, peers.others, peers.halves, peers.rounded32),
-        rounded64.rounded64,
+        *(rounded64.rounded64, complex_numbers.complex),
         *(axes.axes, calls.calls, sizes.sizes, unusual.unusual, startup.startup),
     )
 }

@@ -142,7 +142,7 @@ RIVALS = {"svml": Svml, "libmvec": Libmvec, "sleef": Sleef, "torch": Torch, "jax
 
 
 @cache
-def _load(name: str) -> Rival | Exception:
+def load(name: str) -> Rival | Exception:
     try:
         return RIVALS[name]()  # type: ignore[return-value]
     except (ImportError, OSError) as error:
@@ -155,7 +155,7 @@ def forms(
     """Every form of a function that these rivals have. `name@bits` is a form at one width."""
     if function.signature not in ("f->f", "ff->f") or out.dtype.char not in "fd":
         return {}
-    present = [rival for rival in map(_load, names) if not isinstance(rival, Exception)]
+    present = [rival for rival in map(load, names) if not isinstance(rival, Exception)]
     return {form: call for rival in present for form, call in rival.forms(function, inputs, out)}
 
 
@@ -163,6 +163,6 @@ def describe(names: Sequence[str]) -> str:
     """The machine and these rivals, with those that are absent named as such."""
     parts = [
         f"{name} is not installed" if isinstance(rival, Exception) else rival.describe()
-        for name, rival in zip(names, map(_load, names), strict=True)
+        for name, rival in zip(names, map(load, names), strict=True)
     ]
     return ", ".join([machine.describe(), *parts])
