@@ -1,11 +1,10 @@
 """NumPy's own ufuncs with our loops in them."""
 
-import re
-
 import numpy as np
 import pytest
 
 import mathkern as mk
+from mathkern import correctly_rounded
 
 X = np.linspace(0.5, 40, 5000, dtype="float32")
 
@@ -62,18 +61,28 @@ def test_every_way_of_calling_reaches_our_loops():
         np.log(0.0)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_operators_and_float_power(dtype):
+    x = X.astype(dtype)
+    expected = x % 0.3, x // -0.3, x**0, x**1.0, mk.power(x.astype(float), 1.7), mk.exp(1j * x)
+    with mk.patch_numpy():
+        actual = x % 0.3, x // -0.3, x**0, x**1.0, np.float_power(x, 1.7), np.exp(1j * x)
+    for pair in zip(actual, expected, strict=True):
+        np.testing.assert_array_equal(*pair, strict=True)
+
+
+def test_correct_rounding_is_used_wherever_it_exists():
+    x = X.astype(float)
+    with mk.patch_numpy(correctly_rounded=True):
+        assert np.array_equal(np.sin(X), correctly_rounded.sin(X))
+        assert np.array_equal(np.exp(x), correctly_rounded.exp(x))
+        assert np.array_equal(np.logaddexp(x, 1), mk.logaddexp(x, 1))
+        assert np.array_equal(np.exp(1j * x), mk.exp(1j * x))
+    assert (mk.exp(x) != correctly_rounded.exp(x)).any()
+
+
 @pytest.mark.slow
-def test_numpy_s_own_tests_pass(python, tmp_path):
+def test_numpy_s_own_tests_pass(own_tests):
     """All of the three files, with none left out. They compile nearly every loop that NumPy has."""
-    script = f"""
-        import os, pytest
-        os.chdir({str(tmp_path)!r})
-        parts = "", "_accuracy", "_complex"
-        modules = [f"numpy._core.tests.test_umath{{part}}" for part in parts]
-        options = ["-q", "--tb=short", "--disable-warnings", "-p", "no:cacheprovider"]
-        with mk.patch_numpy():
-            print(int(pytest.main([*options, "--pyargs", *modules])))
-    """
-    report, _, status = python(script).rpartition("\n")
-    assert status == "0", report
-    assert int(re.search(r"(\d+) passed", report)[1]) > 4000
+    modules = [f"numpy._core.tests.test_umath{part}" for part in ("", "_accuracy", "_complex")]
+    assert own_tests(*modules) > 4000

@@ -63,3 +63,14 @@ def test_correct_rounding_holds_while_any_block_wants_it():
         with mk.patch_scipy(correctly_rounded=True), mk.patch_scipy():
             np.testing.assert_array_equal(special.erfc(x), correctly_rounded.erfc(x))
         np.testing.assert_array_equal(special.erfc(x), mk.erfc(x))
+
+
+@pytest.mark.slow
+def test_scipys_own_tests_pass(own_tests):
+    """The files about these functions, and from the general files the tests that name one."""
+    whole = "digamma", "erfinv", "gamma", "logit", "logsumexp", "ndtr", "ndtri_exp", "sf_error"
+    modules = [
+        f"scipy.special.tests.test_{name}" for name in (*whole, "basic", "data", "nan_inputs")
+    ]
+    words = *(f"test_{name}.py" for name in whole), *NAMES, "psi", "Trigonometric", "test_data.py"
+    assert own_tests(*modules, "-m", "not slow and not xslow", "-k", " or ".join(words)) > 500
