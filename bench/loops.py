@@ -23,6 +23,7 @@ from bench.timing import alternate
 from mathkern.catalogue import FUNCTIONS, Function
 
 TYPES = ("float32", "float64")
+COMMON = ("exp", "log", "sin", "sincos", "tanh", "arctan2", "power", "erf", "lgamma", "hypot")
 
 
 def _library(name: str, **functions: object) -> ModuleType:
@@ -179,9 +180,7 @@ SUITES = {suite.__name__: suite for suite in (existing, examples, functions)}
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.loops", description=__doc__)
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
-    parser.add_argument(
-        "--functions", nargs="+", choices=FUNCTIONS, default=list(FUNCTIONS), metavar="NAME"
-    )
+    parser.add_argument("--functions", nargs="+", choices=FUNCTIONS, default=COMMON, metavar="NAME")
     parser.add_argument("--dtype", nargs="+", choices=TYPES, default=TYPES, help="for `functions`")
     parser.add_argument("--seconds", type=float, default=0.3, help="for each row of `existing`")
     options = parser.parse_args(arguments)

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 import numba  # noqa: F401  (importing it imports `internals`, which must not be half done)
@@ -21,7 +20,10 @@ _CALL = re.compile(rf"call [^@\n]*@{internals.PREFIX}([\w-]+)\.(\d+)x")
 
 @dataclass(frozen=True)
 class Vectorization:
-    """True if there are mathkern calls in inner loops, and every one of them is vectorized."""
+    """True if there are mathkern calls in loops, and every one of them is vectorized.
+
+    A scalar call in a loop around a vectorized one, such as a logarithm for each row, is left out.
+    """
 
     lanes: dict[str, int]
     """For each function and type, such as `exp-float64`, the lanes of a call; 1 is scalar."""
@@ -34,11 +36,11 @@ class Vectorization:
             f"{name}: {f'{lanes} lanes' if lanes > 1 else 'not vectorized'}"
             for name, lanes in self.lanes.items()
         )
-        return "\n".join(lines) or "no inner loop calls a mathkern function"
+        return "\n".join(lines) or "no loop calls a mathkern function"
 
 
 def vectorization(function: Any) -> Vectorization:
-    """Say whether the mathkern calls in a Numba function's inner loops were vectorized.
+    """Say whether the mathkern calls in a Numba function's loops were vectorized.
 
     The answer covers every signature that has been compiled, and the helpers that are called.
     """
@@ -58,17 +60,17 @@ def vectorization(function: Any) -> Vectorization:
 
 
 def summarize(module: str) -> str:
-    """The lanes of each form that an optimized module's inner loops call, as JSON."""
+    """The lanes of each form that an optimized module's loops call, as JSON."""
     widest: dict[str, int] = {}
     for name, lanes in _CALL.findall(module):
         widest[name] = max(int(lanes), widest.get(name, 1))
     summary = {name: lanes for name, lanes in widest.items() if lanes > 1}
-    for loop in _inner_loops_with_calls(module):
-        # The scalar loop that finishes a vector loop has this mark too.
-        is_widened = _has_mark(module, loop, "llvm.loop.isvectorized")
-        for name, lanes in _CALL.findall(loop):
-            if lanes == "1" and not (is_widened and name in summary):
-                summary[name] = 1
+    for loop in _loops_with_calls(module):
+        calls = _CALL.findall(loop)
+        if all(lanes == "1" for _, lanes in calls):
+            # The scalar loop that finishes a vector loop has this mark too.
+            is_widened = _has_mark(module, loop, "llvm.loop.isvectorized")
+            summary |= {name: 1 for name, _ in calls if not (is_widened and name in summary)}
     return json.dumps(summary)
 
 
@@ -81,28 +83,24 @@ def _has_mark(module: str, loop: str, mark: str) -> bool:
     return any(marks.intersection(items.split(", ")) for found in lists for items in found)
 
 
-def _inner_loops_with_calls(module: str) -> Iterator[str]:
-    """The text of each loop that calls a form and has no loop inside it."""
+def _loops_with_calls(module: str) -> Iterator[str]:
+    """The text of the smallest loop around each call of a form."""
     for body in filter(_CALL.search, _FUNCTION.findall(module)):
         _, *parts = re.split(rf"^({_LABEL}):", body, flags=re.MULTILINE)
         blocks = dict(zip(parts[::2], parts[1::2], strict=True))
         graph = {k: set(re.findall(rf"label %({_LABEL})", text)) for k, text in blocks.items()}
-        for loop in {_inner_loop(graph, k) for k, text in blocks.items() if _CALL.search(text)}:
+        for loop in {_smallest_loop(graph, k) for k, text in blocks.items() if _CALL.search(text)}:
             yield "".join(blocks[k] for k in loop)
 
 
-def _inner_loop(graph: Graph, block: str) -> frozenset[str]:
-    """The smallest loop around a block, or nothing if there is none or it holds another."""
+def _smallest_loop(graph: Graph, block: str) -> frozenset[str]:
+    """The smallest loop around a block, or nothing if there is none."""
     loop = frozenset[str]()
     while cycle := _reachable(graph, block) & _reachable(_reversed(graph), block):
         # With the jumps back to the loop's head cut, only loops inside it remain.
         heads = {to for k, targets in graph.items() if k not in cycle for to in targets} & cycle
         loop = frozenset(cycle)
         graph = {k: graph[k] & cycle - (heads or {block}) for k in cycle}
-    try:
-        TopologicalSorter(graph).prepare()
-    except CycleError:
-        return frozenset()
     return loop
 
 

@@ -122,12 +122,22 @@ def test_a_call_in_an_outer_loop_does_not_count_against_it():
     assert mk.vectorization(rows) and list(mk.vectorization(rows).lanes) == ["exp-float64"]
 
 
+def test_a_loop_that_only_some_arguments_vectorize_counts_against_it():
+    @numba.njit
+    def loop(x, n, out):
+        for i in range(len(x)):
+            out[i] = mk.exp(x[i]) * x[i] ** n  # a loop of its own, unless n is zero
+
+    loop(X, 3, np.empty_like(X))
+    assert mk.vectorization(loop).lanes == {"exp-float64": 1}
+
+
 def test_functions_with_nothing_to_tell():
     plain = numba.njit(lambda x: math.exp(x))
     with pytest.raises(ValueError, match="not compiled yet"):
         mk.vectorization(plain)
     plain(1.0)
-    assert not mk.vectorization(plain) and "no inner loop" in str(mk.vectorization(plain))
+    assert not mk.vectorization(plain) and "no loop" in str(mk.vectorization(plain))
     assert not mk.vectorization(numba.cfunc("f8(f8)")(lambda x: mk.exp(x)))
     with pytest.raises(TypeError, match=r"made by numba\.njit"):
         mk.vectorization(math.exp)

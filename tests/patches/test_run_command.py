@@ -68,6 +68,7 @@ def test_whoever_imports_numpy_it_is_patched_and_nothing_else_is_imported(start,
     assert start(source, *RUN, "program.py") == (0, "True set()\n", "")
 
 
+@pytest.mark.slow
 def test_all_three_patches_round_correctly_on_request(start):
     source = """
         import numba, numpy as np, scipy.special
