@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from math import inf
 from pathlib import Path
-from time import perf_counter
+from time import thread_time
 from types import FrameType
 from typing import Any
 
@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 import mathkern as mk
 from bench import machine
 from bench.report import Row, Table, publish, with_mean
-from bench.timing import Call, alternate
+from bench.timing import Call
 
 SIZES = 10_000, 100_000, 1_000_000
 
@@ -90,26 +90,32 @@ def patched() -> ExitStack:
 
 
 def gain(call: Call, seconds: float, rounds: int = 3) -> float:
-    """The two states take turns, and must agree on the result."""
-    best, expected = {ExitStack: inf, patched: inf}, call()
+    """The two states take turns, and must agree on the result.
+
+    A call can outlast the scheduler's slice, so the clock is the thread's own.
+    """
+    best, results = {ExitStack: inf, patched: inf}, dict[object, Any]()
     for state in [*best] * rounds:
         with state():
-            best[state] = min(best[state], alternate({"": call}, 1, seconds / 2 / rounds, 1)[""])
-    with patched():
-        np.testing.assert_allclose(call(), expected, rtol=1e-6, atol=1e-6)  # type: ignore[call-overload]
+            results[state] = call()
+            end = thread_time() + seconds / 2 / rounds
+            while (start := thread_time()) < end:
+                call()
+                best[state] = min(best[state], thread_time() - start)
+    np.testing.assert_allclose(results[patched], results[ExitStack], rtol=1e-6, atol=1e-6)
     return best[ExitStack] / best[patched]
 
 
 def time_by_line(call: Call) -> Counter[tuple[str, int]]:
     """Seconds in each line of Python, not counting the lines that it calls."""
     spent: Any = Counter()
-    place, since = ("", 0), perf_counter()
+    place, since = ("", 0), thread_time()
 
     def trace(frame: FrameType, event: str, _: object) -> Any:
         nonlocal place, since
-        spent[place] += perf_counter() - since
+        spent[place] += thread_time() - since
         current = frame.f_back if event == "return" and frame.f_back else frame
-        place, since = (current.f_code.co_filename, current.f_lineno), perf_counter()
+        place, since = (current.f_code.co_filename, current.f_lineno), thread_time()
         return trace
 
     sys.settrace(trace)
@@ -125,9 +131,9 @@ def remainder(calls: dict[str, Call]) -> Iterator[Row]:
     for name, call in calls.items():
         with patched():
             spent = min((time_by_line(call) for _ in range(3)), key=Counter.total)
-        for (file, line), seconds in spent.most_common(3):
-            text = linecache.getline(file, line).strip().replace("|", "\\|")[:60]
-            if file != __file__ and seconds > 0.1 * spent.total():
+        for (file, line), seconds in spent.most_common(4):
+            text = linecache.getline(file, line).strip().replace("|", "\\|")
+            if file != __file__ and seconds > 0.08 * spent.total():
                 yield [name, f"{seconds / spent.total():.0%}", Path(file).name, f"`{text}`"]
 
 
@@ -150,7 +156,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     method = f"""{__doc__} Each figure is the time without `patch_numpy` and `patch_scipy` over the
         time with them, for arrays of the length that heads its column. The models and `t.cdf` get a
-        tenth as many rows. Start-up and compiling are not counted."""
+        tenth as many rows. Times are the processor's. Start-up and compiling are not counted."""
     with threadpool_limits(1):
         mk.set_num_threads(1)
         publish(
