@@ -11,10 +11,13 @@ import numpy as np
 
 from mathkern.compiler.operands import Loop
 from mathkern.fusion.formula import loop_of, operands_of
-from mathkern.fusion.graph import Input, Step, input_node, refusal, step
+from mathkern.fusion.functions import FUNCTIONS
+from mathkern.fusion.graph import Input, Step, refusal, step
 from mathkern.fusion.numbers import NUMBERS, plain, watched
 from mathkern.fusion.plans import deliver, plan
-from mathkern.fusion.tracing import Traced, admit, is_array, overwrite
+from mathkern.fusion.tracing import Traced, admit, enter, is_array, overwrite
+
+Traced.functions = FUNCTIONS
 
 
 def fuse(function: Callable[..., Any]) -> "Fused":
@@ -67,7 +70,7 @@ class Fused:
         others = [node for node in operands_of(results) if node not in inputs]
         if any(np.ndim(values[node.slot]) for node in others):
             raise refusal("an enclosed array into a function of its own", "make it an argument")
-        return loop_of(results, inputs, {node: values[node.slot] for node in others})
+        return loop_of(results, inputs, {x: np.asarray(values[x.slot]).item() for x in others})
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -112,16 +115,16 @@ def _stand_in(argument: Any, values: list[Any]) -> Any:
     if cls is Traced:
         raise _NestedError
     if cls is not np.ndarray and not is_array(cls):
-        return cls(map(_stand_in, argument, repeat(values))) if cls in (tuple, list) else argument
+        is_sequence = cls in (tuple, list)
+        return watched(cls(map(_stand_in, argument, repeat(values)))) if is_sequence else argument
     stand_in = Traced()
-    stand_in.node = input_node(len(values), cls, getattr(argument, "dtype", None))
-    stand_in.values, stand_in.is_argument = values, True
-    values.append(argument)
+    stand_in.node, stand_in.values, stand_in.is_argument = enter(argument, values), values, True
     return stand_in
 
 
 def _finish(returned: Any, values: list[Any], out: Any) -> Any:
     """For a tuple of results, and for results that take no computing."""
+    returned = plain(returned)
     is_several = isinstance(returned, tuple | list)
     parts = [plain(part) for part in (returned if is_several else [returned])]
     places = [k for k, part in enumerate(parts) if part.__class__ is Traced]
@@ -131,7 +134,7 @@ def _finish(returned: Any, values: list[Any], out: Any) -> Any:
     if places and not values:  # only an enclosing fused function's values are traced
         return returned
     if places:
-        is_direct = len(places) == len(parts) > 1
+        is_direct = len(places) == len(parts)
         results = [_as_step(admit(parts[k], values)) for k in places]
         computed = plan(*results)(values, out if is_direct else None)
         out = None if is_direct else out

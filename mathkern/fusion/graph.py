@@ -108,15 +108,19 @@ def input_node(slot: int, cls: type, dtype: Any) -> Input:
         is_plain = all(getattr(cls, name) is getattr(np.ndarray, name) for name in _MEANINGS)
         kind = Kind.ARRAY if is_plain else Kind.OTHER
     else:
-        kind = Kind.CONTAINER
+        kind = Kind.CONTAINER if cls.__module__.partition(".")[0] in _LIBRARIES else Kind.OTHER
     if not isinstance(dtype, np.dtype):
         return Input(slot, kind, _FLOAT64, has_dtype=False)
     if not is_real(dtype):
-        raise refusal(f"{dtype} values", "it takes real floats, integers and booleans")
+        raise refusal(f"{dtype} values", "it takes floats of up to 64 bits, integers and booleans")
     return Input(slot, kind, np.dtype(dtype.name))  # in the processor's byte order
 
 
 _MEANINGS = "__array_ufunc__", "__mul__"
+"""A subclass that overrides neither, such as `np.memmap`, computes as an array does."""
+
+_LIBRARIES = "pandas", "xarray", "dask"
+"""Those that ask no more of a ufunc than a `containers.Program` has."""
 
 
 @cache

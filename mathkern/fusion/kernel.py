@@ -32,6 +32,9 @@ from mathkern.lanes.integers import cast, cast_and_round
 from mathkern.lanes.scope import Scope, splat
 from mathkern.lanes.values import Vector, everywhere
 
+_STEPS_PER_FUNCTION = 16
+"""About so many operators make as much code as one of mathkern's functions."""
+
 _BOOL, _UINT8 = np.dtype(bool), np.dtype(np.uint8)
 
 
@@ -183,11 +186,12 @@ def formula_kernel(
 def _registers(steps: Sequence[Step], format: Format) -> int:
     """How many of the loop's format to work on at once.
 
-    Eight are under a tenth faster than four, and two a quarter slower. Each doubling doubles the
-    time to compile, so that a formula of many functions takes fewer.
+    Eight are under a tenth faster than four, and two a quarter slower. But each doubling doubles
+    the time to compile and the room on the stack, so a large formula takes fewer.
     """
     wishes = [kernel_of(step.loop).registers for step in steps if step.loop]
-    wanted = max([4, *wishes]) if len(wishes) <= 2 else 4 if len(wishes) <= 8 else 2
+    size = len(wishes) + len(steps) // _STEPS_PER_FUNCTION
+    wanted = max([4, *wishes]) if size <= 2 else 4 if size <= 8 else 2
     widest = max(4, *(dtype.itemsize for step in steps for dtype in step.gives))
     return max(1, wanted * storage.working_format(format).bits // (8 * widest))
 

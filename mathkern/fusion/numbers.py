@@ -67,6 +67,9 @@ NUMBERS: dict[type, type] = {
 }
 """The watched subclass of each."""
 
-WATCHED: dict[type, Callable[[Any], Any]] = {**NUMBERS, np.ndarray: lambda x: x.view(_Array)}
+_SUBCLASSES = NUMBERS | {
+    cls: type(cls.__name__, (cls,), {"__array_ufunc__": _ufunc}) for cls in (list, tuple)
+}
+WATCHED: dict[type, Callable[[Any], Any]] = {**_SUBCLASSES, np.ndarray: lambda x: x.view(_Array)}
 PLAIN: dict[type, Callable[[Any], Any]] = {_Array: np.asarray}
-PLAIN |= {subclass: cls for cls, subclass in NUMBERS.items()}
+PLAIN |= {subclass: cls for cls, subclass in _SUBCLASSES.items()}

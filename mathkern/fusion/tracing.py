@@ -6,7 +6,7 @@ All of this runs on every call, so that nothing can go stale. The common paths a
 import operator
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from mathkern.cuda.libraries import library_of
 from mathkern.formats import DType
 from mathkern.fusion.graph import (
     COMPARISONS,
+    Input,
     Literal,
     Node,
     Step,
@@ -39,6 +40,10 @@ class Traced:
     values: list[Any]
     """The arrays and numbers that the call has met, which all its stand-ins share."""
     is_argument: bool
+    """Set only where it is true, which saves every operation some time."""
+
+    functions: ClassVar[dict[Any, Callable[..., Any]]] = {}
+    """What stands for each of NumPy's functions that are no ufuncs."""
 
     __pandas_priority__ = 5000  # a Series or a DataFrame leaves an operator to us
     __hash__ = None  # type: ignore[assignment]
@@ -88,12 +93,12 @@ class Traced:
         return _recorder(ufunc)(*operands)
 
     def __array_function__(self, function: Any, _: Any, arguments: Any, options: Any) -> Any:
-        if function not in _FUNCTIONS:
+        if function not in self.functions:
             raise unknown(f"np.{function.__name__}")
         try:
-            return _FUNCTIONS[function](*arguments, **options)
+            return self.functions[function](*arguments, **options)
         except TypeError as error:
-            if error.__traceback__.tb_next:  # type: ignore[union-attr]
+            if error.__traceback__ and error.__traceback__.tb_next:  # the arguments were accepted
                 raise
             advice = "give it only the usual arguments, and no out="
             raise refusal(f"this form of np.{function.__name__}", advice) from error
@@ -113,28 +118,34 @@ def _holding(node: Node, values: list[Any]) -> Traced:
 
 @cache
 def is_array(cls: type) -> bool:
-    return cls not in NUMBERS.values() and bool(
-        getattr(cls, "__array_ufunc__", None) or library_of(cls)
-    )
+    return cls not in PLAIN and bool(getattr(cls, "__array_ufunc__", None) or library_of(cls))
 
 
-def admit(value: Any, values: list[Any]) -> Any:
-    """The node for an operand. An array or a number becomes one of the call's values."""
-    cls = value.__class__
-    if cls is Traced:
-        if value.values is not values:
-            raise refusal("a value that was kept from another call", "return it from that call")
-        return value.node
-    if cls in PLAIN:
-        value = PLAIN[cls](value)
-    elif cls is Literal:
-        return value
-    elif not (cls in NUMBERS or is_array(cls)):
-        value = np.asarray(value)[()]
-        if not isinstance(value, np.generic | np.ndarray):
-            raise refusal(f"an operand of type {cls.__name__}", "use an array or a real number")
+def enter(value: Any, values: list[Any]) -> Input:
+    """Make an array or a number one of the call's values."""
     values.append(value)
     return input_node(len(values) - 1, value.__class__, getattr(value, "dtype", None))
+
+
+def admit(operand: Any, values: list[Any]) -> Any:
+    """The node for an operand of any kind."""
+    cls = operand.__class__
+    if cls is Traced:
+        if operand.values is not values:
+            raise refusal("a value that was kept from another call", "return it from that call")
+        return operand.node
+    if cls is Literal:
+        return operand
+    if cls in PLAIN:
+        operand = PLAIN[cls](operand)
+        cls = operand.__class__
+    if not (cls in NUMBERS or is_array(cls)):
+        operand = np.asarray(operand)[()]
+        if not isinstance(operand, np.generic | np.ndarray):
+            raise refusal(f"an operand of type {cls.__name__}", "use an array or a real number")
+    if operand.__class__ is np.ndarray and operand.flags.writeable:
+        operand = operand.copy("K")  # the function may go on to change it before the loop runs
+    return enter(operand, values)
 
 
 def record(operation: Callable[..., Any], *operands: Any) -> Traced:
@@ -152,17 +163,16 @@ def record(operation: Callable[..., Any], *operands: Any) -> Traced:
         parts = [x for x in operands if x.__class__ is Traced and isinstance(x.node, Step)]
         largest = max(parts, key=lambda x: len(in_order([x.node])))
         part = evaluate(largest.node, values)
-        largest.node = admit(np.array(part) if np.isscalar(part) else part, values)
+        largest.node = enter(np.array(part) if np.isscalar(part) else part, values)
         return record(operation, *operands)
 
 
 def _exponent(base: Any, exponent: Any) -> Any:
+    """A power of integers is multiplied out, so there every exponent is compiled in."""
     number = plain(exponent)
-    if type(number) is int and base.dtype.kind in "biu":
-        return literal(number)
-    return (
-        literal(number) if type(number) in (int, float) and number in COMMON_EXPONENTS else number
-    )
+    is_common = type(number) in (int, float) and number in COMMON_EXPONENTS
+    is_whole = type(number) is int and base.dtype.kind in "biu"
+    return literal(number) if is_common or is_whole else number
 
 
 def _unary(ufunc: np.ufunc) -> Callable[[Traced], Traced]:
@@ -225,22 +235,24 @@ def _record_several(ufunc: np.ufunc, *operands: Any) -> tuple[Traced, ...]:
     return tuple(record(operator.getitem, results, literal(k)) for k in range(ufunc.nout))
 
 
-def _with_options(ufunc: np.ufunc, operands: Sequence[Any], out: Any = None, **options: Any) -> Any:
-    if options:
-        advice = "use np.where to choose lanes, and astype to choose types"
-        raise refusal(f"{ufunc.__name__} with {'=, '.join(options)}=", advice)
-    return overwrite(out if ufunc.nout > 1 else out[0], ufunc(*operands))
+def _with_options(
+    ufunc: np.ufunc, operands: Sequence[Any], out: Any = None, where: Any = True, **others: Any
+) -> Any:
+    if others or not out or (ufunc.nout > 1 and where is not True):
+        advice = "write np.where to choose elements, and astype to choose types"
+        raise refusal(f"{ufunc.__name__} with {'=, '.join(others) or 'where'}=", advice)
+    if ufunc.nout > 1:
+        return overwrite(out, ufunc(*operands))
+    (target,), result = out, ufunc(*operands)
+    return overwrite(target, result if where is True else np.where(where, result, target))
 
 
 def overwrite(target: Any, result: Any) -> Any:
     """An update in place, which every other name for the target sees too."""
     if isinstance(target, tuple):
         return tuple(overwrite(*pair) for pair in zip(target, result, strict=True))
-    if (
-        target.__class__ is not Traced
-        or result.__class__ is not Traced
-        or hasattr(target, "is_argument")
-    ):
+    is_own = target.__class__ is Traced and not hasattr(target, "is_argument")
+    if not is_own or result.__class__ is not Traced:
         advice = "write y = y + x for y += x, and pass out= to the fused function itself"
         raise refusal("a write into an array that the formula did not compute", advice)
     if result.dtype != target.dtype:
@@ -301,58 +313,3 @@ for _name, _method in _SPECIAL_METHODS.items():
 for _name in dir(np.ndarray):
     if not _name.startswith("_") and not hasattr(Traced, _name):
         setattr(Traced, _name, property(_refusing(f"an array's .{_name}", _OUTSIDE)))
-
-
-def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
-    lowest, highest = min if a_min is None else a_min, max if a_max is None else a_max
-    return Traced.clip(a, lowest, highest)
-
-
-def _where(condition: Any, x: Any, y: Any) -> Traced:
-    return record(np.where, condition, x, y)
-
-
-def _select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0) -> Any:
-    choices = [*choicelist, default]
-    dtype = np.result_type(*(getattr(x, "dtype", plain(x)) for x in choices))
-    result, *others = (
-        x.astype(dtype) if hasattr(x, "astype") else dtype.type(x) for x in choices[::-1]
-    )
-    for condition, choice in zip(condlist[::-1], others, strict=True):
-        result = np.where(condition, choice, result)
-    return result
-
-
-def _full_like(a: Traced, fill_value: Any, dtype: Any = None) -> Traced:
-    """`a` stays an operand, for its shape."""
-    number = np.dtype(dtype or a.dtype).type(fill_value)
-    return _where(a.astype(bool), number, number)
-
-
-def _nan_to_num(x: Any, *, nan: float = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
-    if x.dtype.kind != "f":
-        return x.copy()
-    largest = np.finfo(x.dtype).max
-    ends = largest if posinf is None else posinf, -largest if neginf is None else neginf
-    return _select([x != x, x == np.inf, x == -np.inf], [*map(x.dtype.type, (nan, *ends))], x)
-
-
-def _result_type(*arrays_and_dtypes: Any) -> DType:
-    return np.result_type(*(x.dtype if type(x) is Traced else plain(x) for x in arrays_and_dtypes))
-
-
-_FUNCTIONS: dict[Any, Callable[..., Any]] = {
-    np.where: _where,
-    np.select: _select,
-    np.clip: _clip,
-    np.round: Traced.round,
-    np.around: Traced.round,
-    np.fix: np.trunc,
-    np.astype: Traced.astype,
-    np.copy: Traced.copy,
-    np.nan_to_num: _nan_to_num,
-    np.full_like: _full_like,
-    np.zeros_like: lambda a, dtype=None: _full_like(a, 0, dtype),
-    np.ones_like: lambda a, dtype=None: _full_like(a, 1, dtype),
-    np.result_type: _result_type,
-}

@@ -66,6 +66,12 @@ def test_tensors_stay_tensors(cupy, torch):
     assert_same(map(cupy.asarray, results), mixture(*arguments))
 
 
+def test_a_number_among_the_arguments_meets_an_enclosed_array(cupy):
+    weights = cupy.arange(3, dtype="float32")
+    result = mk.fuse(lambda x, a: x + weights * a + a * weights)(weights, 0.5)
+    assert_same([result], [2 * weights.get()])
+
+
 def test_host_arrays_are_not_mixed_in(cupy):
     with pytest.raises(TypeError, match="a NumPy array"):
         mk.fuse(np.add)(cupy.ones(3), np.ones(3))

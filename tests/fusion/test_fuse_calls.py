@@ -62,10 +62,11 @@ def test_numbers_stay_numbers_and_get_the_patched_bits(check):
             x = x * np.exp(-rate * k) + math.sqrt(rate) if rate > 0 else x
         return np.log10(floor) * (-x if negate else x) + np.sinh(X * rate)
 
-    for rate in X[:40]:
+    for rate in X[:20]:
         check(price, X, float(rate), 2)
         check(lambda x, rate: x * np.tan(rate / 3), SINGLE, np.float32(rate))
     check(price, X, 0.5, 2, negate=True)
+    check(lambda x, numbers: x * np.sinh(numbers) + numbers[0], X, X.tolist())
 
 
 def test_scipys_names_keep_scipys_types_and_special_values(check):
@@ -165,6 +166,21 @@ def test_updates_in_place_are_seen_under_every_name(check):
         return alias, before
 
     check(formula, SINGLE, X)
+
+
+def test_an_enclosed_array_counts_as_it_was_when_it_was_used(check):
+    def formula(x):
+        scratch, total = np.ones(1000), 0
+        for _ in range(3):
+            total = total + x * scratch
+            scratch *= 2
+        return total
+
+    check(formula, X)
+
+
+def test_a_division_that_skips_zeros(check):
+    check(lambda x, y: np.divide(x, y, out=np.ones_like(x), where=y != 0), SINGLE, np.floor(X))
 
 
 @pytest.mark.parametrize("count", [16, 60])

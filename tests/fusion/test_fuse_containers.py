@@ -75,6 +75,11 @@ def test_masks_and_units_keep_their_meaning():
     assert mk.fuse(lambda x, y: np.sqrt(x**2 + y**2))(3 * units.m, 400 * units.cm) == 5 * units.m
 
 
+def test_other_containers_are_computed_step_by_step():
+    result = mk.fuse(plain)(pytest.importorskip("polars").Series(X))
+    assert_array_equal(result.to_numpy(), mk.fuse(plain)(X), strict=True)
+
+
 def test_pickling():
     assert_array_equal(pickle.loads(pickle.dumps(decay))(X, X), decay(X, X))
     assert_array_equal(pickle.loads(pickle.dumps(mk.fuse(plain)))(X), mk.fuse(plain)(X))
