@@ -44,6 +44,11 @@ def _ufunc(self: Any, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any
     return watched(getattr(ufunc, method)(*arguments, **options))
 
 
+def _cupy_ufunc(self: Any, ufunc: Callable[..., Any], *inputs: Any, **options: Any) -> Any:
+    """CuPy knows numbers by their exact types."""
+    return ufunc(*map(plain, inputs), **options)
+
+
 class _Array(np.ndarray):  # type: ignore[type-arg, unused-ignore]
     """What a watched number and an enclosed array give."""
 
@@ -58,6 +63,7 @@ _METHODS = {
     "__abs__": lambda self: watched(abs(plain(self))),
     "__reduce__": lambda self: (plain, (plain(self),)),
     "__array_ufunc__": _ufunc,
+    "__cupy_override_elementwise_kernel__": _cupy_ufunc,
     "__slots__": (),
 }
 
