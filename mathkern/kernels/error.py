@@ -167,7 +167,8 @@ def erfcx(x: Lanes) -> Lanes:
 def _far_erfcx(x: Lanes) -> Lanes:
     """(1/sqrt(π) + z*P(z))/x, with z = 1/x**2, for finite x beyond the reach of the pieces.
 
-    z*P is below 1% of the numerator, so it adds 0.05 ULP to the last rounding.
+    z*P is below 1% of the numerator, so it adds 0.05 ULP to the last rounding's 0.5. Where the
+    quotient's correction is subnormal, its rounding adds 0.25, which makes 0.8.
     """
     z = padded_square(1 / x)
     limit = HiLo.constant(x, DATA["erfcx_limit"][x.format])

@@ -18,7 +18,6 @@ from mathkern.lanes import (
     Lanes,
     Mask,
     amend,
-    by_register,
     floor,
     fma,
     is_between,
@@ -112,9 +111,6 @@ def _general_lgamma(x: Lanes) -> Lanes:
         # The two terms are within epsilon/7, which is 0.3 ULP unless they cancel.
         first, second = _log_gamma_pair(size), log_pair(_reflector(size))
         total = -exact_sum(first.hi, second.hi).plus_small(first.lo + second.lo).rounded()
-        return by_register(mended, size, total, is_reflected)
-
-    def mended(size: Lanes, total: Lanes, is_reflected: Mask) -> Lanes:
         return amend(total, is_reflected & (abs(total) < BESIDE_ROOT), lambda: _beside_root(size))
 
     is_negative = x <= -_tiny(x.format)
@@ -138,9 +134,10 @@ def _beside_root(y: Lanes) -> Lanes:
     for _ in columns[2 * PAIRED_TERMS + 1 :]:
         plain = fma(plain, t, next(row))
     u = HiLo.of(plain)
-    for lo, hi in zip(row, row, strict=True):
-        product = u * t
-        u = exact_sum(hi, product.hi).plus_small(product.lo + lo).normalize()
+    for lo, hi in zip(row, row, strict=True):  # Horner's rule, compensated
+        product = exact_product(u.hi, t)
+        total = exact_sum(hi, product.hi)
+        u = HiLo(total.hi, fma(u.lo, t, total.lo + product.lo + lo))
     k, f = split_one_plus(u.hi, u.hi + 1)
     s, tail = half_log1p(f, u.lo * power_of_two(-k), logarithm.DATA["log1p_series"])
     return -plus_exponent(k, s, tail).rounded()
@@ -161,7 +158,8 @@ def digamma(x: Lanes) -> Lanes:
     def reflected() -> Lanes:
         """digamma(-y) = digamma(y) + 1/y + π*cot(πy).
 
-        In ULP of max(|result|, 1), the first term costs 0.5, the third 0.3 and the sum 0.7.
+        In ULP of max(|result|, 1), the first term costs 0.5, the third 0.3 and the sum 0.7,
+        which makes 1.5.
         """
         offset = y - rint(y)
         cotangent = Pieces.of(DATA["cot"], abs(offset)).expand(abs(offset)).total() / offset

@@ -60,8 +60,8 @@ def _quantile(x: Lanes, near: Entry, far: Entry) -> Lanes:
 def _times_ratio(size: HiLo, w: HiLo, table: Entry) -> Lanes:
     """size * p(w).
 
-    The last rounding costs 0.5 ULP, and the fit 0.15. An error in w moves p by a quarter of it at
-    most, which costs 0.1. p varies by 8% in a piece, so its roundings add 0.2, which makes 0.95.
+    The last rounding costs 0.5 ULP, and the fit 0.2. An error in w moves p by a quarter of it at
+    most, which costs 0.1. p varies by 8% in a piece, so its roundings add 0.15, which makes 0.95.
     """
     p = Pieces.of(table, w.rounded()).expand(w)
     return fma(size.hi, p.value.hi, fma(size.hi * p.t, p.slope, size.lo * p.rounded()))
