@@ -15,7 +15,7 @@ __version__ = "0.1.0"
 
 _IS_RELOADED = "_IMPORT_TIME" in globals()  # which renews no submodule
 _IMPORT_TIME: float = globals().get("_IMPORT_TIME", _time.time())
-_SUBMODULES = ("correctly_rounded", "cuda", "remez")
+_SUBMODULES = ("correctly_rounded", "cuda", "export", "remez")
 _HOMES = {
     "fuse": "fusion.calls",
     **dict.fromkeys(("logsumexp", "softmax", "log_softmax"), "axes.functions"),

@@ -1,6 +1,7 @@
 # Written by scripts/generate_reference.py.
 from mathkern import correctly_rounded as correctly_rounded
 from mathkern import cuda as cuda
+from mathkern import export as export
 from mathkern import remez as remez
 from mathkern._ufunc import OneResult, TwoResults
 from mathkern.axes.functions import log_softmax as log_softmax

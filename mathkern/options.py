@@ -3,9 +3,16 @@
 import argparse
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 _TYPE_NAMES = {"half": "float16", "single": "float32", "double": "float64", "bf16": "bfloat16"}
+
+
+def split_words(typed: Iterable[str] | None) -> list[str]:
+    """Split at commas and spaces, without case and without a module in front."""
+    text = " ".join(typed or ()).lower().replace("-", "_")
+    return re.sub(r"\b(mk|mathkern|np|numpy|scipy\.special)\.|,|\(x?\)", " ", text).split()
 
 
 def type_name(word: str) -> str:

@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from mathkern.accuracy.subject import LIBRARIES, offers
 from mathkern.catalogue import MEASURED, OTHER_NAMES, REEXPORTS, SQRT
 from mathkern.formats import FORMATS
-from mathkern.options import type_name, writable
+from mathkern.options import split_words, type_name, writable
 from mathkern.ufuncs.threads import get_num_threads
 
 _MOST_INPUTS = 10**10
@@ -47,11 +47,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    words = _words(args.functions)
+    words = split_words(args.functions)
     named = [] if words == ["all"] else list(dict.fromkeys(map(_function, words)))
-    dtypes = _choose("--dtype", map(type_name, _words(args.dtype)), FORMATS)
+    dtypes = _choose("--dtype", map(type_name, split_words(args.dtype)), FORMATS)
     dtypes = dtypes or ["float32", "float64"]
-    libraries = _choose("--library", _words(args.library), LIBRARIES) or ["mathkern"]
+    libraries = _choose("--library", split_words(args.library), LIBRARIES) or ["mathkern"]
     html = None if args.html is None else writable(args.html)
     _check(args, named, dtypes, libraries)
 
@@ -94,12 +94,6 @@ def run(args: argparse.Namespace) -> int:
 def count(text: str) -> float:
     """2e5, 200,000 or 10^7. argparse's message for anything else has this function's name."""
     return float(re.sub(r"^10(\^|\*\*)", "1e", re.sub(r",(?=\d{3}\b)", "", text)))
-
-
-def _words(typed: Iterable[str] | None) -> list[str]:
-    """Split at commas and spaces, without case and without a module in front."""
-    text = " ".join(typed or ()).lower().replace("-", "_")
-    return re.sub(r"\b(mk|mathkern|np|numpy|scipy\.special)\.|,|\(x?\)", " ", text).split()
 
 
 def _function(word: str) -> str:

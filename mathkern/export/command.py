@@ -1,0 +1,30 @@
+"""`mathkern export`."""
+
+import argparse
+
+from mathkern.export import write
+from mathkern.export.objects import PROCESSORS
+from mathkern.options import split_words
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("functions", nargs="+", metavar="FUNCTION", help="names, or 'all'")
+    add("-o", "--output", default="mathkern.h", metavar="FILE",
+        help="a header for C, C++, OpenCL and CUDA (by default, mathkern.h), or an object (.o) "
+        "with vector loops, which gets a header beside it")  # fmt: skip
+    add("--dtype", action="append", metavar="TYPE", help="float32 or float64; by default, both")
+    add("--correctly-rounded", action="store_true", help="the correctly rounded forms instead")
+    add("--cpu", help=f"for an object: native (the default), {', '.join(PROCESSORS)}")
+
+
+def run(options: argparse.Namespace) -> int:
+    written = write(
+        options.output,
+        split_words(options.functions),
+        dtypes=split_words(options.dtype),
+        correctly_rounded=options.correctly_rounded,
+        cpu=options.cpu,
+    )
+    print("wrote", " and ".join(map(str, written)))
+    return 0

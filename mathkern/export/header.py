@@ -1,0 +1,34 @@
+"""The self-contained header: each kernel for one element, as C, C++, OpenCL C and CUDA."""
+
+from llvmlite import ir
+
+from mathkern.compiler.expansion import expand
+from mathkern.compiler.operands import Loop
+from mathkern.export import prelude, printer
+from mathkern.export.interface import Entries, c_type, framed
+from mathkern.lanes import storage
+from mathkern.lanes.scope import Scope
+from mathkern.lanes.targets.portable import PORTABLE
+
+
+def text(entries: Entries) -> str:
+    parts = [prelude.text()]
+    for symbol, loop in entries.items():
+        types = list(map(c_type, loop.dtypes))
+        parts += printer.definitions(_one_element(loop), symbol, types)
+    return framed("It is C99, C++, OpenCL C and CUDA.", parts)
+
+
+def _one_element(loop: Loop) -> ir.Function:
+    inputs, outputs = (
+        [ir.VectorType(storage.element_type(dtype), 1) for dtype in dtypes]
+        for dtypes in (loop.inputs, loop.outputs)
+    )
+    returns = ir.LiteralStructType(outputs)
+    function = ir.Function(ir.Module(), ir.FunctionType(returns, inputs), "element")
+    builder, returned = ir.IRBuilder(function.append_basic_block()), returns(ir.Undefined)
+    results = expand(Scope(builder, PORTABLE, 1), loop, [[argument] for argument in function.args])
+    for k, (result,) in enumerate(results):
+        returned = builder.insert_value(returned, result, k)
+    builder.ret(returned)
+    return function
