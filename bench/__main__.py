@@ -15,6 +15,7 @@ from bench import (
     axes,
     calls,
     complex_numbers,
+    exported,
     machine,
     native,
     peers,
@@ -34,7 +35,7 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(peers.peers, peers.special, peers.others, peers.halves, peers.rounded32),
-        *(rounded64.rounded64, complex_numbers.complex),
+        *(rounded64.rounded64, complex_numbers.complex, exported.exported),
         *(axes.axes, calls.calls, sizes.sizes, unusual.unusual, startup.startup),
     )
 }

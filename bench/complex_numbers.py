@@ -29,10 +29,11 @@ def _race(title: str, name: str, parts: Sequence[Array], seconds: float) -> Race
         library.__name__: partial(getattr(library, name), z, out) for library in (mathkern, np)
     }
     svml = rivals.load("svml")
-    for rival, tier in (("svml-ha", "_ha"), ("svml", "")) if isinstance(svml, rivals.Svml) else ():
-        lanes = bits // 8 // z.itemsize
-        if address := svml.address(function.name, format.bits == 32, lanes, tier, bits):
-            calls[rival] = native.over_registers(address, bits, [z], out)
+    if isinstance(svml, rivals.Svml):
+        for rival, tier in (("svml-ha", "_ha"), ("svml", "")):
+            lanes = bits // 8 // z.itemsize
+            if address := svml.address(function.name, format.bits == 32, lanes, tier, bits):
+                calls[rival] = native.over_registers(address, bits, [z], out)
     exact = reference.estimate(function, format, [part[:JUDGED] for part in parts])
 
     def error(call: Call) -> float:

@@ -42,7 +42,7 @@ def _program(functions: Sequence[Function], dtype: str) -> str:
 
 
 def _libraries(functions: Sequence[Function], dtype: str) -> dict[str, ctypes.CDLL]:
-    names, libraries = [function.name for function in functions], {}
+    names, libraries = [function.name for function in functions], dict[str, ctypes.CDLL]()
     with TemporaryDirectory() as folder:
         for output in ("scalar.h", "vector.o"):
             export.write(Path(folder, output), names, dtypes=dtype)

@@ -1,6 +1,6 @@
 """Check the committed digests on what `mathkern export` writes. Exit 1 on a difference.
 
-Each toolchain compiles with its default contraction, and takes a warning for an error. `spirv`
+Each toolchain takes a warning for an error, and two have some of fast math turned on. `spirv`
 checks only that the OpenCL form becomes a valid module. `nvcc` needs a GPU and CuPy.
 """
 
@@ -87,12 +87,20 @@ def linked(folder: Path) -> Launcher:
     return shared_library(["gcc", "-Wl,--no-undefined,--fatal-warnings"], folder, "mathkern.o")
 
 
+def unsafe_clang(folder: Path) -> Launcher:
+    """Linking with this option too would make the whole process flush subnormals."""
+    options = "-x c++ -ffp-contract=fast -funsafe-math-optimizations -fPIC -c"
+    run(folder, "clang++", *NATIVE, *options.split(), "program.c", "-o", "mathkern.o")
+    return linked(folder)
+
+
 def opencl(folder: Path) -> Launcher:
     import pyopencl as cl
 
     context = cl.create_some_context(interactive=False)
     queue, source = cl.CommandQueue(context), (folder / "program.c").read_text()
-    built = cl.Program(context, source).build(["-Werror", "-I", str(folder)], cache_dir=False)
+    source = source.replace('#include "mathkern.h"', (folder / "mathkern.h").read_text())
+    built = cl.Program(context, source).build("-Werror")
 
     def launch(name: str, count: int, arrays: Sequence[Array]) -> None:
         buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=a) for a in arrays]
@@ -130,7 +138,7 @@ TOOLCHAINS: dict[str, Callable[[Path], Launcher | None]] = {
     "gcc": partial(shared_library, ["gcc", "-std=gnu99", *NATIVE]),
     "clang": partial(shared_library, ["clang", "-std=c99", *NATIVE]),
     "g++": partial(shared_library, ["g++", "-std=gnu++11", *NATIVE]),
-    "clang++": partial(shared_library, ["clang++", "-x", "c++", "-ffp-contract=fast", *NATIVE]),
+    "clang++-unsafe": unsafe_clang,
     "opencl": opencl,
     "spirv": spirv,
     "object": linked,

@@ -36,6 +36,15 @@ _SETTINGS = """\
 #define MATHKERN_RARELY(condition) (condition)
 #endif
 
+/* Clang has parts of fast math, such as -funsafe-math-optimizations, that set no macro. */
+#if defined(__OPENCL_C_VERSION__)
+#define MATHKERN_STRICT _Pragma("OPENCL FP_CONTRACT OFF")
+#elif defined(__clang__) && defined(__x86_64__) && !defined(__CUDACC__)
+#define MATHKERN_STRICT _Pragma("float_control(precise, on)")
+#else
+#define MATHKERN_STRICT
+#endif
+
 /* GCC fuses a product with a sum even across statements, unless it loses sight of the product. */
 #if defined(__CUDA_ARCH__) || defined(__OPENCL_C_VERSION__)
 #define MATHKERN_HIDE(type, a) (void)0
@@ -45,6 +54,13 @@ _SETTINGS = """\
 #define MATHKERN_HIDE(type, a) __asm__("" : "+w"(a))
 #else
 #define MATHKERN_HIDE(type, a) do { volatile type hidden = a; a = hidden; } while (0)
+#endif
+
+/* Clang's pragma does not reach a call of fma. With GCC, hiding its result would only cost time. */
+#if defined(__clang__)
+#define MATHKERN_HIDE_FMA MATHKERN_HIDE
+#else
+#define MATHKERN_HIDE_FMA(type, a) (void)0
 #endif
 """
 
@@ -82,7 +98,7 @@ def text() -> str:
             for each in _operations(bits):
                 parameters = ", ".join(map("{} {}".format, each.takes, "abc"))
                 head = f"{each.returns} {operation(each.name, bits)}({parameters})"
-                lines.append(f"MATHKERN_FUNCTION {head} {{ {body(each)} }}")
+                lines.append(f"MATHKERN_FUNCTION {head} {{ MATHKERN_STRICT {body(each)} }}")
     return "\n".join([*lines, "#endif", ""])
 
 
@@ -118,10 +134,12 @@ def _operations(bits: int) -> Iterator[_Operation]:
 def _in_c(each: _Operation) -> str:
     if each.c is None:
         return f"{each.returns} r; memcpy(&r, &a, sizeof r); return r;"
-    if each.name in ("fmul", "fdiv"):  # a quotient may be compiled as a product
-        return f"a = {each.c}; MATHKERN_HIDE({each.returns}, a); return a;"
     is_single_call = each.returns == "float" and each.c.startswith(f"{each.name}(")
-    return f"return {each.c.replace('(', 'f(') if is_single_call else each.c};"
+    value = each.c.replace("(", "f(") if is_single_call else each.c
+    if each.name in ("fmul", "fdiv", "fma"):  # a quotient may be compiled as a product
+        hide = "MATHKERN_HIDE_FMA" if each.name == "fma" else "MATHKERN_HIDE"
+        return f"a = {value}; {hide}({each.returns}, a); return a;"
+    return f"return {value};"
 
 
 def _in_opencl(each: _Operation) -> str:
@@ -131,7 +149,7 @@ def _in_opencl(each: _Operation) -> str:
     if each.returns == "float" and each.name in ("fdiv", "sqrt"):
         # OpenCL need not round these correctly. Rounding float64's result again is right.
         return f"volatile double wide = a; return (float)({each.c.replace('a', 'wide')});"
-    return f'_Pragma("OPENCL FP_CONTRACT OFF") return {each.c};'
+    return f"return {each.c};"
 
 
 def _in_cuda(each: _Operation) -> str:

@@ -4,7 +4,6 @@ Integers are unsigned, so that they wrap. Floats meet only the prelude's operati
 """
 
 import re
-import struct
 from collections.abc import Iterator, Sequence
 from textwrap import fill
 
@@ -73,7 +72,7 @@ class _Printer:
             for kind, names in self.variables.items()
         ]
         head = f"MATHKERN_FUNCTION {self.types[count]} {name}({parameters}) {{"
-        return "\n".join([head, *variables, *body, "}", ""])
+        return "\n".join([head, "  MATHKERN_STRICT", *variables, *body, "}", ""])
 
     def lines(self, block: ir.Block, following: ir.Block | None) -> Iterator[str]:
         for step in block.instructions[:-1]:
@@ -199,8 +198,10 @@ def _used(function: ir.Function) -> set[ir.Value]:
 
 
 def _is_unlikely(branch: ir.Instruction) -> bool:
-    weights = branch.metadata["prof"].operands[1:] if "prof" in branch.metadata else ()
-    return bool(weights) and weights[0].constant < weights[1].constant
+    if "prof" not in branch.metadata:
+        return False
+    _, taken, not_taken = branch.metadata["prof"].operands
+    return bool(taken.constant < not_taken.constant)
 
 
 def _table(table: ir.GlobalVariable, name: str) -> str:
@@ -215,8 +216,8 @@ def _constant(constant: ir.Constant) -> str:
     bits, pattern = _bits(constant.type), _pattern(constant)
     if not _is_float(constant.type):
         return _word(pattern, bits)
-    value = np.array(pattern, f"u{bits // 8}").view(f"f{bits // 8}")[()]
-    if value == 0 or np.finfo(value).smallest_normal <= abs(value) < np.inf:
+    value = np.array(pattern, f"u{bits // 8}").view(f"f{bits // 8}")
+    if value == 0 or np.finfo(value.dtype).smallest_normal <= abs(value) < np.inf:
         return f"{float(value)!r}{'f' * (bits == 32)}"
     return f"{operation('from_bits', bits)}({_word(pattern, bits)})"
 
@@ -226,8 +227,7 @@ def _pattern(constant: ir.Constant) -> int:
     word = re.findall(r"[\w.-]+", constant.get_reference())[-1]
     number = int(word == "true") if word.isalpha() or word == "0.0" else int(word, 0)
     if _c_type(constant.type) == "float":
-        (value,) = struct.unpack("<d", number.to_bytes(8, "little"))
-        return int.from_bytes(struct.pack("<f", value), "little")
+        return int(np.uint64(number).view(np.float64).astype(np.float32).view(np.uint32))
     return number % (1 << _bits(constant.type))
 
 

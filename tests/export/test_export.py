@@ -60,7 +60,9 @@ def test_the_examples_build_and_print_the_ufuncs_results():
 
 @needs_compilers
 @pytest.mark.slow
-@pytest.mark.parametrize("toolchain", ["gcc", "clang", "clang++", "opencl", "spirv", "object"])
+@pytest.mark.parametrize(
+    "toolchain", ["gcc", "clang", "clang++-unsafe", "opencl", "spirv", "object"]
+)
 def test_a_share_of_the_digests(toolchain):
     loops = check_export.loops_of(SHARE)
     assert len(loops) > 2 * len(SHARE)
