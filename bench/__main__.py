@@ -12,6 +12,7 @@ import numpy as np
 
 import mathkern
 from bench import (
+    approximate,
     axes,
     calls,
     complex_numbers,
@@ -35,7 +36,7 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(peers.peers, peers.special, peers.others, peers.halves, peers.rounded32),
-        *(rounded64.rounded64, complex_numbers.complex, exported.exported),
+        *(rounded64.rounded64, complex_numbers.complex, exported.exported, approximate.approximate),
         *(axes.axes, calls.calls, sizes.sizes, unusual.unusual, startup.startup),
     )
 }

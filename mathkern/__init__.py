@@ -17,6 +17,7 @@ _IS_RELOADED = "_IMPORT_TIME" in globals()  # which renews no submodule
 _IMPORT_TIME: float = globals().get("_IMPORT_TIME", _time.time())
 _SUBMODULES = ("correctly_rounded", "cuda", "export", "remez")
 _HOMES = {
+    "approximate": "approximation.request",
     "fuse": "fusion.calls",
     **dict.fromkeys(("logsumexp", "softmax", "log_softmax"), "axes.functions"),
     "get_num_threads": "ufuncs.threads",

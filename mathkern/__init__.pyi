@@ -4,6 +4,7 @@ from mathkern import cuda as cuda
 from mathkern import export as export
 from mathkern import remez as remez
 from mathkern._ufunc import OneResult, TwoResults
+from mathkern.approximation.request import approximate as approximate
 from mathkern.axes.functions import log_softmax as log_softmax
 from mathkern.axes.functions import logsumexp as logsumexp
 from mathkern.axes.functions import softmax as softmax

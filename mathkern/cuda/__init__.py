@@ -13,6 +13,7 @@ import numpy as _np
 from mathkern import catalogue as _catalogue
 from mathkern.compiler.operands import Loop as _Loop
 from mathkern.cuda.calls import array_function as _array_function
+from mathkern.cuda.calls import from_ufunc as from_ufunc
 from mathkern.formats import FORMATS as _FORMATS
 
 
@@ -29,7 +30,9 @@ _ROUNDED = tuple(name for name, each in _catalogue.FUNCTIONS.items() if each.rou
 correctly_rounded = _Namespace(**_functions(_ROUNDED, True))
 """The functions of `mathkern.correctly_rounded`."""
 
-__all__ = sorted((*_catalogue.FUNCTIONS, *_catalogue.OTHER_NAMES, "correctly_rounded", "ptx"))
+__all__ = sorted(
+    (*_catalogue.FUNCTIONS, *_catalogue.OTHER_NAMES, "correctly_rounded", "from_ufunc", "ptx")
+)
 
 
 def ptx(name: str, dtype: _Any, *, correctly_rounded: bool = False) -> str:

@@ -29,6 +29,14 @@ def array_function(name: str, correctly_rounded: bool = False) -> Callable[..., 
     return call
 
 
+def from_ufunc(ufunc: np.ufunc) -> Callable[..., Any]:
+    """The form for CuPy arrays and CUDA tensors of a ufunc that `mathkern.approximate` made."""
+    if not isinstance(ufunc, np.ufunc) or ufunc not in RULES:
+        raise TypeError(f"from_ufunc takes one of mathkern's ufuncs, not {ufunc!r}")
+    rules = RULES[ufunc]
+    return _caller(lambda: rules, rules.function, str(rules))
+
+
 def loop_function(loop: Loop) -> Callable[..., Any]:
     """For operands whose types are known to suit this loop."""
     return _caller(lambda: loop, loop.function, loop.function.summary.lower())

@@ -67,6 +67,11 @@ def spacing(value: Fraction, format: Format, bits: int) -> Fraction:
     return Fraction(2) ** max(exponent + 1 - bits, format.min_exponent - format.fraction_bits)
 
 
+def ulp_at(value: Real, format: Format) -> Real:
+    size = max(abs(to_fraction(value)), Fraction(format.min_normal))
+    return to_mpf(spacing(size, format, format.precision))
+
+
 def round_to(
     value: Real, format: Format, bits: int | None = None, direction: Direction = "nearest"
 ) -> Fraction:

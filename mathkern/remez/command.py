@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import mathkern
 from mathkern.options import accept_minus, type_name, writable
 from mathkern.remez import output
 from mathkern.remez.errors import FitError
@@ -32,20 +33,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("function", nargs="?", help='a formula in x, such as "sin(x)/x"')
     add("--interval", nargs="+", required=True, metavar="END", help="two ends: -pi/4 pi/4")
 
-    size = parser.add_mutually_exclusive_group(required=True).add_argument
+    size = parser.add_mutually_exclusive_group().add_argument
     size("--degree", type=int, help="the highest power")
     size("--powers", nargs="+", metavar="K", help="the powers to use: 1 3 5")
     size("--target", metavar="ERROR", help="the least degree whose code errs so little: 1e-9")
+    add("--pieces", action="store_true", help="print the pieces that mathkern.approximate fits")
 
     parity = parser.add_mutually_exclusive_group().add_argument
     for name in ("odd", "even"):
         parity(f"--{name}", dest="parity", action="store_const", const=name, help=f"{name} powers")
     add("--fixed", nargs="+", action="extend", metavar="K=C", help="given coefficients: 0=1 2=-1/2")
-    add("--denominator", type=int, default=0, metavar="DEGREE", help="make the fit rational")
+    add("--denominator", type=int, metavar="DEGREE", help="make the fit rational")
     add("--centre", "--center", metavar="C", help="use the powers of x - C")
     add("--error", **_one_of(("relative", "absolute")), help="default: relative")
     add("--weight", metavar="FORMULA", help="minimize this times the absolute error")
-    add("--dtype", type=type_name, choices=TYPES, default="float64", help="default: float64")
+    add("--dtype", type=type_name, choices=TYPES, help="default: float64")
 
     style = parser.add_mutually_exclusive_group().add_argument
     style("--format", **_one_of(_WRITERS), help="default: table")
@@ -82,6 +84,11 @@ def run(args: argparse.Namespace) -> int:
         if "x" not in ends[-1].lower():
             raise FitError('give a formula in x before the options, such as "exp(x)"')
         *ends, function = ends
+    if args.pieces:
+        print(_pieces(function, parse_interval(*ends), args))
+        return 0
+    if [args.degree, args.powers, args.target] == [None] * 3:
+        raise FitError("give one of --degree, --powers, --target and --pieces")
     if args.plot is not None:
         args.plot = writable(args.plot)
         output.plot_format(args.plot)
@@ -93,11 +100,11 @@ def run(args: argparse.Namespace) -> int:
         target=args.target,
         parity=args.parity,
         fixed=_fixed(" ".join(args.fixed or ())),
-        denominator=args.denominator,
+        denominator=args.denominator or 0,
         centre=args.centre,
         error=args.error,
         weight=args.weight,
-        dtype=args.dtype,
+        dtype=args.dtype or "float64",
     )
     try:
         if args.plot:
@@ -105,6 +112,18 @@ def run(args: argparse.Namespace) -> int:
     finally:  # neither a full disk nor a closed pipe loses the other output
         print(_WRITERS[args.format or "table"](result))
     return 0
+
+
+def _pieces(function: str, interval: tuple[str, str], args: argparse.Namespace) -> str:
+    chosen = ("degree", "powers", "parity", "fixed", "denominator", "centre", "weight", "plot")
+    if any(getattr(args, name) is not None for name in chosen) or args.format in ("python", "c"):
+        raise FitError("--pieces takes no options but --target, --error, --dtype and --json")
+    if args.error and args.target is None:
+        raise FitError("--error says what --target means, so give that too")
+    target = {args.error or "relative": args.target or 0}
+    pieces = vars(mathkern.approximate(function, interval, **target))["fit"]
+    formats = [TYPES[args.dtype]] if args.dtype else []
+    return str(pieces.to_json() if args.format == "json" else pieces.to_table(*formats))
 
 
 def _one_of(choices: Collection[str]) -> dict[str, Any]:

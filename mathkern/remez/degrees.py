@@ -11,7 +11,7 @@ from mpmath import mp
 from mathkern.formats import Format
 from mathkern.remez.arithmetic import round_to
 from mathkern.remez.errors import ConvergenceError, FitError
-from mathkern.remez.problem import Problem
+from mathkern.remez.problem import Problem, inner_point
 from mathkern.remez.result import Fit
 from mathkern.remez.solver import Minimax
 
@@ -93,8 +93,8 @@ def least_degree(problem: Problem, format: Format, target: float, may_centre: bo
     """The fit on the fewest of the problem's powers whose code meets `target`."""
     if target <= 0:
         raise FitError("the target error must be above 0")
-    with mp.workprec(2048):
-        value, weight = problem.value_and_weight(problem.inner_point) or (0, 0)
+    with mp.workprec(256):
+        value, weight = problem.value_and_weight(inner_point(problem.interval)) or (0, 0)
     if target < (least := abs(value * weight) * format.epsilon / 4):
         raise FitError(
             f"a target below {mp.nstr(least, 2)} is beyond the precision of {format.name} results; "

@@ -4,14 +4,12 @@ That error is the fit's, which is smooth and known on a grid, plus the rounding 
 tracked for whole arrays. So many inputs are cheap to rank, and mpmath confirms the first few.
 """
 
-import math
 from dataclasses import dataclass, field
-from fractions import Fraction
 
 import numpy as np
 from mpmath import mp
 
-from mathkern.remez.arithmetic import spacing, to_fraction
+from mathkern.remez.arithmetic import ulp_at
 from mathkern.remez.problem import Problem
 from mathkern.remez.program import Floats, Program
 
@@ -84,8 +82,6 @@ def _exact_errors(program: Program, problem: Problem, x: float) -> tuple[float, 
             return 0.0, 0.0
         value, weight = point
         miss = abs(program(x) - value)
-        if mp.isinf(miss):
-            return math.inf, math.inf
-        size = max(abs(to_fraction(value)), Fraction(format.min_normal))
-        error = to_fraction(miss) / size if problem.error_kind == "relative" else miss * abs(weight)
-        return float(error), float(miss / float(spacing(size, format, format.precision)))
+        is_relative = problem.error_kind == "relative"
+        error = miss / max(abs(value), format.min_normal) if is_relative else miss * abs(weight)
+        return float(error), float(miss / ulp_at(value, format))

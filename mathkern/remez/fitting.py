@@ -14,9 +14,9 @@ from mathkern.remez.arithmetic import Real, round_to
 from mathkern.remez.degrees import best_fit, least_degree
 from mathkern.remez.errors import FitError
 from mathkern.remez.expression import Expression, parse_interval, parse_number
-from mathkern.remez.problem import Function, Problem
+from mathkern.remez.problem import Function, Problem, inner_point
 from mathkern.remez.result import Fit
-from mathkern.remez.singularities import order_of_zero
+from mathkern.remez.values import order_of_zero
 
 MAX_DEGREE = 50
 MAX_RATIONAL_DEGREE = 16
@@ -85,7 +85,7 @@ def fit(
         float(round_to(parse_number(centre or 0), format)),
         resolution(ends),
     )
-    require_precise(problem)
+    require_precise(problem.function, ends)
     problem = _without_forced_zeros(problem)
     if target is None:
         return Fit.of(best_fit(problem), format)
@@ -131,11 +131,11 @@ def resolution(interval: tuple[Real, Real]) -> int:
     return Problem.resolution + max(int(mp.mag(high - low) - finest), 0) // 16 * 16
 
 
-def require_precise(problem: Problem) -> None:
+def require_precise(function: Function, interval: tuple[Real, Real]) -> None:
     """Refuse math.sin or np.sin, whose rounding errors would be fitted too."""
     advice = "the function must compute with mpmath numbers: pass mpmath.sin or 'sin(x)', say"
     try:
-        value = problem.function(problem.inner_point)
+        value = function(inner_point(interval))
     except (ZeroDivisionError, ValueError):
         return  # The grid says where and why.
     except TypeError as error:

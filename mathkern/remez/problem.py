@@ -29,6 +29,12 @@ def real_value(function: Function, x: Real) -> Real | None:
     return value.real if mp.mag(value) > -_LARGEST_EXPONENT else mp.zero
 
 
+def inner_point(interval: tuple[Real, Real]) -> Real:
+    """One that is special to no function."""
+    low, high = interval
+    return low + (high - low) / mp.e
+
+
 @dataclass(frozen=True)
 class Problem:
     """function(x) ≈ (fixed terms + free terms) / denominator, over an interval."""
@@ -65,12 +71,6 @@ class Problem:
     @property
     def unknowns(self) -> int:
         return len(self.powers) + len(self.denominator) - 1
-
-    @property
-    def inner_point(self) -> Real:
-        """One that is special to no function."""
-        low, high = self.interval
-        return low + (high - low) / mp.e
 
     @property
     def is_rational(self) -> bool:

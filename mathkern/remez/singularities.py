@@ -8,13 +8,10 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
-from mpmath import mp
 
-from mathkern.remez.arithmetic import Real
 from mathkern.remez.errors import FitError
 from mathkern.remez.exchange import peaks
 from mathkern.remez.grid import Grid, Sample
-from mathkern.remez.problem import Function, real_value
 
 _FLAT = Decimal("1.01")
 _MAX_PEAKS = 8
@@ -78,13 +75,6 @@ def _blow_up(grid: Grid, measure: Callable[[Sample], Decimal]) -> str | None:
 
 def _midpoints(top: int, sides: set[int]) -> list[int]:
     return [(top + side) // 2 for side in sorted(sides) if abs(top - side) > 1]
-
-
-def order_of_zero(function: Function, x: Real, step: Real) -> float:
-    """The m for which the function at x + t grows like t**m, for t from 1 to 256 steps."""
-    with mp.workprec(2048):
-        near, far = (real_value(function, x + k * mp.mpf(step)) for k in (1, 256))
-        return float(mp.log(abs(far / near), 256)) if near and far else 0.0
 
 
 def root_between(terms: Mapping[int, Fraction], low: Fraction, high: Fraction) -> Fraction | None:

@@ -12,7 +12,7 @@ from mathkern.catalogue import TWINS, UFUNCS, Function
 from mathkern.compiler import loader, native, sources
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import Rules, announce, numpy_twin, observe
-from mathkern.formats import FLOAT16, FLOAT32, FLOAT64
+from mathkern.formats import FLOAT16, FLOAT32, FLOAT64, Format
 from mathkern.imports import when_imported
 from mathkern.startup import first_use
 from mathkern.ufuncs import capi, containers, threads
@@ -36,6 +36,15 @@ def ufunc(name: str, correctly_rounded: bool = False) -> np.ufunc:
         return _made[name, correctly_rounded]
 
     return first_use(make_once)
+
+
+def defined_ufunc(function: Function, doc: str, formats: Iterable[Format]) -> np.ufunc:
+    """The ufunc for a function that has `define`. Call this once for it, within `first_use`."""
+    table = [row(Loop.of(function, format)) for format in formats]
+    made = capi.new_ufunc(function.name, doc, len(function.inputs), table, like=None)
+    _promote_whole_numbers(made)
+    announce(Rules(made, function))
+    return made
 
 
 @cache

@@ -8,8 +8,9 @@ from mpmath import mp
 from mathkern.formats import Format
 from mathkern.numerics.piecewise import PIECES
 from mathkern.remez.arithmetic import Real
+from mathkern.remez.pieces import fit_piece
 from mathkern.remez.problem import Function
-from recipes import Numbers, piecewise, polynomial, rounded
+from recipes import Numbers, piecewise, rounded
 
 Interval = tuple[Real, Real]
 Fit = Callable[[int, Interval], Numbers]
@@ -88,20 +89,13 @@ def piece(
     value = f(mp.mpf(at))
     hi = rounded(mp.nint(value / grain) * grain if grain else value, format)
     lo = rounded(value - hi, format) if format.compensated and not is_moved else 0.0
-    fit = polynomial(
-        lambda t: f(at + t),
-        (low - at, high - at),
-        range(1, degree + 1),
-        format,
-        fixed={0: value},
-        weight=lambda t: 1 / scale(at + t),
-    )
+    fitted, error = fit_piece(f, interval, at, [value], degree, format, scale)
     facts = {
         "interval": [float(mp.nstr(end, 6)) for end in interval],
         "powers": [*range(degree + 1)],
     }
     dropped = float(abs(value - hi) / scale(mp.mpf(at))) if is_moved else 0.0
-    return Numbers([at, hi, lo, *fit.values], facts=facts, error=(fit.error or 0.0) + dropped)
+    return Numbers([at, hi, lo, *map(float, fitted)], facts=facts, error=error + dropped)
 
 
 def _grain(format: Format) -> float:

@@ -68,6 +68,8 @@ def test_values_that_start_with_a_minus_get_through_argparse(run, line):
         ("x --interval 0 1 --degree 2 --fixed 1", "POWER=COEFFICIENT"),
         ("x --interval 0 1 --degree 2 --fixed 1=1 1=2", "twice"),
         ("x --interval 0 x --degree 2", "without x"),
+        ("x --interval 0 1", "give one of --degree"),
+        ("x --interval 0 1 --pieces --degree 0", "takes no options but"),
         ("exp(x) --interval 0 1 --target 1e-300", "beyond the precision of float64"),
     ],
 )
@@ -86,6 +88,16 @@ def test_a_plot_that_cannot_be_written_is_refused_before_the_fit(run, monkeypatc
 
 def test_a_formula_that_starts_like_the_help_option(run):
     assert run("-hypot(x,1) --interval 0 1 --degree 1").startswith("-hypot(x, 1) on [0, 1]")
+
+
+def test_printed_pieces_are_the_function(run):
+    line = "exp(x) --interval 1 2 --pieces --target 1e-5 --error abs"
+    assert "or an absolute error of 1e-05\n\nfloat32: 16 pieces" in run(f"{line} --dtype f32")
+    for piece in json.loads(run(f"{line} --json"))["pieces"]["float64"]:
+        x, coefficients = piece["start"], map(sum, piece["coefficients"][::-1])
+        assert np.polyval([*coefficients], x - piece["centre"]) == pytest.approx(
+            np.exp(x), abs=1e-5
+        )
 
 
 def test_long_work_says_what_it_is_doing(capsys, monkeypatch):

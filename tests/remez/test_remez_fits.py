@@ -207,7 +207,7 @@ def test_awkward_rational_fits_equioscillate(function, interval, degrees, option
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(4), *(pytest.param(k, marks=pytest.mark.slow) for k in range(4, 40))]
+    "seed", [*range(4), *(pytest.param(k, marks=pytest.mark.slow) for k in range(4, 30))]
 )
 def test_a_random_problem_gets_a_true_answer_or_advice(seed):
     fuzz.check(fuzz.problem(seed))

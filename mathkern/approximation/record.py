@@ -1,0 +1,112 @@
+"""A fitted function as plain data, which is what the disk cache and a pickle hold."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from mathkern.formats import FLOAT32, FLOAT64, Format
+
+
+@dataclass(frozen=True)
+class Target:
+    """An error is allowed if it is within any of these."""
+
+    ulps: float
+    relative: float
+    absolute: float
+
+    def allowed(self, size: Any, ulp: Any) -> Any:
+        """The error of a result of this size, or of each in an array."""
+        return np.maximum(np.maximum(self.ulps * ulp, self.relative * size), self.absolute)
+
+    def __str__(self) -> str:
+        others = {"a relative": self.relative, "an absolute": self.absolute}
+        looser = (f" or {kind} error of {size:.3g}" for kind, size in others.items() if size)
+        return f"{self.ulps:g} ULP{''.join(looser)}"
+
+
+@dataclass(frozen=True)
+class Piece:
+    start: float
+    """It serves the floats from here to the next piece."""
+    centre: float
+    coefficients: list[list[float]]
+    """Of the powers of x - centre from 0 up, each as one float or as the sum of two."""
+
+
+@dataclass(frozen=True)
+class Error:
+    """The worst that was found on a sample of inputs. Others may err a little more."""
+
+    ulps: float
+    at: float
+    """The input with that error in ULP."""
+    absolute: float
+    inputs: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.ulps:.3g} ULP at {self.at!r}, and {self.absolute:.3g} absolute "
+            f"(worst of {self.inputs} inputs)"
+        )
+
+
+@dataclass(frozen=True)
+class Approximation:
+    function: str
+    interval: tuple[float, float]
+    target: Target
+    pieces: dict[str, list[Piece]]
+    """By type. Where float32 has none, it is computed in float64."""
+    error: dict[str, Error]
+    """By type."""
+
+    def ends(self, format: Format) -> tuple[float, float]:
+        return rounded_ends(self.interval, format)
+
+    def computed_in(self, format: Format) -> Format:
+        return format if format.name in self.pieces else FLOAT64
+
+    @property
+    def title(self) -> str:
+        low, high = self.interval
+        return f"{self.function} on [{low:.10g}, {high:.10g}], within {self.target}"
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @staticmethod
+    def from_json(text: str) -> "Approximation":
+        data: dict[str, Any] = json.loads(text)
+        return Approximation(
+            data["function"],
+            tuple(data["interval"]),
+            Target(**data["target"]),
+            {name: [Piece(**row) for row in rows] for name, rows in data["pieces"].items()},
+            {name: Error(**error) for name, error in data["error"].items()},
+        )
+
+    def to_table(self, *formats: Format) -> str:
+        parts = ["\n".join(self._lines(format)) for format in formats or (FLOAT32, FLOAT64)]
+        return "\n\n".join([self.title, *parts])
+
+    def _lines(self, format: Format) -> Iterator[str]:
+        working = self.computed_in(format)
+        pieces = self.pieces[working.name]
+        degree = len(pieces[0].coefficients) - 1
+        computed = f", computed in {working.name}" * (working is not format)
+        yield f"{format.name}: {len(pieces)} pieces of degree {degree}{computed}"
+        yield f"  error {self.error[format.name]}"
+        for piece in pieces:
+            yield f"\n  from {piece.start!r}, with t = x - {piece.centre!r}".replace("- -", "+ ")
+            for power, parts in enumerate(piece.coefficients):
+                yield f"    t^{power:<3}" + " +".join(f"{part!r:>25}" for part in parts)
+
+
+def rounded_ends(interval: tuple[float, float], format: Format) -> tuple[float, float]:
+    """The nearest floats of the format, so that an array made from the ends lies within them."""
+    low, high = (float(format.dtype.type(max(min(x, format.max), -format.max))) for x in interval)
+    return low, high
