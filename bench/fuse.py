@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
 from importlib.metadata import version
+from time import perf_counter, process_time
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
@@ -104,7 +105,9 @@ def on_cpu(formula: Formula, size: int) -> Row:
         calls["jax"] = with_jax(formula, arguments)
         calls["torch"] = with_torch(formula, converted(import_module("torch").tensor, arguments))
     check(calls["NumPy"](), [np.asarray(call()) for call in calls.values()])
-    ours, *others = alternate(calls, size, 0.8 if size == SIZES[0] else 0.1).values()
+    # A rival's long call outlasts the scheduler's slice, and must not pay for others' turns.
+    seconds, clock = (0.5, process_time) if size == SIZES[0] else (0.1, perf_counter)
+    ours, *others = alternate(calls, size, seconds, clock=clock).values()
     ratios = [other / ours for other in others]
     return [formula.name, ours, *ratios, *([min(ratios[1:])] if ratios[1:] else [])]
 
@@ -125,7 +128,7 @@ def cpu_tables() -> list[Table]:
         header = ["", "ns", "× NumPy", *(f"× {name}" for name in rivals if size == SIZES[0])]
         rows = [on_cpu(formula, size) for formula in FORMULAS]
         tables.append(Table(f"{size:,} elements", header, with_mean(rows)))
-    rows = [first_calls(index) for index in range(len(FORMULAS))]
+    rows = [first_calls(index) for index in range(3)]  # the third is the longest
     return [*tables, Table("A first call, in CPU seconds", ["", "empty cache", "warm cache"], rows)]
 
 

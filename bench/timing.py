@@ -16,26 +16,30 @@ TURN = 100e-6
 
 
 class _Contender:
-    def __init__(self, call: Call) -> None:
-        self.call, self.calls_in_a_turn, self.best = call, 1, inf
+    def __init__(self, call: Call, clock: Callable[[], float]) -> None:
+        self.call, self.clock, self.calls_in_a_turn, self.best = call, clock, 1, inf
         call()  # compiles, loads and touches the pages
 
     def take_turn(self) -> None:
         call, calls = self.call, self.calls_in_a_turn
         if calls > 1:
             call()  # brings back what the others' turns pushed out of the caches
-        start = perf_counter()
+        start = self.clock()
         for _ in repeat(None, calls):
             call()
-        self.best = min(self.best, (perf_counter() - start) / calls)
+        self.best = min(self.best, (self.clock() - start) / calls)
         self.calls_in_a_turn = ceil(TURN / self.best)
 
 
 def alternate(
-    calls: Mapping[str, Call], elements: int, seconds: float, fewest_rounds: int = 3
+    calls: Mapping[str, Call],
+    elements: int,
+    seconds: float,
+    fewest_rounds: int = 3,
+    clock: Callable[[], float] = perf_counter,
 ) -> dict[str, float]:
     """Each call's least time, in nanoseconds per element. Together they take about `seconds`."""
-    contenders = {name: _Contender(call) for name, call in calls.items()}
+    contenders = {name: _Contender(call, clock) for name, call in calls.items()}
     rounds, end = 0, perf_counter() + seconds
     while rounds < fewest_rounds or perf_counter() < end:
         rounds += 1
