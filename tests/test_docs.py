@@ -15,7 +15,14 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize(
     "name",
-    ["README.md", "docs/axes.md", "docs/complex.md", "docs/numpy.md", "docs/correctly-rounded.md"],
+    [
+        "README.md",
+        "docs/axes.md",
+        "docs/complex.md",
+        "docs/fuse.md",
+        "docs/numpy.md",
+        "docs/correctly-rounded.md",
+    ],
 )
 def test_examples_run(name):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / name).read_text(), re.DOTALL)

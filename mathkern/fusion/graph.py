@@ -21,7 +21,7 @@ from mathkern.formats import FLOAT32, DType, dtype_named, format_of, is_real
 from mathkern.fusion.twins import function_of, is_numpys, patched_loop
 
 MAX_STEPS, MAX_KERNELS = 500, 24
-"""In one loop, which then takes a few seconds to compile."""
+"""In one loop, which then takes about a second to compile."""
 
 COMPARISONS = np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal
 
@@ -62,7 +62,7 @@ class Step:
     operation: Callable[..., Any]
     operands: tuple["Node", ...]
     takes: tuple[DType, ...]
-    """What the operands are converted to. Any further ones are no numbers."""
+    """What the operands are converted to. A type or an index, which comes last, has no entry."""
     gives: tuple[DType, ...]
     loop: Loop | None = None
     """Whose kernel computes it, if it is one of mathkern's functions."""
