@@ -3,7 +3,7 @@
 import os
 from functools import partial
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import process_time
 from unittest.mock import patch
 
 import numpy as np
@@ -29,9 +29,9 @@ def approximate(selection: Selection) -> None:
     rows: list[Row] = []
     for (formula, interval), usual in cases.items():
         with TemporaryDirectory() as empty, patch.dict(os.environ, MATHKERN_CACHE_DIR=empty):
-            start = perf_counter()
+            start = process_time()
             fitted = mk.approximate(formula, interval)
-            seconds = perf_counter() - start
+            seconds = process_time() - start
         record = vars(fitted)["fit"]
         for dtype, pieces in sorted(record.pieces.items()):
             x = np.random.default_rng(0).uniform(*interval, ELEMENTS).astype(dtype)

@@ -8,19 +8,27 @@ import sys
 import textwrap
 from collections.abc import Iterable
 from importlib.util import find_spec
+from itertools import product
 
+from mathkern.accuracy.own import Own
 from mathkern.accuracy.subject import LIBRARIES, offers
 from mathkern.catalogue import MEASURED, OTHER_NAMES, REEXPORTS, SQRT
 from mathkern.formats import FORMATS
-from mathkern.options import split_words, type_name, writable
+from mathkern.options import accept_minus, split_words, type_name, writable
 from mathkern.ufuncs.threads import get_num_threads
 
 _MOST_INPUTS = 10**10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    accept_minus(parser)
     add = parser.add_argument
-    add("functions", nargs="*", metavar="FUNCTION", help="default: all of them")
+    add(
+        "functions", nargs="*", metavar="FUNCTION", help="mathkern's (default: all), or module:name"
+    )
+    add("--formula", help='what a module:name function should compute, such as "sin(x)/x"')
+    add("--interval", nargs="+", metavar="END", help="where it should: two ends, as in -pi 1")
+    add("--bound", type=float, metavar="ULP", help="the error it must stay below (default: 1)")
     add(
         "--dtype",
         action="append",
@@ -47,19 +55,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    words = split_words(args.functions)
+    if args.interval and len(args.interval) > 1 and re.search(r"\w:[^\W\d]", args.interval[-1]):
+        args.functions.append(args.interval.pop())  # --interval takes a name that follows it
+    words = split_words(word for word in args.functions if ":" not in word)
     named = [] if words == ["all"] else list(dict.fromkeys(map(_function, words)))
     dtypes = _choose("--dtype", map(type_name, split_words(args.dtype)), FORMATS)
     dtypes = dtypes or ["float32", "float64"]
     libraries = _choose("--library", split_words(args.library), LIBRARIES) or ["mathkern"]
     html = None if args.html is None else writable(args.html)
     _check(args, named, dtypes, libraries)
+    own = _own(args, dtypes)
 
     from mathkern.accuracy import page, report, survey  # these load Numba, so errors come first
 
     try:
         rows = survey.survey(
-            named or list(MEASURED),
+            [*own, *named] or list(MEASURED),
             dtypes,
             libraries,
             exhaustive=args.exhaustive,
@@ -70,7 +81,7 @@ def run(args: argparse.Namespace) -> int:
     except KeyboardInterrupt:
         print(
             "Interrupted."
-            + " The same command resumes the run." * (args.exhaustive and not args.fresh),
+            + " The same command resumes the run." * (args.exhaustive and not (args.fresh or own)),
             file=sys.stderr,
         )
         return 130
@@ -89,6 +100,21 @@ def run(args: argparse.Namespace) -> int:
     finally:  # neither a full disk nor a closed pipe loses the other output
         print("\n\n".join(parts))
     return 1 if broken else 0
+
+
+def _own(args: argparse.Namespace, dtypes: list[str]) -> list[Own]:
+    names = dict.fromkeys(word.strip(" ,") for word in args.functions if ":" in word)
+    if not names and (args.formula or args.interval or args.bound is not None):
+        raise ValueError(
+            "--formula, --interval and --bound are for a function named as module:name"
+        )
+    if names and not (args.formula and args.interval):
+        raise ValueError('a function of your own needs, say, --formula "sin(x)" --interval 0 pi')
+    bound = 1 if args.bound is None else args.bound
+    own = [Own.read(name, args.formula, args.interval, bound) for name in names]
+    for function, dtype in product(own, dtypes):
+        function.try_out(dtype)
+    return own
 
 
 def count(text: str) -> float:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mathkern.accuracy.floats import Array
+from mathkern.catalogue import Function
 from mathkern.formats import Format
 
 COUNTING = np.arange(1.0, 2200)
@@ -59,6 +60,15 @@ class Guide:
     """Whether an arithmetic function's formula can mislead by landing on a midpoint."""
     combine_turns: Callable[[Array, Array], Sequence[Array]] | None = None
     """For a function of an angle in radians, its results from the sine and the cosine."""
+    interval: tuple[float, float] | None = None
+    """If given, only these arguments are judged, and special values are not."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Guided(Function):
+    """A function that is in no family, and brings its own guide."""
+
+    guide: Guide
 
 
 def pi(x: Array) -> Any:

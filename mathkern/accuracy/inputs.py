@@ -90,6 +90,13 @@ class Sampler:
             *first, last = self._cast(guide(self.function).related(draw))
         return [*first, np.where(random.random(count) < 0.75, self.nudge(last), last)]
 
+    def confine(self, arguments: Arguments) -> Arguments:
+        """Put ordinary inputs in the place of those outside the guide's interval, if it has one."""
+        if not (interval := guide(self.function).interval):
+            return arguments
+        x, (low, high) = arguments[0], map(np.float64, interval)
+        return [np.where((x >= low) & (x <= high), x, self.ordinary(len(x))[0])]
+
     def nudge(self, x: Array) -> Array:
         """Move each float by anything from no place to a good part of a binade."""
         if x.dtype.kind == "i":

@@ -130,6 +130,8 @@ def _record(
     wrong = (np.isnan(got) != np.isnan(nearest)) | (got < low) | (got > high)
     wrong |= (got == 0) & (nearest == 0) & (np.signbit(got) != np.signbit(nearest)) & (scale == 0)
     wrong |= (errors >= 1) & ~np.all([np.isfinite(x) for x in arguments], axis=0)
+    if guide(subject.function).interval:
+        wrong = np.isnan(got) & ~np.isnan(nearest)
     errors[wrong] = -1
     measured = errors >= 0
     misrounded = measured & (got != nearest)

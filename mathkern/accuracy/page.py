@@ -1,19 +1,21 @@
 """The rows of a survey as one self-contained HTML page, with error plotted against input."""
 
 import itertools
+import math
 from collections.abc import Iterable, Sequence
 from html import escape
 
 import numpy as np
 
 from mathkern.accuracy import report
+from mathkern.accuracy.subject import rival
 from mathkern.accuracy.survey import Row
 from mathkern.accuracy.tally import BINS, Tally, bin_of
 
 _LEFT, _TOP, _HEIGHT = 34, 6, 130
 """Of a plot's frame, which is one unit wide for each bin."""
 _CEILING = 4
-"""Larger errors are drawn along the top."""
+"""Larger errors are drawn along the top, unless the bound is higher."""
 _TICKS = {1e-9: "10⁻⁹", 1: "1", 1e9: "10⁹"}
 
 _STYLE = """
@@ -23,8 +25,9 @@ p { max-width: 60rem } a { color: inherit }
 .table { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: 13px }
 th, td { padding: .15rem .5rem; border-bottom: 1px solid var(--rule); text-align: right }
-td { white-space: nowrap } td:nth-child(4) { white-space: normal }
-tr > :is(:nth-child(-n+2), :nth-child(4), :nth-child(9), :last-child) { text-align: left }
+td { white-space: nowrap } td:is(:nth-child(4), :nth-child(12)) { white-space: normal }
+tr > :is(:nth-child(-n+2), :nth-child(4), :nth-child(9), :nth-child(10), :nth-child(12),
+  :last-child) { text-align: left }
 .broken { color: #d22; font-weight: 600 }
 .plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(21rem, 100%), 1fr));
   gap: 1.2rem }
@@ -51,7 +54,7 @@ def html(rows: Sequence[Row]) -> str:
 <p>{escape(report.LEGEND)}</p>
 <h2>Error against input</h2>
 <p>The worst error in ULP for each stretch of the first argument, on an axis that is finest around
-±1. The dashed line is the bound. Errors above {_CEILING} are drawn at the top.</p>
+±1. The dashed line is the bound. Errors beyond the axis are drawn at the top.</p>
 <div class=plots>{"".join(map(_figure, rows))}</div></html>
 """
 
@@ -62,16 +65,17 @@ def _tags(tag: str, texts: Iterable[str]) -> str:
 
 def _table_row(row: Row) -> str:
     name, *rest = report.cells(row)
-    link = f'<td><a href="#{name}-{row.dtype}">{name}</a></td>'
+    link = f'<td><a href="#{escape(name)}-{row.dtype}">{escape(name)}</a></td>'
     return f"<tr{'' if row.tally.holds else ' class=broken'}>{link}{_tags('td', rest)}</tr>\n"
 
 
 def _figure(row: Row) -> str:
-    name, right, bottom = report.title(row), _LEFT + BINS, _TOP + _HEIGHT
-    curves = {"ours": (row.library.replace("numpy", "NumPy"), row.tally)}
-    curves |= {"numpy": ("NumPy", row.numpy)} if row.numpy else {}
+    name, right, bottom = escape(report.title(row)), _LEFT + BINS, _TOP + _HEIGHT
+    curves = {"ours": ("worst" if row.own else report.author(row), row.tally)}
+    curves |= {"numpy": (rival(row.subject.function), row.numpy)} if row.numpy else {}
     highest = max(max(tally.profile) for _, tally in curves.values())
     top = 1 if highest <= 1 else 2 if highest <= 2 else _CEILING
+    top = max(top, 2 ** math.ceil(math.log2(row.subject.bound)))
     marks = []
     for error in sorted({*np.linspace(0, top, 5), row.subject.bound}):
         y, kind = bottom - error / top * _HEIGHT, "bound" if error == row.subject.bound else "rule"
@@ -85,12 +89,20 @@ def _figure(row: Row) -> str:
         marks.append(f'<text x="{x}" y="{bottom + 13}" text-anchor=middle>{label}</text>')
     for kind, (_, tally) in reversed(curves.items()):
         marks.append(f'<path class={kind} d="{_path(tally, top)}"/>')
-    key = ", ".join(f"<span class={k}>{n} {report.worst(t)}</span>" for k, (n, t) in curves.items())
+    key = "".join(
+        f"<br><span class={kind}>{whose} {report.worst(tally)}{_at(row, tally)}</span>"
+        for kind, (whose, tally) in curves.items()
+    )
     return (
-        f'<figure id="{name}-{row.dtype}"><figcaption><b>{row.name}</b> {row.dtype}: {key}'
+        f'<figure id="{name}-{row.dtype}"><figcaption><b>{escape(row.name)}</b> {row.dtype}{key}'
         f'</figcaption><svg viewBox="0 0 {right + 4} {bottom + 18}" role=img '
         f'aria-label="Error of {name} against its input">{"".join(marks)}</svg></figure>\n'
     )
+
+
+def _at(row: Row, tally: Tally) -> str:
+    inputs = report.worst_inputs(row, tally)
+    return inputs and f" at {inputs}"
 
 
 def _path(tally: Tally, top: float) -> str:

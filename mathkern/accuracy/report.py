@@ -12,7 +12,7 @@ from tabulate import tabulate
 
 import mathkern
 from mathkern.accuracy import reference
-from mathkern.accuracy.subject import SCALED_BOUND
+from mathkern.accuracy.subject import SCALED_BOUND, rival
 from mathkern.accuracy.survey import Row
 from mathkern.accuracy.tally import Case, Tally
 from mathkern.compiler.host import host
@@ -20,22 +20,22 @@ from mathkern.formats import FORMATS
 
 HEADINGS = (
     *("function", "type", "worst", "at", "mean", "nearest", "reversals", "wrong"),
-    *("inputs", "NumPy worst", "NumPy mean", "bound"),
+    *("inputs", "rival", "rival worst", "rival at", "rival mean", "bound"),
 )
-_LEFT = ("form", "function", "type", "at", "inputs", "bound")
+_LEFT = ("form", "function", "type", "at", "inputs", "rival", "rival at", "bound")
 
 LEGEND = (
     "Errors are in ULP; those with * are in ULP of a scale, where the result cancels, and their "
     f"bound is {SCALED_BOUND:g}. nearest: the share of results that are correctly rounded. "
     "reversals: steps against monotonicity. wrong: wrong special values, results outside the "
-    "range, and broken symmetries. NumPy: NumPy's function, else SciPy's, else the usual NumPy "
-    "expression, in a short search; its mean is left out beside a sweep, whose inputs differ."
+    "range, and broken symmetries. rival: NumPy's function, else SciPy's, else the usual NumPy "
+    "formula, in a short search; its mean is left out beside a sweep, whose inputs differ."
 )
 
 
 def setting(rows: Sequence[Row]) -> str:
     """What was measured, on what and against what."""
-    references = {reference.name(FORMATS[row.dtype]): None for row in rows}
+    references = dict.fromkeys(map(_reference, rows))
     libraries = ", ".join(f"{name} {version(name)}" for name in ("NumPy", "mpmath"))
     return (
         f"mathkern {mathkern.__version__} on {platform.machine()} ({host().cpu}), {libraries}, "
@@ -44,8 +44,19 @@ def setting(rows: Sequence[Row]) -> str:
     )
 
 
+def _reference(row: Row) -> str:
+    return f"{row.own}, interpolated" if row.own else reference.name(FORMATS[row.dtype])
+
+
+def author(row: Row) -> str:
+    """Whose function was measured."""
+    return rival(row.subject.function) if row.library == "numpy" else row.library
+
+
 def title(row: Row) -> str:
-    return row.name if row.library == "mathkern" else f"{row.library}.{row.name}"
+    if row.library in ("mathkern", "own"):
+        return row.name
+    return f"{author(row).lower().replace(' ', '-')}.{row.name}"
 
 
 def cells(row: Row) -> list[str]:
@@ -53,19 +64,21 @@ def cells(row: Row) -> list[str]:
     # Rounded down, so that 100% means every one.
     share = math.floor(tally.share_correctly_rounded * 10_000) / 100 if tally.measured else 0
     is_swept = row.exhaustive and row.dtype == "float32"
-    bound = "nearest" if row.subject.bound == 0.5 else "< 1"
+    bound = "nearest" if row.subject.bound == 0.5 else f"< {row.subject.bound:g}"
     bound += ", 2*" * bool(tally.worst_scaled.arguments)
     return [
         title(row),
         row.dtype,
         worst(tally),
-        "; ".join(_point(row, case) for case in (tally.worst, tally.worst_scaled) if case.error),
+        worst_inputs(row, tally),
         figure(tally.mean),
         f"{share:.2f}%",
         str(tally.unmonotonic),
         str(tally.wrong + tally.asymmetric),
         "exhaustive" if row.exhaustive else f"{tally.inputs / 1e6:.1f}M searched",
+        rival(row.subject.function) if row.numpy else "",
         worst(row.numpy) if row.numpy else "",
+        worst_inputs(row, row.numpy) if row.numpy else "",
         figure(row.numpy.mean) if row.numpy and not is_swept else "",
         f"{bound}: {'holds' if tally.holds else 'BROKEN'}",
     ]
@@ -74,6 +87,10 @@ def cells(row: Row) -> list[str]:
 def worst(tally: Tally) -> str:
     cases = {"": tally.worst, "*": tally.worst_scaled}
     return " ".join(figure(case.error) + mark for mark, case in cases.items() if case.arguments)
+
+
+def worst_inputs(row: Row, tally: Tally) -> str:
+    return "; ".join(_point(row, case) for case in (tally.worst, tally.worst_scaled) if case.error)
 
 
 def figure(error: float) -> str:
@@ -120,10 +137,11 @@ def as_json(row: Row) -> dict[str, Any]:
         "dtype": row.dtype,
         "library": row.library,
         "method": "exhaustive" if row.exhaustive else "searched",
-        "reference": reference.name(FORMATS[row.dtype]),
+        "reference": _reference(row),
         "reused": row.reused,
         "bound": row.subject.bound,
         **_figures(row.tally),
+        "rival": None if row.own else rival(row.subject.function),
         "numpy": row.numpy and _figures(row.numpy),
     }
 

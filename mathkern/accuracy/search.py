@@ -47,9 +47,9 @@ def search(subject: Subject, count: int = QUICK, seed: int = 0) -> Tally:
         return tally
     fixed = fixed_inputs(function, format)
     for start in range(0, len(fixed[0]), _BATCH):
-        attempt([x[start : start + _BATCH] for x in fixed])
+        attempt(sampler.confine([x[start : start + _BATCH] for x in fixed]))
     for start in range(0, count, _BATCH):
-        attempt(sampler.draw(min(_BATCH, count - start)))
+        attempt(sampler.confine(sampler.draw(min(_BATCH, count - start))))
     # A correctly rounded function's worst inputs lead to midpoints, and mpmath must judge them all.
     near_worst = count // (200 if subject.correctly_rounded else 4)
     climbs = max(_CLIMBS, near_worst // _BATCH)

@@ -40,7 +40,7 @@ class Subject:
     @property
     def bound(self) -> float:
         """0.5 means correctly rounded; any other bound is broken by an error that reaches it."""
-        if self.format.bits == 16:
+        if self.format.bits == 16 and not guide(self.function).interval:
             return 0.5 if self.function.inputs == "f" else 1.0
         return 0.5 if self.correctly_rounded else self.function.bound
 
@@ -68,13 +68,20 @@ class Subject:
             ]
 
 
+def rival(function: Function) -> str:
+    """Whose function the library `numpy` stands for."""
+    if callable(function.usual):
+        return "NumPy formula"
+    return "SciPy" if str(function.usual).startswith("scipy") else "NumPy"
+
+
 def offers(library: str, function: Function, format: Format) -> bool:
     if function.is_complex and format.bits == 16:
         return False
     if library == "correctly_rounded":
         return format in function.rounded_formats
     if library == "numpy":
-        needs_scipy = str(function.usual).startswith("scipy")
+        needs_scipy = rival(function) == "SciPy"
         return format != BFLOAT16 and not (needs_scipy and find_spec("scipy") is None)
     return True
 

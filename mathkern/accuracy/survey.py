@@ -13,6 +13,7 @@ from unittest.mock import patch
 from tqdm import tqdm
 
 from mathkern.accuracy import store
+from mathkern.accuracy.own import Own
 from mathkern.accuracy.search import QUICK, is_exhaustive, search
 from mathkern.accuracy.subject import Subject, offers
 from mathkern.accuracy.sweep import BINADES, can_sweep, sweep
@@ -42,10 +43,17 @@ class Row:
     """For comparison, a quick search of what people call today."""
     reused: bool = True
     """Whether all of the tally comes from an earlier run."""
+    own: Own | None = None
 
     @property
     def subject(self) -> Subject:
-        return Subject.named(self.name, self.dtype, self.library)
+        return _subject(self.own or self.name, self.dtype, self.library)
+
+
+def _subject(function: str | Own, dtype: str, library: str) -> Subject:
+    if isinstance(function, Own):
+        return function.subject(dtype)
+    return Subject.named(function, dtype, library)
 
 
 @dataclass(frozen=True)
@@ -59,10 +67,11 @@ class Job:
     kept: bool = False
     fresh: bool = False
     for_comparison: bool = False
+    own: Own | None = None
 
     def __call__(self) -> dict[str, tuple[Tally, bool]]:
         """For each library, a tally and whether it comes from the store."""
-        subjects = {name: Subject.named(self.name, self.dtype, name) for name in self.libraries}
+        subjects = {x: _subject(self.own or self.name, self.dtype, x) for x in self.libraries}
         found = {}
         for library, subject in subjects.items():
             if self.kept and not self.fresh and (old := store.load(*self._entry(library, subject))):
@@ -78,7 +87,7 @@ class Job:
     def _measure(self, subjects: list[Subject]) -> list[Tally]:
         if self.part is None:
             return [search(subject, self.count) for subject in subjects]
-        return sweep(subjects, BINADES[self.part :: _PARTS])
+        return sweep(subjects, (self.own.binades if self.own else BINADES)[self.part :: _PARTS])
 
     def _entry(self, library: str, subject: Subject) -> tuple[str, str]:
         part, count = ("search", self.count) if self.part is None else (self.part, "all")
@@ -89,7 +98,7 @@ class Job:
 
 
 def survey(
-    names: Sequence[str],
+    names: Sequence[str | Own],
     dtypes: Sequence[str],
     libraries: Sequence[str] = ("mathkern",),
     *,
@@ -106,6 +115,14 @@ def survey(
     rows: dict[tuple[str, str], list[Row]] = {}
     jobs = []
     for name, dtype in ((name, dtype) for name in names for dtype in dtypes):
+        if isinstance(name, Own):  # Its code may change unseen, so nothing is kept.
+            subject = name.subject(dtype)
+            swept = exhaustive and can_sweep(subject)
+            row = Row(name.name, dtype, "own", swept or is_exhaustive(subject), own=name)
+            rows[row.name, dtype] = [row]
+            for part in range(_PARTS) if swept else [None]:
+                jobs.append(Job(row.name, dtype, (row.library,), count, part, own=name))
+            continue
         function, format = MEASURED[name], FORMATS[dtype]
         present = tuple(library for library in libraries if offers(library, function, format))
         if not present:

@@ -2,10 +2,12 @@
 
 from importlib import import_module
 
-from mathkern.accuracy.guide import Guide
+from mathkern.accuracy.guide import Guide, Guided
 from mathkern.catalogue import Function
 
 
 def guide(function: Function) -> Guide:
+    if isinstance(function, Guided):
+        return function.guide
     guides: dict[str, Guide] = import_module(f"{__name__}.{function.family}").GUIDES
     return guides[function.name]
