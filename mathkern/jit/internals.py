@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import cache, wraps
+from os.path import splitext
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ PREFIX = "mathkern.form."
 """How the LLVM name of every form begins."""
 
 COMPILER_LOCK = global_compiler_lock
+
+_WEAK = binding.Linkage.linkonce_odr, binding.Linkage.weak_odr
 
 
 def release_mark() -> str:
@@ -64,19 +67,28 @@ class Library:
                     function.linkage = "linkonce_odr"
             self._library._shared_module = shared
 
+    def _linked_names(self) -> set[str]:
+        """Of the functions that came from other libraries."""
+        modules = (each._shared_module for each in self._library._linking_libraries)
+        return {f.name for module in modules for f in module.functions if not f.is_declaration}
+
     def use_own_copies(self) -> None:
         """A helper that is not inlined would else be bound to the code that it first had."""
+        linked = self._linked_names()
         for function in self.module.functions:
-            if function.linkage == binding.Linkage.linkonce_odr and function.name.startswith("_Z"):
+            is_runtime = function.name.upper().startswith("NRT_")  # Numba prunes these by name
+            if function.name in linked and function.linkage in _WEAK and not is_runtime:
                 function.linkage = "internal"
+                function.name += ".copy"  # the loader would offer it to others under the old name
 
     def leave_note(self, text: str) -> None:
         """Keep a text that survives Numba's cache, and that no caller inherits.
 
         Nothing keeps the library of a ufunc's loop, so its note goes to the function inside.
         """
-        own = (f for f in self.module.functions if f.linkage == binding.Linkage.external)
-        inside = self._library._linking_libraries[:1] if any(map(is_ufunc_loop, own)) else []
+        loops = {f.name.removesuffix(".copy") for f in self.module.functions if is_ufunc_loop(f)}
+        is_wrapper = loops and loops - self._linked_names()
+        inside = self._library._linking_libraries[:1] if is_wrapper else []
         mark = release_mark()
         for shared in (library._shared_module for library in (self._library, *inside)):
             for old in shared.global_variables:
@@ -163,7 +175,7 @@ def refuse_stale_kernels() -> None:
 
 
 def separate_caches(label: Callable[[], str], patched_only: str) -> None:
-    """While there is a label, Numba's cache uses files that end in it, and that others never read.
+    """While there is a label, Numba's cache uses files named after it, which others never read.
 
     Code with the name `patched_only` in it is never saved to the ordinary files.
     """
@@ -172,7 +184,7 @@ def separate_caches(label: Callable[[], str], patched_only: str) -> None:
         if suffix := label():
             file = copy(file)
             for name in ("_index_name", "_index_path", "_data_name_pattern"):
-                setattr(file, name, f"{getattr(file, name)}.{suffix}")
+                setattr(file, name, f".{suffix}".join(splitext(getattr(file, name))))
             file._source_stamp = file._source_stamp, sources.fingerprint()
         elif _holds(arguments, patched_only):
             return None
@@ -198,9 +210,8 @@ def index_without_branches() -> None:
         if not any(map(_note_of, callees)):
             usual(helper, indices, name)
             return
-        for index, place, length in zip(
-            indices[::-1], helper.indices[::-1], array.shape[::-1], strict=False
-        ):
+        innermost = indices[len(indices) - array.ndim :]
+        for index, place, length in zip(innermost, helper.indices, array.shape, strict=True):
             moves = builder.icmp_unsigned(">", length, length.type(1))
             builder.store(builder.select(moves, index, index.type(0)), place)
 

@@ -91,7 +91,7 @@ def _vectorizer_options(target: Target) -> Iterator[None]:
 def _silence(module: binding.ModuleRef, loop: binding.ValueRef, target: Target) -> None:
     """Wrap a ufunc's loop, or NumPy would warn of flags that the kernels raise in passing."""
     name, linkage, wrapper = loop.name, loop.linkage, ir.Module()
-    loop.name = f"mathkern.unguarded.{name}"
+    loop.name, loop.linkage = f"mathkern.unguarded.{name}", "external"  # so that it can be linked
     signature = ir.FunctionType(ir.VoidType(), [ir.IntType(8).as_pointer()] * 4)
     outer, inner = (ir.Function(wrapper, signature, n) for n in (name, loop.name))
     code = Code(outer, target)

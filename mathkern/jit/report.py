@@ -61,17 +61,18 @@ def vectorization(function: Any) -> Vectorization:
 
 def summarize(module: str) -> str:
     """The lanes of each form that an optimized module's loops call, as JSON."""
-    widest: dict[str, int] = {}
-    for name, lanes in _CALL.findall(module):
-        widest[name] = max(int(lanes), widest.get(name, 1))
-    summary = {name: lanes for name, lanes in widest.items() if lanes > 1}
+    calls = sorted((int(lanes), name) for name, lanes in _CALL.findall(module))
+    widest = {name: lanes for lanes, name in calls if lanes > 1}
+    scalar, outer = set[str](), set[str]()
     for loop in _loops_with_calls(module):
-        calls = _CALL.findall(loop)
-        if all(lanes == "1" for _, lanes in calls):
-            # The scalar loop that finishes a vector loop has this mark too.
-            is_widened = _has_mark(module, loop, "llvm.loop.isvectorized")
-            summary |= {name: 1 for name, _ in calls if not (is_widened and name in summary)}
-    return json.dumps(summary)
+        names, lanes = map(set, zip(*_CALL.findall(loop), strict=True))
+        if lanes != {"1"}:
+            outer |= names - widest.keys()  # LLVM may copy such a loop for when its rows are empty
+        elif _has_mark(module, loop, "llvm.loop.isvectorized"):  # it finishes a vector loop
+            scalar |= names - widest.keys()
+        else:
+            scalar |= names
+    return json.dumps(widest | dict.fromkeys(sorted(scalar - outer), 1))
 
 
 def _has_mark(module: str, loop: str, mark: str) -> bool:
@@ -89,7 +90,8 @@ def _loops_with_calls(module: str) -> Iterator[str]:
         _, *parts = re.split(rf"^({_LABEL}):", body, flags=re.MULTILINE)
         blocks = dict(zip(parts[::2], parts[1::2], strict=True))
         graph = {k: set(re.findall(rf"label %({_LABEL})", text)) for k, text in blocks.items()}
-        for loop in {_smallest_loop(graph, k) for k, text in blocks.items() if _CALL.search(text)}:
+        loops = {_smallest_loop(graph, k) for k, text in blocks.items() if _CALL.search(text)}
+        for loop in filter(None, loops):
             yield "".join(blocks[k] for k in loop)
 
 

@@ -19,9 +19,6 @@ from mathkern.compiler.operands import Loop
 from mathkern.formats import FLOAT32, FLOAT64
 from mathkern.jit import internals
 
-Chooser = Callable[[Loop], Loop]
-"""From an ordinary loop to the one that is wanted in its place."""
-
 _STAND_IN = "mathkern.stand_in."
 _FORMATS = {"float": FLOAT32, "double": FLOAT64}
 _C_NAMES = {
@@ -45,8 +42,8 @@ class State:
     """Change it only with Numba's compiler lock held."""
 
     is_installed: bool = False
-    choose: Chooser | None = None
-    """None while the patch is off."""
+    choose: Callable[[Loop], Loop] | None = None
+    """From an ordinary loop to the one that is wanted in its place. None while the patch is off."""
 
     def label(self) -> str:
         """What tells this state's files in Numba's cache from those of the others."""
@@ -129,7 +126,7 @@ def _with_fmod_calls(module: binding.ModuleRef) -> binding.ModuleRef:
     return binding.parse_assembly(text)
 
 
-def _substitute(module: binding.ModuleRef, choose: Chooser) -> None:
+def _substitute(module: binding.ModuleRef, choose: Callable[[Loop], Loop]) -> None:
     """Give each callee a body that calls a form."""
     from mathkern.jit.forms import Form, declare
 

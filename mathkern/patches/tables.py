@@ -18,16 +18,16 @@ class Tables:
     ) -> None:
         """Only rows whose first type is of these kinds are taken. See `relays_module` too."""
         self._entry = factory.runtime()("entry")  # which first checks that the tables can be read
-        found = {
+        self._rows = {
             (ufunc, row.types): (row.function, loop)
             for ufunc, function in ufuncs.items()
             for row in reversed(capi.rows(ufunc))  # NumPy replaces the first of two equal rows
             if row.dtypes[0].kind in kinds and (loop := Loop.serving(function, row.dtypes))
         }
-        self._rows = found
-        name = f"relays-{len(found)}{'-reporting' * owner_reports}"
+        count = len(self._rows)
+        name = f"relays-{count}{'-reporting' * owner_reports}"
         emitter = "ufuncs.codegen.relays.relays_module"
-        self._relays = loader.link(name, emitter, len(found), owner_reports)
+        self._relays = loader.link(name, emitter, count, owner_reports)
 
     def fill(self, choose: Chooser | None) -> None:
         """With None, every row gets its own loop back."""

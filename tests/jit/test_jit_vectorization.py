@@ -122,6 +122,14 @@ def test_a_call_in_an_outer_loop_does_not_count_against_it():
     assert mk.vectorization(rows) and list(mk.vectorization(rows).lanes) == ["exp-float64"]
 
 
+def test_the_loop_of_a_gufunc_of_scalars():
+    @numba.guvectorize(["(f8, f8[:])"], "()->()")
+    def each(x, out):
+        out[0] = mk.exp(x)
+
+    assert list(mk.vectorization(each).lanes) == ["exp-float64"]
+
+
 def test_a_loop_that_only_some_arguments_vectorize_counts_against_it():
     @numba.njit
     def loop(x, n, out):

@@ -100,6 +100,15 @@ def test_the_outermost_function_decides(helper_first_under_patch):
         np.testing.assert_array_equal(patched, mk.hypot(X, 2) + mk.cbrt(X))
 
 
+@pytest.mark.slow
+def test_the_outermost_function_decides_for_a_parallel_helper_too():
+    helper = numba.njit(lambda x: np.exp(x) + x, parallel=True)
+    with mk.patch_numba():
+        np.testing.assert_array_equal(numba.njit(lambda x: helper(x))(X), mk.exp(X) + X)
+    usual = [math.exp(v) + v for v in X]
+    np.testing.assert_array_equal(numba.njit(lambda x: helper(x))(X), usual)
+
+
 def test_correctly_rounded():
     x = X.astype("float32")
     with mk.patch_numba(correctly_rounded=True):
