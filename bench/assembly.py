@@ -51,8 +51,10 @@ class Listing:
     @classmethod
     def of(cls, loop: Loop, target: Target) -> "Listing":
         text = backend.assembly(loop_module(loop, target), target)
-        main = text.partition(f'\n"_middle.{loop}":')[2].partition("\n.Lfunc_end")[0]
         plan = schedule_loop(loop, target)
+        pipelined = plan.pipelined(target)
+        plan, label = (pipelined, "_ordinary") if pipelined else (plan, "_middle")
+        main = text.partition(f'\n"{label}.{loop}":')[2].partition("\n.Lfunc_end")[0]
         return cls(text, hot_path(main), plan.step // plan.width)
 
     def select(self, kind: str) -> list[str]:

@@ -8,7 +8,7 @@ from operator import and_, or_
 from mathkern.catalogue import Formula, Function, always
 from mathkern.compiler import vectors
 from mathkern.compiler.abi import Flag
-from mathkern.compiler.words import Variable
+from mathkern.compiler.words import Variable, Word
 from mathkern.lanes import Lanes, Mask, is_finite, is_infinite, is_nan, is_normal
 from mathkern.lanes.control import any_lane
 from mathkern.lanes.values import Vector, everywhere
@@ -33,6 +33,14 @@ def suspect(function: Function, results: Sequence[Lanes]) -> Mask:
     """A cheap test that holds in every lane that merits a warning."""
     harmless = is_normal if function.underflows else is_finite
     return reduce(or_, (~harmless(result) for result in results))
+
+
+def may_add_to(raised: Word, function: Function, results: Sequence[Lanes]) -> Word:
+    """Whether these results may merit a warning that has not been raised yet."""
+    code, (invalid, *others) = raised.code, symptoms(function)
+    possible = reduce(or_, (flag for symptom in others for flag in symptom.causes))
+    is_suspect = code.word(any_lane(suspect(function, results))) & (raised & possible != possible)
+    return is_suspect | code.word(any_lane(invalid.lanes(results)))
 
 
 def symptoms(function: Function) -> Iterator[Symptom]:

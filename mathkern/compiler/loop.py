@@ -12,19 +12,22 @@ be an input too.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 
 from llvmlite import ir
 
-from mathkern.compiler import flags, vectors
+from mathkern.catalogue import Function
+from mathkern.compiler import flags, pipeline, tuning, vectors
 from mathkern.compiler.abi import STREAM
 from mathkern.compiler.expansion import Stored, expand, kernel_of, unpack
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.tuning import ALIGN_FROM_BYTES, CACHE_LINE
 from mathkern.compiler.words import Code, Variable, Word, define
+from mathkern.formats import FLOAT32
 from mathkern.kernels.declaration import Kernel
 from mathkern.lanes import Lanes, storage
 from mathkern.lanes.control import any_lane
-from mathkern.lanes.scope import Scope
+from mathkern.lanes.scope import Scope, allocate
 from mathkern.lanes.target import Target
 from mathkern.lanes.values import Vector
 
@@ -49,10 +52,18 @@ class Schedule:
     """Lanes in a step of the main loop."""
     last: float | None = None
     """For one of the kernel's shortcuts, the value of the last argument."""
+    stages: int = 1
 
     @property
     def kernel(self) -> Kernel:
         return kernel_of(self.loop, self.last)
+
+    @property
+    def function(self) -> Function:
+        """With the kernel's own tests for the warnings, where it has any."""
+        function, kernel = self.loop.function, self.kernel
+        underflows = kernel.underflows or function.underflows
+        return replace(function, pole=kernel.pole or function.pole, underflows=underflows)
 
     @property
     def inputs(self) -> range:
@@ -75,6 +86,17 @@ class Schedule:
         if self.is_always_scalar(operand):
             return options.code.word(1)
         return options >> operand & int(len(self.inputs) > 1)
+
+    def pipelined(self, target: Target) -> "Schedule | None":
+        """The schedule for runs of ordinary inputs, if cutting the kernel into stages pays."""
+        if target.spare_registers is None or self.step != schedule_loop(self.loop, target).step:
+            return None
+        is_widened = self.loop.correctly_rounded and self.loop.format is FLOAT32
+        schedule = replace(self, step=self.width * tuning.PIPELINED_REGISTERS // (1 + is_widened))
+        code = Code(ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), []), "trial"), target)
+        chain = _trace(schedule, code.word(0))
+        stages = chain and chain.fitting_stages(target.spare_registers)
+        return replace(schedule, stages=stages) if stages else None
 
     def __str__(self) -> str:
         return str(self.loop) if self.last is None else f"{self.loop}({self.last})"
@@ -102,7 +124,8 @@ def _enter(schedule: Schedule, code: Code, count: Word, operands: Word, options:
 
 def _divide(schedule: Schedule, code: Code, count: Word, operands: Word, options: Word) -> Word:
     """A head up to the first output's next cache line, then whole steps, then a tail."""
-    edge, middle = partial(_edge, schedule), partial(_middle, schedule)
+    edge, pipelined = partial(_edge, schedule), schedule.pipelined(code.target)
+    middle = partial(_by_turns, pipelined, schedule) if pipelined else partial(_middle, schedule)
     with code.when(count < schedule.step):
         code.leave(code.call(edge, 0, count, operands, options))
     output, size = operands[schedule.outputs[0]], schedule.loop.sizes[schedule.outputs[0]]
@@ -169,6 +192,94 @@ def _middle(
     return raised
 
 
+def _by_turns(
+    pipelined: Schedule,
+    schedule: Schedule,
+    code: Code,
+    start: Word,
+    stop: Word,
+    operands: Word,
+    options: Word,
+) -> Word:
+    """The pipelined loop for as long as the inputs are ordinary, and the others where not."""
+    index, raised = code.variable(start), code.variable(0)
+
+    def advance(part: Callable[..., Word], end: Word) -> None:
+        raised.set(raised | code.call(partial(part, schedule), index, end, operands, options))
+        index.set(end)
+
+    with code.repeat(lambda: index < stop):
+        run, began = code.variable(stop - index), code.word(index.value)
+        with code.when((run >= tuning.PIPELINE_FROM) & (options & STREAM == 0)):
+            end = index + (run & -pipelined.step)
+            index.set(
+                code.call(partial(_ordinary, pipelined), index, end, operands, options, raised)
+            )
+            run.set((index - began < tuning.PIPELINE_FROM) * tuning.UNUSUAL_RUN)
+            advance(_edge, stop - ((stop - index - pipelined.step).max(0) & -schedule.step))
+        advance(_middle, stop.min(index + run))
+    return raised
+
+
+def _ordinary(
+    schedule: Schedule,
+    code: Code,
+    start: Word,
+    stop: Word,
+    operands: Word,
+    options: Word,
+    raised: Word,
+) -> Word:
+    """The pipelined loop. It stops before the first step that is in doubt, and returns its index.
+
+    To stay free of branches, it sends the results of such a step to the stack, and so too those of
+    the first passes, before any step has come through.
+    """
+    code.builder.function.attributes.alignstack = code.target.stack_alignment
+    step, sizes = schedule.step, schedule.loop.sizes
+    readers = [_reader(schedule, k, operands[k], options) for k in schedule.inputs]
+    destinations, discard = [operands[k] for k in schedule.outputs], code.stack(step * max(sizes))
+    indices = [code.variable(start) for _ in range(schedule.stages)]  # of each stage's step
+    oldest, end = code.variable(start - (schedule.stages - 1) * step), code.variable(stop)
+    with code.repeat(lambda: oldest < end):
+        chain = _trace(schedule, raised)
+        assert chain is not None
+        results, doubt = chain.emit(
+            code.builder, schedule.stages, lambda age: [read(indices[age]) for read in readers]
+        )
+        is_through, is_doubtful = oldest >= start, code.word(doubt)
+        is_sure = is_through & (is_doubtful == 0)
+        for k, base, result in zip(schedule.outputs, destinations, results, strict=True):
+            vectors.store_all(is_sure.choose(base + oldest * sizes[k], discard), result)
+        end.set((is_through & is_doubtful).choose(oldest, end))
+        oldest.set(oldest + step)
+        for later, earlier in pairwise(reversed(indices)):
+            later.set(earlier)
+        indices[0].set((indices[0] + step).min(stop - step))
+    return end
+
+
+def _trace(schedule: Schedule, raised: Word) -> pipeline.Chain | None:
+    """One step without the rare paths. Its inputs are only stand-ins."""
+    code, kernel = raised.code, schedule.kernel
+    scope = Scope(code.builder, code.target, schedule.step, omits_rare_paths=True)
+    registers = range(schedule.step // schedule.width)
+    inputs = [
+        [code.builder.load(allocate(code.builder, schedule.register(k))) for _ in registers]
+        for k in schedule.inputs
+    ]
+
+    def inspect(results: Sequence[Vector]) -> None:
+        if not kernel.screened and (floats := [r for r in results if isinstance(r, Lanes)]):
+            doubt = flags.may_add_to(raised, schedule.function, floats)
+            scope.amended = code.builder.or_(scope.amended, doubt.truth)
+
+    def compute(inputs: Sequence[Stored]) -> tuple[Sequence[Stored], ir.Value]:
+        return expand(scope, schedule.loop, inputs, schedule.last, inspect), scope.amended
+
+    return pipeline.trace(code.builder, inputs, compute)
+
+
 def _reader(
     schedule: Schedule, operand: int, address: Word, options: Word
 ) -> Callable[[Word], Stored]:
@@ -197,12 +308,7 @@ def _evaluate(
     schedule: Schedule, scope: Scope, load: Callable[[], list[Stored]], raised: Variable
 ) -> list[Stored]:
     """Expand the kernel, add to the flags that are raised, and return what is to be stored."""
-    code, loop, kernel = raised.code, schedule.loop, schedule.kernel
-    function = replace(
-        loop.function,
-        pole=kernel.pole or loop.function.pole,
-        underflows=kernel.underflows or loop.function.underflows,
-    )
+    code, loop, kernel, function = raised.code, schedule.loop, schedule.kernel, schedule.function
 
     def inspect(results: Sequence[Vector]) -> None:
         if floats := [result for result in results if isinstance(result, Lanes)]:

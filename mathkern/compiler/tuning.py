@@ -8,6 +8,21 @@ ALIGN_FROM_BYTES = 4096
 STREAM_FROM_BYTES = 32 << 20
 """From this much output, stores bypass the caches, which could not hold it anyway."""
 
+PIPELINED_REGISTERS = 2
+"""In one step of a pipelined loop."""
+
+FEWEST_STAGES, MOST_STAGES, CYCLES_PER_STAGE = 3, 5, 14
+"""A pipelined loop has a stage for each so many cycles of the kernel's latency, if they fit."""
+
+CYCLES_PER_SPILL = 10
+"""For each so many cycles of that latency, one more value than fits may be handed on."""
+
+PIPELINE_FROM = 512
+"""With fewer elements, filling and draining the stages costs more than they gain."""
+
+UNUSUAL_RUN = 4096
+"""After a pipelined loop has stopped within `PIPELINE_FROM`, this many elements go without it."""
+
 CHUNK = 256
 """How many elements of a strided operand pass through a stack buffer at a time, at most."""
 

@@ -29,6 +29,9 @@ def amend(ordinary: Tree, unusual: Mask, general: Callable[[], Tree]) -> Tree:
     The general path sees every lane, but ordinary lanes keep their bits whatever it makes of them.
     """
     scope, builder = unusual.scope, unusual.scope.builder
+    if scope.omits_rare_paths:
+        mark_unusual(unusual)
+        return ordinary
     needed = any_lane(unusual)
     amended = builder.or_(scope.amended, needed)
     before = builder.block

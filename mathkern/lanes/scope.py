@@ -21,6 +21,8 @@ class Scope:
     """True at run time if any lane so far has been unusual."""
     is_serial: bool = False
     """Whether this is one lane on a CPU, whose caller may be waiting for the result."""
+    omits_rare_paths: bool = False
+    """Whether unusual lanes only set `amended`, for a caller that then starts over with them."""
 
     def width(self, bits: int) -> int:
         """How many lanes of this size go in one register."""
@@ -76,10 +78,14 @@ def as_vector(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     return builder.insert_element(ir.VectorType(value.type, 1)(ir.Undefined), value, INT32(0))
 
 
-def allocate(builder: ir.IRBuilder, stored: ir.Type) -> ir.Value:
+def allocate(
+    builder: ir.IRBuilder, stored: ir.Type, initial: ir.Constant | None = None
+) -> ir.Value:
     """Room on the stack. In the entry block, it is made once and can become a register."""
     block = builder.block
     builder.position_at_start(builder.function.entry_basic_block)
     pointer = builder.alloca(stored)
+    if initial is not None:
+        builder.store(initial, pointer)
     builder.position_at_end(block)
     return pointer

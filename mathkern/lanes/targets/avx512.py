@@ -49,6 +49,7 @@ def _in_vectors(method: Callable[..., Result]) -> Callable[..., Result | None]:
 
 class Avx512(X86):
     vector_bits = 512
+    spare_registers = 9
 
     @property
     def machine_options(self) -> dict[str, str]:
