@@ -21,9 +21,10 @@ from mathkern.catalogue import Function
 from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
 from mathkern.kernels.declaration import Kernel
 from mathkern.kernels.halves import evaluate_in
-from mathkern.lanes import Lanes, Mask, amend, halves, lookup, narrow, select
+from mathkern.lanes import Lanes, Mask, amend, exceeds, halves, lookup, mark_unusual, narrow, select
 from mathkern.lanes.rare import low_words, out_of_line, redo
 from mathkern.numerics.coefficients import load
+from mathkern.precision.matching import substitute
 
 Results = tuple[Lanes, ...]
 
@@ -36,14 +37,13 @@ def rounded_once(kernel: Kernel, function: Function, format: Format) -> Kernel:
     return Kernel(
         partial(_correctly_rounded, kernel, function, format),
         registers=max(2, kernel.registers // 2) if format is FLOAT32 else kernel.registers,
-        screened=kernel.screened and _stays_in_range(function),
+        screened=kernel.screened and not function.underflows,
     )
 
 
-def _stays_in_range(function: Function) -> bool:
-    """If not, a narrow result can overflow or underflow where the kernel sees nothing unusual."""
-    is_bounded = function.grows_slowly or all(map(math.isfinite, function.range))
-    return is_bounded and not function.underflows
+def _may_overflow(function: Function) -> bool:
+    """Whether a narrow result can be infinite where the kernel sees nothing unusual."""
+    return not (function.grows_slowly or all(map(math.isfinite, function.range)))
 
 
 def _correctly_rounded(kernel: Kernel, function: Function, format: Format, x: Lanes) -> Any:
@@ -62,7 +62,15 @@ def _correctly_rounded(kernel: Kernel, function: Function, format: Format, x: La
             return out_of_line(f"settle.{function.name}", in_float64, x, outputs=len(first))
         return _settled(function, format, x, first)
 
-    results = redo(usual, in_any(_has_few_bits), lambda: amend(usual, in_any(is_midpoint), settle))
+    def look_again() -> Results:
+        return amend(usual, in_any(is_midpoint), settle)
+
+    inputs, *outputs = load("rounding")[function.name].columns(format)
+    needs_only_list = format.bits == 16 and not function.ties_away
+    matched = substitute(x, inputs, outputs, usual) if needs_only_list else None
+    results = matched or redo(usual, in_any(_has_few_bits), look_again)
+    if kernel.screened and not function.underflows and _may_overflow(function):
+        mark_unusual(reduce(or_, (exceeds(result, format.max) for result in results)))
     if format.bits == 16:
         results = tuple(halves.nearest(result, format) for result in results)
     return results if len(results) > 1 else results[0]
