@@ -10,6 +10,7 @@ from mathkern.accuracy.floats import Array
 from mathkern.accuracy.subject import Subject
 from mathkern.catalogue import Function
 from mathkern.compiler.operands import Loop
+from mathkern.compiler.tuning import CACHE_LINE
 from mathkern.formats import FORMATS, DType
 
 SIZE = 16384
@@ -20,16 +21,24 @@ def _dtypes(function: Function, dtype: str) -> tuple[DType, ...]:
     return Loop.of(function, FORMATS[dtype]).dtypes
 
 
+def _aligned(shape: int | tuple[int, ...], dtype: DType) -> Array:
+    """An empty array that starts a cache line, so that no contender wins or loses by chance."""
+    size = int(np.prod(shape)) * dtype.itemsize
+    room = np.empty(size + CACHE_LINE, np.uint8)
+    return room[-room.ctypes.data % CACHE_LINE :][:size].view(dtype).reshape(shape)
+
+
 def ordinary(function: Function, dtype: str, shape: int | tuple[int, ...] = SIZE) -> list[Array]:
     random = np.random.default_rng(0)
-    return [
-        random.uniform(*interval, shape).astype(stored)
-        for interval, stored in zip(function.ordinary, _dtypes(function, dtype), strict=False)
-    ]
+    arguments = []
+    for interval, stored in zip(function.ordinary, _dtypes(function, dtype), strict=False):
+        arguments.append(_aligned(shape, stored))
+        arguments[-1][...] = random.uniform(*interval, shape).astype(stored)
+    return arguments
 
 
 def outputs(function: Function, dtype: str, shape: int | tuple[int, ...] = SIZE) -> list[Array]:
-    return [np.empty(shape, stored) for stored in _dtypes(function, dtype)[len(function.inputs) :]]
+    return [_aligned(shape, stored) for stored in _dtypes(function, dtype)[len(function.inputs) :]]
 
 
 def takes_out(function: Function) -> bool:

@@ -89,13 +89,13 @@ class Schedule:
 
     def pipelined(self, target: Target) -> "Schedule | None":
         """The schedule for runs of ordinary inputs, if cutting the kernel into stages pays."""
-        if target.spare_registers is None or self.step != schedule_loop(self.loop, target).step:
+        if not target.pipeline_room or self.step != schedule_loop(self.loop, target).step:
             return None
         is_widened = self.loop.correctly_rounded and self.loop.format is FLOAT32
         schedule = replace(self, step=self.width * tuning.PIPELINED_REGISTERS // (1 + is_widened))
         code = Code(ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), []), "trial"), target)
         chain = _trace(schedule, code.word(0))
-        stages = chain and chain.fitting_stages(target.spare_registers)
+        stages = chain and chain.fitting_stages(target.pipeline_room)
         return replace(schedule, stages=stages) if stages else None
 
     def __str__(self) -> str:

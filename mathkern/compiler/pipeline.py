@@ -5,7 +5,7 @@ far ahead. Cut into stages, the chain gives it several short ones at once, which
 the multipliers, the adders and the divider. No operation changes, and so no result does.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -18,7 +18,7 @@ from mathkern.lanes.scope import allocate
 _RESPELLINGS = ("bitcast", "fneg", "getelementptr")
 """These cost nothing, so each stage makes its own and none takes up a register."""
 
-_LATENCIES = {"sqrt": 24, "fdiv": 13, "fma": 4, "perm": 4, "fmul": 3}
+_LATENCIES = {"sqrt": 20, "fdiv": 13, "fma": 4, "perm": 4, "fmul": 3}
 """In cycles, roughly, by a part of the operation's name. All others take 2."""
 
 
@@ -32,13 +32,12 @@ class Chain:
     doubt: ir.Value
     """True if the step needs a rare path after all, or may merit a warning."""
 
-    def fitting_stages(self, spare_registers: int) -> int | None:
+    def fitting_stages(self, room: Mapping[int, int]) -> int | None:
         """How many stages pay, if any do. The longer the chain, the more spills are worth it."""
         length = max(self._leads().values(), default=0)
-        room = spare_registers + length / tuning.CYCLES_PER_SPILL
-        most = min(tuning.MOST_STAGES, length // tuning.CYCLES_PER_STAGE)
-        counts = range(most, tuning.FEWEST_STAGES - 1, -1)
-        return next((stages for stages in counts if self._handed_on(stages) <= room), None)
+        spills = length / tuning.CYCLES_PER_SPILL
+        counts = (stages for stages in room if stages * tuning.CYCLES_PER_STAGE <= length)
+        return max((n for n in counts if self._handed_on(n) <= room[n] + spills), default=None)
 
     def emit(
         self, builder: ir.IRBuilder, stages: int, load: Callable[[int], Sequence[Stored]]

@@ -11,8 +11,8 @@ STREAM_FROM_BYTES = 32 << 20
 PIPELINED_REGISTERS = 2
 """In one step of a pipelined loop."""
 
-FEWEST_STAGES, MOST_STAGES, CYCLES_PER_STAGE = 3, 5, 14
-"""A pipelined loop has a stage for each so many cycles of the kernel's latency, if they fit."""
+CYCLES_PER_STAGE = 15
+"""A pipelined loop has at most one stage for each so many cycles of the kernel's latency."""
 
 CYCLES_PER_SPILL = 10
 """For each so many cycles of that latency, one more value than fits may be handed on."""

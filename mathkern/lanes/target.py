@@ -39,8 +39,8 @@ class Target:
     inlines_rare_paths: ClassVar[bool] = False
     streams_stores: ClassVar[bool] = False
     """Whether stores that bypass the caches pay for large outputs."""
-    spare_registers: ClassVar[int | None] = None
-    """How many values a pipelined loop can hand from stage to stage. None where it has none."""
+    pipeline_room: ClassVar[Mapping[int, int]] = {}
+    """For each number of stages that a loop may have, how many values it has room to hand on."""
     stack_alignment: ClassVar[int] = 0
     """What a hot loop asks for, if spilled registers could otherwise straddle cache lines."""
     loop_attributes: ClassVar[str] = ""

@@ -1,10 +1,10 @@
 """AVX-512 instructions that do in one step what takes other targets several."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from enum import IntFlag
 from functools import partial, reduce, wraps
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from llvmlite import ir
 
@@ -49,7 +49,7 @@ def _in_vectors(method: Callable[..., Result]) -> Callable[..., Result | None]:
 
 class Avx512(X86):
     vector_bits = 512
-    spare_registers = 9
+    pipeline_room: ClassVar[Mapping[int, int]] = {3: 15, 4: 9, 5: 7}
 
     @property
     def machine_options(self) -> dict[str, str]:

@@ -102,7 +102,7 @@ class Sse(X86):
 
 class Avx2(Sse):
     vector_bits = 256
-    spare_registers = 4
+    pipeline_room: ClassVar[Mapping[int, int]] = {3: 4}
 
     def load_entries(self, table: Table, index: Bits) -> Lanes | None:
         width = index.type.count
