@@ -13,6 +13,7 @@ from mathkern.lanes import (
     Lanes,
     Mask,
     amend,
+    binade,
     copysign,
     decompose,
     flip_sign,
@@ -136,8 +137,7 @@ def _long_remainder(dividend: Lanes, divisor: Lanes) -> Lanes:
 
     def shorten(rest: Lanes) -> Lanes:
         # The divisor times the least power of two that keeps the quotient short.
-        binade = (rest.bits & format.exponent_mask).as_float()
-        return _short_remainder(rest, maximum(binade * unit, divisor))
+        return _short_remainder(rest, maximum(binade(rest) * unit, divisor))
 
     start = select(_has_remainder(dividend, divisor), dividend, math.nan)
     return iterate(start, lambda rest: rest >= divisor, shorten)

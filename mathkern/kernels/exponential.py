@@ -1,4 +1,8 @@
-"""exp, exp2, exp10 and expm1."""
+"""exp, exp2, exp10 and expm1.
+
+The first three err by 0.5 ULP in the last rounding and 0.15 in the core, which makes 0.65. A
+subnormal result is rounded again, which halves that and adds 0.5, for 0.83.
+"""
 
 import math
 
@@ -41,7 +45,8 @@ def expm1(x: Lanes) -> Lanes:
     """expm1(x) = (s - 1) + s*expm1(r), with s a power of 2**(1/8) and |r| <= log(2)/16."""
     step, s, e = expm1_parts(x)
     base = ordered_sum(-1.0, s)  # exact also for s > 1, until the 1 falls off its end
-    # Where the last sum cancels it is exact, so the two roundings cost 0.75 ULP at most.
+    # Where the last sum cancels it is exact, so the two roundings cost 0.75 ULP at most. The
+    # series and its roundings add 0.1, which makes 0.85.
     result = copysign(base.hi + fma(s, e.hi, fma(s, e.lo, base.lo)), x)
 
     def far_from_zero() -> Lanes:

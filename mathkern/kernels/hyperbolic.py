@@ -6,7 +6,7 @@ from mathkern.kernels.declaration import kernel
 from mathkern.lanes import Lanes, amend, copysign, fma, minimum, nearest_exponent, select
 from mathkern.numerics.coefficients import load
 from mathkern.numerics.exponential import Exponential, exp_parts
-from mathkern.numerics.hilo import ordered_fma
+from mathkern.numerics.hilo import HiLo, ordered_fma
 from mathkern.numerics.polynomial import horner, padded_square
 
 DATA = load("hyperbolic")
@@ -19,6 +19,8 @@ SINH_SERIES_LIMIT = 0.9
 @kernel(screened=True)
 def sinh(x: Lanes) -> Lanes:
     """(exp(x) - 1/exp(x))/2, and a series where the two would cancel."""
+    # The last rounding costs 0.5 ULP. Beyond the series, the reciprocal's roundings add 0.25, the
+    # lesser sum 0.07 and the exponential 0.15, which makes 0.97. The series adds less.
     size = abs(x)
     parts = exp_parts(size)
     s = parts.step.scaled_head()
@@ -31,13 +33,14 @@ def sinh(x: Lanes) -> Lanes:
 @kernel(registers=8, screened=True)
 def cosh(x: Lanes) -> Lanes:
     """(exp(x) + 1/exp(x))/2, with exp(x) in hi/lo form."""
+    # The last rounding costs 0.5 ULP, the two in the lesser term 0.25, the rough slope 0.07 and the
+    # exponential 0.06, which makes 0.88. Beyond log(2) those are 0.13, 0.13 and 0.15, for 0.91.
     parts = exp_parts(abs(x))
     s = parts.step.scaled_head()
     rising = ordered_fma(s, parts.excess, s)
-    falling = 1 / rising.hi
-    # The slope of t + 1/t is 1 - 1/t**2.
-    twice = rising.hi + fma(rising.lo, fma(-falling, falling, 1.0), falling)
-    return _unless_huge(twice * 0.5, parts)
+    falling = 0.5 / rising.hi
+    slope = 0.5 - falling  # of (t + 1/t)/2, to within 1/8
+    return _unless_huge(fma(rising.hi, 0.5, fma(rising.lo, slope, falling)), parts)
 
 
 def _unless_huge(result: Lanes, parts: Exponential) -> Lanes:
@@ -52,23 +55,24 @@ def tanh(x: Lanes) -> Lanes:
 
     The series of c is shorter than that of tanh(r), since its first pole is twice as far away.
     """
+    # The last rounding costs 0.5 ULP. The quotient that it adds is 6% of the result at most, and
+    # its roundings cost 0.24. Those of c - 1 and its series cost 0.1, which makes 0.84.
     format = x.format
     size = minimum(abs(x), (format.precision + 3) * math.log(2) / 2)  # from here on it rounds to 1
     n, half_power = nearest_exponent(size, 2 / math.log(2), offset=-1)
-    ln2_hi, *ln2_lo = LN2[format]
-    r = fma(n, -ln2_hi / 2, size)  # exact
+    step = HiLo.constant(x, LN2[format]).scaled(-0.5)
+    r, r_lo = fma(n, step.hi, size), n * step.lo  # the first is exact
     z = padded_square(r)
-    r_lo = n * (-ln2_lo[0] / 2) if ln2_lo else x.nothing()
-    bend = z * horner(z, DATA["coth"][format])  # c - 1
+    c_minus_one = z * horner(z, DATA["coth"][format])
     a, b = half_power - 0.5, half_power + 0.5
-    denominator = fma(b, bend, fma(a, r, b))
+    denominator = fma(b, c_minus_one, fma(a, r, b))
     if not format.compensated:
-        return copysign(fma(a, bend, fma(b, r, a)) / denominator, x)
+        return copysign(fma(a, c_minus_one, fma(b, r, a)) / denominator, x)
 
     # Estimate 1 - tanh(x) = (c - r)/denominator to 1%, on a grid of 16 ULP. The grid makes the
     # residual's two factors exact, so neither side of the quotient is needed in hi/lo form.
     reciprocal = 1 / denominator
     deficit = fma(1 - r, reciprocal, 16.0) - 16.0
-    per_c, per_r = fma(deficit, b, -1.0), fma(deficit, a, 1.0)
-    residual = fma(r_lo, per_r, fma(bend, per_c, fma(r, per_r, per_c)))
+    c_weight, r_weight = fma(deficit, b, -1.0), fma(deficit, a, 1.0)
+    residual = fma(r_lo, r_weight, fma(c_minus_one, c_weight, fma(r, r_weight, c_weight)))
     return copysign(fma(residual, reciprocal, 1 - deficit), x)

@@ -3,6 +3,9 @@
 Each is a logarithm, y = log(w) = k*log(2) + 2*atanh(s), with s = tanh((y - k*log(2))/2). The
 addition theorems give s as a quotient whose numerator is exact, so w is needed only roughly, to
 choose k. An equation for s that is free of roots then undoes the quotient's rounding errors.
+
+The last rounding costs 0.5 ULP. The series is 2% of the result at most, and with its roundings
+costs 0.15. s may be off by 2 ULP, and its correction by an eighth, for 0.25. That makes 0.9.
 """
 
 import math
@@ -10,20 +13,22 @@ from collections.abc import Callable
 
 from mathkern.kernels.declaration import kernel
 from mathkern.lanes import (
-    Bits,
     Lanes,
     amend,
+    binade,
     copysign,
     exponent,
     fma,
     is_between,
     mantissa,
+    rough_quotient,
     rough_reciprocal,
     select,
     sqrt,
 )
 from mathkern.numerics import logarithm
 from mathkern.numerics.coefficients import Entry, load
+from mathkern.numerics.hilo import HiLo
 from mathkern.numerics.polynomial import horner
 
 _RATIO_SERIES = load("inverse_hyperbolic")["ratio_series"]
@@ -34,21 +39,21 @@ def arcsinh(x: Lanes) -> Lanes:
     """k*log(2) + 2*atanh(s), with s = (|x| - sinh(k*log(2))) / (sqrt(x² + 1) + cosh(k*log(2)))."""
     size = abs(x)
     unusual = ~is_between(size, _tiny(x), _huge(x))
-    area = _area(amend(size, unusual, lambda: _stand_in(size)), of_sinh=True)
-    area = amend(area, unusual, lambda: select(size < 1, size, _restored(area, size)))
-    return copysign(area, x)
+    y = _inverse(amend(size, unusual, lambda: _stand_in(size)), of_sinh=True)
+    y = amend(y, unusual, lambda: select(size < 1, size, _restored(y, size)))
+    return copysign(y, x)
 
 
 @kernel(registers=8, screened=True)
 def arccosh(x: Lanes) -> Lanes:
     """k*log(2) + 2*atanh(s), with s = (x - cosh(k*log(2))) / (sqrt(x² - 1) + sinh(k*log(2)))."""
     unusual = ~is_between(x, 1 + x.format.epsilon, _huge(x))
-    area = _area(amend(x, unusual, lambda: _stand_in(x)), of_sinh=False)
+    y = _inverse(amend(x, unusual, lambda: _stand_in(x)), of_sinh=False)
 
     def general() -> Lanes:
-        return select(x > 1, _restored(area, x), select(x == 1, x.like(0.0), math.nan))
+        return select(x > 1, _restored(y, x), select(x == 1, x.like(0.0), math.nan))
 
-    return amend(area, unusual, general)
+    return amend(y, unusual, general)
 
 
 @kernel(screened=True)
@@ -57,19 +62,19 @@ def arctanh(x: Lanes) -> Lanes:
     size = abs(x)
     unusual = ~is_between(size, _tiny(x), 1)
     a = amend(size, unusual, lambda: x.like(0.0))
-    area = log_of_ratio(a, 1 - a, lambda weight: fma(weight, a, 1 - weight), factor=0.5)
+    y = log_of_ratio(a, 1 - a, lambda weight: fma(weight, a, 1 - weight), factor=0.5)
 
     def general() -> Lanes:
         return select(size < 1, size, select(size == 1, x.like(math.inf), math.nan))
 
-    return copysign(amend(area, unusual, general), x)
+    return copysign(amend(y, unusual, general), x)
 
 
-def _area(x: Lanes, of_sinh: bool) -> Lanes:
+def _inverse(x: Lanes, of_sinh: bool) -> Lanes:
     """The y >= 0 with sinh(y) = x, or with cosh(y) = x. The root is the other of the two."""
     root = sqrt(fma(x, x, 1 if of_sinh else -1))
-    power = _power_below((x + root).bits + (x.like(1.0).bits - x.like(logarithm.SQRT_HALF).bits))
-    inverse = (x.like(2.0).bits + x.like(0.5).bits - power.bits).as_float()
+    power = binade(rough_quotient(x + root, x.like(logarithm.SQRT_HALF)))  # the 2**k nearest to w
+    inverse = rough_quotient(x.like(1.0), power)
     twice_sinh, twice_cosh = power - inverse, power + inverse  # exact, until k outweighs it
     same, other = (twice_sinh, twice_cosh) if of_sinh else (twice_cosh, twice_sinh)
     numerator = fma(same, -0.5, x)
@@ -94,9 +99,9 @@ def log_of_ratio(
     With weight = (2**k + 1)/2, s = (1 - weight*below) / (1 + (weight - 1)*below). The caller forms
     that numerator from whichever of a and `below` it holds exactly.
     """
-    # Subtracting bits divides roughly. This quotient makes k = 1 for a in [1/4, 1/2), where the
-    # numerator is exact, and keeps s in [-1/5, 1/4].
-    power = _power_below((a + 0.5).bits - below.bits + a.like(2.0).bits)
+    # This estimate makes k = 1 for a in [1/4, 1/2), where the numerator is exact, and keeps s in
+    # [-1/5, 1/4].
+    power = binade(rough_quotient(a + 0.5, below, factor=2.0))
     weight = fma(power, 0.5, 0.5)
     numerator, denominator = numerator_for(weight), fma(-(1 - weight), below, 1)
 
@@ -118,20 +123,16 @@ def _rebuilt(
     `correction(s)` gives two numbers whose product is what the result lacks through the error in
     s. So s may be moved to where the leading sum is exact, and that too is made good.
     """
-    ln2, *ln2_lo = logarithm.DATA["ln2"][k.format]
+    ln2 = HiLo.constant(k, logarithm.DATA["ln2"][k.format])
     coefficients = [factor * c for c in series[k.format]]
-    head = fma(k, ln2 / 2, s)
+    head = fma(k, ln2.hi * 0.5, s)
     if k.format.compensated:
-        s = fma(k, -ln2 / 2, head)
+        s = fma(k, ln2.hi * -0.5, head)
     z = s * s
-    tail = fma(s * z, horner(z, coefficients), k * (factor * ln2_lo[0]) if ln2_lo else k.nothing())
+    tail = fma(s * z, horner(z, coefficients), k * (ln2.lo * factor))
     if k.format.compensated:
         tail = fma(*correction(s), tail)
     return fma(head, 2 * factor, tail)
-
-
-def _power_below(bits: Bits) -> Lanes:
-    return (bits & bits.format.exponent_mask).as_float()
 
 
 def _tiny(x: Lanes) -> float:
@@ -154,10 +155,10 @@ def _stand_in(x: Lanes) -> Lanes:
     return mantissa(x) * 2.0 ** _logarithmic_binade(x)
 
 
-def _restored(area: Lanes, x: Lanes) -> Lanes:
+def _restored(y: Lanes, x: Lanes) -> Lanes:
     """The result for a huge x, from that for its stand-in."""
     shift = exponent(x) - _logarithmic_binade(x)
-    return select(x < math.inf, plus_log_of_power(area, shift), x)
+    return select(x < math.inf, plus_log_of_power(y, shift), x)
 
 
 def plus_log_of_power(y: Lanes, k: Lanes) -> Lanes:

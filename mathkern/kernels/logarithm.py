@@ -1,57 +1,60 @@
 """log, log2, log10 and log1p."""
 
 from mathkern.kernels.declaration import kernel
-from mathkern.lanes import (
-    Lanes,
-    copysign,
-    fma,
-)
-from mathkern.numerics.coefficients import Entry
+from mathkern.lanes import Lanes, copysign, fma
 from mathkern.numerics.hilo import HiLo
 from mathkern.numerics.logarithm import DATA, half_log1p, plus_multiple, split_any, split_one_plus
-from mathkern.numerics.polynomial import estrin
+from mathkern.numerics.polynomial import estrin, horner
 
 
 @kernel(registers=2, screened=True)
 def log(x: Lanes) -> Lanes:
     """log(2**k * m) = k*log(2) + 2*atanh((m - 1)/(m + 1)), with m in [sqrt(1/2), sqrt(2))."""
+    # 2s = f - s*f, so the exact f leads, and the rest is a fifth of log(m) at most. Its roundings
+    # cost 0.4 ULP, its series and log(2) 0.07, and the sum 0.5, which makes 0.97. Adding k*log(2)
+    # is exact unless the result's ULP is at least twice as large, which halves all of that.
     k, m = split_any(x)
     f = m - 1
     s = f / (m + 1)
     z = s * s
-    # 2s = f - s*f, so the exact f leads, and the roundings in s touch only a fifth of the result.
     slope = fma(z, estrin(z, DATA["series"][x.format]), -f)
-    hi, *lo = DATA["ln2"][x.format]
-    return fma(k, hi, f + fma(s, slope, k * lo[0]) if lo else fma(s, slope, f))
+    ln2 = HiLo.constant(x, DATA["ln2"][x.format])
+    return fma(k, ln2.hi, HiLo(f, k * ln2.lo).plus_product(s, slope))
 
 
 @kernel(registers=2, screened=True)
 def log2(x: Lanes) -> Lanes:
-    """log2(2**k * m) = k + log(m)*log2(e), with the product in hi/lo form."""
+    """log2(2**k * m) = k + log2(m), by the series of `log` in units of log2(e)."""
     k, m = split_any(x)
-    s, factor, small = _log_times(m, DATA["log2_of_e"])
-    return k + fma(s, factor, small)
+    return k + _in_base(2, m, k.nothing())
 
 
 @kernel(registers=2, screened=True)
 def log10(x: Lanes) -> Lanes:
-    """log10(2**k * m) = k*log10(2) + log(m)*log10(e), with the products in hi/lo form."""
+    """log10(2**k * m) = k*log10(2) + log10(m), by the series of `log` in units of log10(e)."""
     k, m = split_any(x)
-    s, factor, small = _log_times(m, DATA["log10_of_e"])
-    return plus_multiple(small, k, DATA["log10_of_2"], s, factor)
+    unit = HiLo.constant(x, DATA["log10_of_2"][x.format])
+    return fma(k, unit.hi, _in_base(10, m, k * unit.lo))
 
 
-def _log_times(m: Lanes, constant: Entry) -> tuple[Lanes, float, Lanes]:
-    """s, factor and small, with constant * log(m) = s*factor + small."""
-    s, tail = half_log1p(m - 1)
-    hi, lo = constant[m.format]
-    twice = HiLo.constant(m, (2 * hi, 2 * lo))
-    return s, 2 * hi, fma(tail, hi, s * twice.lo)
+def _in_base(base: int, m: Lanes, small: Lanes) -> Lanes:
+    """c*log(m) + small = c*f - t*f + t*P(t**2) + small, with c = 1/log(base) and t = c*f/(m + 1).
+
+    The last rounding costs 0.5 ULP. It adds a fifth of the result at most, whose rounding costs
+    0.125, the two in t 0.24, and the constants and the series 0.12, which makes 0.985. As in `log`,
+    adding the exponent's share is exact, or else it halves that and costs 0.5.
+    """
+    c, _ = DATA[f"log{base}_of_e"][m.format]
+    f = m - 1
+    t = f / fma(m, *DATA[f"ln{base}_twice"][m.format])
+    series = horner(t * t, DATA[f"log{base}_series"][m.format])
+    return fma(f, c, fma(-t, f, fma(t, series, small)))
 
 
 @kernel(screened=True)
 def log1p(x: Lanes) -> Lanes:
     """log1p(x) = k*log(2) + log1p(f), where 1 + x = 2**k * (1 + f) and f is in [-1/4, 1/2]."""
+    # The two last roundings cost 0.75 ULP, and the tail with its series 0.2, which makes 0.95.
     k, f = split_one_plus(x, x + 1)
     s, tail = half_log1p(f, series=DATA["log1p_series"])
     return copysign(plus_multiple(tail, k, DATA["ln2"], s, 2.0), x)

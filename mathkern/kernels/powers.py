@@ -7,15 +7,16 @@ from mathkern.kernels.declaration import kernel
 from mathkern.kernels.halves import in_short_lanes
 from mathkern.lanes import (
     Lanes,
+    Mask,
     amend,
     fma,
     has_sign_bit,
     is_finite,
     is_infinite,
+    is_normal,
     is_positive_normal,
     maximum,
     select,
-    shorten,
     split,
     sqrt,
     trunc,
@@ -40,6 +41,8 @@ def power(x: Lanes, y: Lanes) -> Lanes:
 
     The exponents 2, 1/2 and -1 give the correctly rounded square, root and reciprocal.
     """
+    # The last rounding costs 0.5 ULP, and the exponential 0.15. The logarithm's error is multiplied
+    # by y, and costs 0.3 where the result nears either end of the range, which makes 0.95.
     rare_base = ~is_positive_normal(x)
     k, m = amend(split(x, 0.75), rare_base, lambda: split_any(abs(x), 0.75))
     logarithm = extended_log(k, m)
@@ -47,17 +50,25 @@ def power(x: Lanes, y: Lanes) -> Lanes:
     product = exact_product(y, logarithm.hi)
     pair = HiLo(product.hi, fma(y, logarithm.lo, product.lo), normalized=False)
     parts = exp_near(pair, fma(y, logarithm.lo, product.hi))  # infinite, not NaN, on overflow
-    leading = shorten(y, 1)
-    rare_exponent = ~((leading < y) | (leading > y))  # ±0, ±inf, NaN and the powers of two
+    ordinary, is_extreme = parts.rounded_if_normal(), parts.step.is_extreme()
+    rare_exponent = _is_rare_exponent(y)
+
+    def anywhere() -> Lanes:
+        # An infinite product has NaN in its low part, and its sign alone decides.
+        return select(is_finite(product.hi), parts.rounded_anywhere(), maximum(product.hi, 0.0))
 
     def general() -> Lanes:
-        # An infinite product has NaN in its low part, and its sign alone decides.
-        size = select(is_finite(product.hi), parts.rounded_anywhere(), maximum(product.hi, 0.0))
+        size = amend(ordinary, is_extreme | ~is_finite(product.hi), anywhere)
         signed = amend(size, has_sign_bit(x), lambda: _of_negative_base(x, y, size))
-        return amend(signed, rare_exponent, lambda: _of_rare_exponent(x, y, signed))
+        return amend(signed, rare_exponent | (y == 0), lambda: _of_rare_exponent(x, y, signed))
 
-    unusual = rare_base | parts.step.is_extreme() | rare_exponent
-    return amend(parts.rounded_if_normal(), unusual, general)
+    return amend(ordinary, rare_base | is_extreme | rare_exponent, general)
+
+
+def _is_rare_exponent(y: Lanes) -> Mask:
+    """Whether y is 2, 1/2, -1 or not finite, by a cubic with those roots. Huge y count too."""
+    centred = y - 0.5
+    return ~is_normal(centred * fma(centred, centred, -2.25))
 
 
 def _of_negative_base(x: Lanes, y: Lanes, size: Lanes) -> Lanes:

@@ -17,7 +17,6 @@ from mathkern.lanes import (
     decompose,
     fma,
     is_between,
-    is_finite,
     is_infinite,
     maximum,
     minimum,
@@ -71,6 +70,8 @@ def sqrt(x: Lanes) -> Lanes:
 @kernel(screened=True)
 def rsqrt(x: Lanes) -> Lanes:
     """g / sqrt(1 - e), for an estimate g and e = 1 - x*g², which is within 0.07 of zero."""
+    # The last rounding costs 0.5 ULP. It adds 3.5% at most, whose roundings cost 0.18 and whose
+    # series 0.25, which makes 0.93.
     format = x.format
 
     def extreme() -> Lanes:
@@ -112,19 +113,21 @@ def hypot(x: Lanes, y: Lanes) -> Lanes:
     square = _sum_of_squares(larger, smaller)
     unusual = ~is_between(square, format.min_normal / format.epsilon, math.inf)
 
-    def extreme() -> Lanes:
-        # Three quarters of the way back to 1 keeps the square of any unusual float normal.
-        factor = 2.0 ** (format.max_exponent * 3 // 4)
-        there = select(larger < 1, x.like(factor), 1 / factor)
-        back = select(larger < 1, x.like(1 / factor), factor)
+    # Three quarters of the way back to 1 keeps the square of any unusual float normal.
+    factor = 2.0 ** (format.max_exponent * 3 // 4)
+
+    def rescaled() -> Lanes:
+        there = select(unusual, select(larger < 1, x.like(factor), 1 / factor), 1.0)
         counted = select(smaller * (1 / format.epsilon) < larger, 0.0, smaller)  # or it underflows
-        return lanes.sqrt(_sum_of_squares(larger * there, counted * there)) * back
+        return _sum_of_squares(larger * there, counted * there)
 
-    def general() -> Lanes:
-        limit = select(is_infinite(x) | is_infinite(y), math.inf, larger + smaller)
-        return amend(limit, unusual & is_finite(larger) & (smaller > 0), extreme)
+    root = lanes.sqrt(amend(square, unusual, rescaled))
 
-    return amend(lanes.sqrt(square), unusual, general)
+    def restored() -> Lanes:
+        back = select(larger < 1, x.like(1 / factor), factor)
+        return select(is_infinite(x) | is_infinite(y), math.inf, root * back)
+
+    return amend(root, unusual, restored)
 
 
 def _sum_of_squares(a: Lanes, b: Lanes) -> Lanes:

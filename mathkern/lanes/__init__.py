@@ -21,6 +21,7 @@ from mathkern.lanes.arithmetic import (
 )
 from mathkern.lanes.control import amend, by_register, iterate, mark_unusual
 from mathkern.lanes.fields import (
+    binade,
     decompose,
     exceeds,
     exponent,
@@ -36,6 +37,7 @@ from mathkern.lanes.fields import (
     nearest_exponent,
     power_between,
     power_of_two,
+    rough_quotient,
     rough_reciprocal,
     scale,
     scale_near_one,
@@ -52,6 +54,7 @@ __all__ = [
     "Mask",
     "Operand",
     "amend",
+    "binade",
     "bucket",
     "by_register",
     "clamp",
@@ -83,6 +86,7 @@ __all__ = [
     "power_between",
     "power_of_two",
     "rint",
+    "rough_quotient",
     "rough_reciprocal",
     "scale",
     "scale_near_one",

@@ -140,14 +140,27 @@ def split(x: Lanes, lowest: float) -> tuple[Lanes, Lanes]:
 
 def power_between(x: Lanes, m: Lanes) -> Lanes:
     """m/x, for normal floats that differ in their exponents alone, if that is normal."""
-    return (m.bits + (x.like(1.0).bits - x.bits)).as_float()
+    return rough_quotient(m, x)
+
+
+def binade(x: Lanes) -> Lanes:
+    """The largest power of two that is not above |x|, for normal x."""
+    return (x.bits & x.format.exponent_mask).as_float()
+
+
+def rough_quotient(a: Lanes, b: Lanes, factor: float = 1.0) -> Lanes:
+    """factor * a/b, for a power of two as the factor, and positive normal a, b and result.
+
+    A float's bits are nearly its logarithm, so one subtraction divides. The result is up to an
+    eighth too large, and exact if a/b or b is a power of two.
+    """
+    return (a.bits + (a.like(factor).bits - b.bits)).as_float()
 
 
 def rough_reciprocal(x: Lanes, numerator: float = 1.0) -> Lanes:
     """numerator/x within 6%, for a power of two over a normal x. It is finite at zero.
 
-    A float's bits are nearly its logarithm, so one subtraction divides. That is accurate enough
-    to scale a residual.
+    It is `rough_quotient` with the error centred, which is accurate enough to scale a residual.
     """
     centring = int(0.1 * 2**x.format.fraction_bits)
     return (x.like(numerator).bits + x.like(1.0).bits - centring - x.bits).as_float()

@@ -11,7 +11,7 @@ from llvmlite import ir
 
 from mathkern.formats import BFLOAT16, FLOAT16, FLOAT32, Format
 from mathkern.lanes.arithmetic import convert, copysign, flip_sign, maximum, minimum, select
-from mathkern.lanes.fields import is_nan
+from mathkern.lanes.fields import binade, is_nan
 from mathkern.lanes.scope import INT32, Scope
 from mathkern.lanes.target import primitive
 from mathkern.lanes.values import Bits, Lanes
@@ -58,8 +58,9 @@ def nearest(x: Lanes, format: Format) -> Lanes:
         carried = x.bits + 0x7FFF + ((x.bits >> 16) & 1)
         return select(is_nan(x), math.nan, (carried & -0x10000).as_float())
     size = minimum(abs(x), 2 * format.max)
-    binade = (maximum(size, format.min_normal).bits & FLOAT32.exponent_mask).as_float()
-    shifter = binade * 2.0**_SPARE_BITS  # its ULP is the float16's
+    shifter = (
+        binade(maximum(size, format.min_normal)) * 2.0**_SPARE_BITS
+    )  # its ULP is the float16's
     size = (size + shifter) - shifter
     return copysign(select(size > format.max, math.inf, size), x)
 

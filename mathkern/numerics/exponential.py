@@ -105,13 +105,11 @@ def remainder(x: HiLo, step: Step, log_of_2: Values) -> HiLo:
 
     The first step is exact: 8n is whole, and the difference is under a sixteenth of log_of_2.
     """
-    hi, *lo = log_of_2
-    head = fma(-step.n, hi, x.hi)
-    if not lo:
-        return HiLo(head, x.lo, normalized=False)
+    unit = HiLo.constant(x.hi, log_of_2)
+    head = fma(-step.n, unit.hi, x.hi)
     if x.lo.absent:  # whoever has no low part wants none back
-        return HiLo.of(fma(-step.n, lo[0], head))
-    return HiLo(head, fma(-step.n, lo[0], x.lo), normalized=False)
+        return HiLo.of(fma(-step.n, unit.lo, head))
+    return HiLo(head, fma(-step.n, unit.lo, x.lo), normalized=False)
 
 
 def exponential(step: Step, reduced: Lanes, series: Entry) -> Exponential:

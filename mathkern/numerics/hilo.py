@@ -24,9 +24,9 @@ class HiLo:
 
     @staticmethod
     def constant(like: Lanes, parts: tuple[float, ...]) -> HiLo:
-        """A generated hi, lo pair in every lane."""
-        hi, lo = parts
-        return HiLo(like.like(hi), like.like(lo) if like.format.compensated else like.nothing())
+        """A generated constant in every lane. If it has one part, its low part is absent."""
+        has_lo = len(parts) > 1 and like.format.compensated
+        return HiLo(like.like(parts[0]), like.like(parts[1]) if has_lo else like.nothing())
 
     def rounded(self) -> Lanes:
         return self.hi + self.lo
@@ -38,6 +38,10 @@ class HiLo:
     def plus_small(self, small: Operand) -> HiLo:
         """Add to the low part alone."""
         return HiLo(self.hi, self.lo + small, normalized=False)
+
+    def plus_product(self, a: Lanes, b: Operand) -> Lanes:
+        """The sum with a small a*b, rounded. Without a low part it is rounded only once."""
+        return fma(a, b, self.hi) if self.lo.absent else self.hi + fma(a, b, self.lo)
 
     def scaled(self, power_of_two: Operand) -> HiLo:
         return HiLo(self.hi * power_of_two, self.lo * power_of_two, self.normalized)

@@ -92,8 +92,8 @@ def plus_multiple(small: Lanes, k: Lanes, constant: Entry, head: Lanes, factor: 
 
     Where the terms cancel the second rounding is exact, so the two cost 0.75 ULP at most.
     """
-    hi, *lo = constant[k.format]
-    return fma(k, hi, fma(head, factor, fma(k, lo[0], small) if lo else small))
+    unit = HiLo.constant(k, constant[k.format])
+    return fma(k, unit.hi, fma(head, factor, fma(k, unit.lo, small)))
 
 
 def plus_exponent(k: Lanes, s: Lanes, tail: Lanes) -> HiLo:

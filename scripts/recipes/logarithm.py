@@ -76,11 +76,9 @@ def ln2(format: Format) -> Numbers:
     return constant(mp.ln2, format, parts=2 if format is FLOAT64 else 1)
 
 
-@recipe(FLOAT32, FLOAT64, WIDE)
+@recipe(FLOAT32, FLOAT64)
 def log10_of_2(format: Format) -> Numbers:
-    """log10(2). The nearest float64 is within 0.06 ULP; both float32 parts are positive."""
-    if format is not FLOAT32:
-        return constant(mp.log10(2), format)
+    """log10(2). Both parts are positive, so that their infinite multiples do not cancel."""
     hi = rounded(mp.log10(2), format, direction="down")
     return table([hi, mp.log10(2) - hi], format)
 
@@ -95,3 +93,39 @@ def log2_of_e(format: Format) -> Numbers:
 def log10_of_e(format: Format) -> Numbers:
     """1/log(10)."""
     return constant(1 / mp.ln10, format, parts=2)
+
+
+def _twice(base: int, format: Format) -> Numbers:
+    first = rounded(mp.log(base), format)
+    return table([first, 2 * mp.log(base) - first], format)
+
+
+def _series_in_base(base: int, format: Format) -> Numbers:
+    c = 1 / mp.log(base)
+    scaled = [p / c ** (2 * i + 2) for i, p in enumerate(series(format).values)]
+    lost = 1 - rounded(c, format) / c  # of c*f, which is about 2t
+    return table([2 * lost, *scaled], format)
+
+
+@recipe(FLOAT32, FLOAT64)
+def ln2_twice(format: Format) -> Numbers:
+    """a and b with a*m + b = (m + 1)*log(2). Their rounding errors cancel where they can."""
+    return _twice(2, format)
+
+
+@recipe(FLOAT32, FLOAT64)
+def ln10_twice(format: Format) -> Numbers:
+    """The same for log(10)."""
+    return _twice(10, format)
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def log2_series(format: Format) -> Numbers:
+    """`series` for t = s*log2(e), after a constant term that makes up for rounding log2(e)."""
+    return _series_in_base(2, format)
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def log10_series(format: Format) -> Numbers:
+    """The same for t = s*log10(e)."""
+    return _series_in_base(10, format)
