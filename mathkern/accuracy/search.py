@@ -20,7 +20,7 @@ def is_exhaustive(subject: Subject) -> bool:
 
 
 def search(subject: Subject, count: int = QUICK, seed: int = 0) -> Tally:
-    """Try the fixed inputs and `count` drawn ones, then a quarter as many near the worst of them.
+    """Try the fixed inputs and `count` drawn ones, then more near the worst of them.
 
     The mean and the share that is correctly rounded leave that climb out, as it would bias them.
     """
