@@ -13,6 +13,8 @@ import pytest
 import mathkern as mk
 from mathkern.accuracy.judge import same
 from mathkern.cli import main
+from mathkern.export.interface import c_name
+from mathkern.export.selection import select
 from scripts import check_export
 
 PAGE = (Path(__file__).parents[2] / "docs" / "export.md").read_text("utf-8")
@@ -90,6 +92,31 @@ def test_a_fused_function_of_several_types(toolchain, tmp_path):
     for result, expected in zip(results, mixed(*arguments), strict=True):
         assert result.dtype == expected.dtype
         assert same(result, expected).all()
+
+
+@needs_compilers
+@pytest.mark.slow
+@pytest.mark.parametrize("toolchain", ["gcc", "opencl", "object"])
+@np.errstate(all="ignore")
+def test_an_approximation(toolchain, tmp_path):
+    bump = mk.approximate("exp(-x**2) / (1 + x)", (0, 3))
+    (loop,) = select({"bump": bump}, "float64", False).values()
+    x = np.linspace(-0.1, 3.1, 999)
+    (result,) = check_export.build(toolchain, {"bump": loop}, tmp_path)[loop](x)
+    assert same(result, bump(x)).all()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+def test_nvcc_s_fast_math_reaches_no_operation():
+    loops = check_export.loops_of(["sin", "hypot", "frexp"])
+    named = {f"f{k}": loop for k, loop in enumerate(loops)}
+    mk.export.write("mathkern.h", named)
+    Path("main.cu").write_text(check_export.program({c_name(*x): x[1] for x in named.items()}))
+    assert shell("nvcc -Werror all-warnings --use_fast_math -c --keep main.cu").returncode == 0
+    ptx = Path("main.ptx").read_text()
+    assert "fma.rn.f32" in ptx
+    assert not re.search(r"\.(ftz|approx|full)\.", ptx)
 
 
 @needs_compilers
