@@ -36,6 +36,18 @@ class Goal:
             raise FitError(f"the function has no real value at x = {float(x):.8g}")
         return value
 
+    def ends(self, format: Format) -> list[float]:
+        """The first and the last input. np.float32(np.pi) is above pi, but counts as that end."""
+        real, ends = format.dtype.type, []
+        for end, inward in zip(self.interval, (math.inf, -math.inf), strict=True):
+            nearest = float(real(end))
+            is_outside = (nearest - end) * inward < 0
+            is_near = abs(nearest - end) <= abs(end) * format.epsilon
+            if is_outside and not (is_near and precise_value(self.function, nearest) is not None):
+                nearest = float(np.nextafter(real(nearest), real(inward)))
+            ends.append(nearest)
+        return ends
+
     def allowance(self, value: Real, format: Format) -> Real:
         """What a result may err by before its last rounding.
 
@@ -69,7 +81,8 @@ class Goal:
 
     def zeros(self, format: Format) -> list[float]:
         """The floats nearest to each zero, but for 0. An absolute target has no need of them."""
-        points = self.landmarks
+        low, high = self.ends(format)
+        points = [low, *(x for x in self.landmarks if low < x < high), high]
         sizes = [abs(self.value(x)) for x in points]
         if self.target.absolute > max(sizes) * format.epsilon / 32:
             return []

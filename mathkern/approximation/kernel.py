@@ -16,7 +16,7 @@ from mathkern.numerics.piecewise import Pieces
 
 def kernel(approximation: Approximation) -> Kernel:
     def body(x: Lanes) -> Lanes:
-        low, high = approximation.ends(x.format)
+        low, high = approximation.ends[x.format.name]
         working = approximation.computed_in(x.format)
         y = _evaluate(approximation.pieces[working.name], convert(x, working))
         return select((x >= low) & (x <= high), convert(y, x.format), math.nan)

@@ -19,14 +19,14 @@ def measure(
     ufunc: np.ufunc, fit: Approximation, goal: Goal, reference: Interpolant, format: Format
 ) -> Error:
     """Raises if the target is missed, which only a feature too narrow for the fit to see can do."""
-    x, target = _inputs(fit, format), fit.target
-    with np.errstate(all="ignore"):
-        exact = reference(x.astype(np.longdouble))
-        in_range = ~(abs(exact) > format.max)
-        x, exact = x[in_range], exact[in_range]
-        y = ufunc(x)
-        misses, ulp = np.nan_to_num(abs(y - exact)), np.spacing(abs(y))
-        scores = [misses, misses / ulp, misses / target.allowed(abs(y), ulp), ~np.isfinite(y)]
+    x = _inputs(fit, format)
+    exact = reference(x.astype(np.longdouble))
+    in_range = ~(abs(exact) > format.max)
+    x, exact, target = x[in_range], exact[in_range], fit.target
+    y = ufunc(x)
+    misses, ulp = np.nan_to_num(abs(y - exact)), np.spacing(abs(y))
+    unranked = np.isnan(exact) | ~np.isfinite(y)
+    scores = [misses, misses / ulp, misses / target.allowed(abs(y), ulp), unranked]
     found = []
     for i in np.unique([np.argsort(score, kind="stable")[-_CONFIRMED:] for score in scores]):
         value = goal.value(float(x[i]))
@@ -43,7 +43,7 @@ def measure(
 
 def _inputs(fit: Approximation, format: Format) -> Floats:
     """As many from each piece, with its edges, and the floats ever closer to its centre."""
-    pieces, (low, high) = fit.pieces[fit.computed_in(format).name], fit.ends(format)
+    pieces, (low, high) = fit.pieces[fit.computed_in(format).name], fit.ends[format.name]
     edges = np.array([*(piece.start for piece in pieces), fit.interval[1]])
     centres, widths = np.c_[[piece.centre for piece in pieces]], np.c_[np.diff(edges)]
     shares = np.random.default_rng(0).random((len(pieces), _DRAWS // len(pieces)))
@@ -51,4 +51,5 @@ def _inputs(fit: Approximation, format: Format) -> Floats:
     points = [edges[:-1, None] + widths * shares, centres + steps, centres - steps, centres, edges]
     x = np.concatenate(points, axis=None).clip(low, high).astype(format.dtype)
     before = np.nextafter(edges.clip(low, high).astype(format.dtype), format.dtype.type(low))
-    return np.unique(np.append(x, before))
+    x = np.unique(np.concatenate([x, before, [low, high]], dtype=format.dtype))
+    return x if low <= high else x[:0]

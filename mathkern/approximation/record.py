@@ -59,13 +59,12 @@ class Approximation:
     function: str
     interval: tuple[float, float]
     target: Target
+    ends: dict[str, list[float]]
+    """By type, the first and the last input."""
     pieces: dict[str, list[Piece]]
     """By type. Where float32 has none, it is computed in float64."""
     error: dict[str, Error]
     """By type."""
-
-    def ends(self, format: Format) -> tuple[float, float]:
-        return rounded_ends(self.interval, format)
 
     def computed_in(self, format: Format) -> Format:
         return format if format.name in self.pieces else FLOAT64
@@ -85,6 +84,7 @@ class Approximation:
             data["function"],
             tuple(data["interval"]),
             Target(**data["target"]),
+            data["ends"],
             {name: [Piece(**row) for row in rows] for name, rows in data["pieces"].items()},
             {name: Error(**error) for name, error in data["error"].items()},
         )
@@ -104,9 +104,3 @@ class Approximation:
             yield f"\n  from {piece.start!r}, with t = x - {piece.centre!r}".replace("- -", "+ ")
             for power, parts in enumerate(piece.coefficients):
                 yield f"    t^{power:<3}" + " +".join(f"{part!r:>25}" for part in parts)
-
-
-def rounded_ends(interval: tuple[float, float], format: Format) -> tuple[float, float]:
-    """The nearest floats of the format, so that an array made from the ends lies within them."""
-    low, high = (float(format.dtype.type(max(min(x, format.max), -format.max))) for x in interval)
-    return low, high

@@ -20,7 +20,9 @@ from mathkern.remez.errors import FitError
 from mathkern.remez.expression import describe, parse_number
 from mathkern.remez.fitting import read_function, read_interval, require_precise
 from mathkern.remez.problem import Function
-from mathkern.remez.values import BITS, Interpolant, chebyshev_nodes
+from mathkern.remez.values import BITS, Interpolant
+
+_PROBES = 256
 
 
 def approximate(
@@ -38,12 +40,13 @@ def approximate(
     holds what was measured in each type, and its `fit` the pieces. Raises `remez.FitError`, a
     ValueError, for a function that cannot be fitted.
     """
-    with mp.workprec(BITS):
+    with mp.workprec(BITS), np.errstate(all="ignore"):
         ends, exact = read_interval(interval, FLOAT64), read_function(function)
         require_precise(exact, ends)
         goal = Goal(exact, (float(ends[0]), float(ends[1])), _target(ulps, relative, absolute))
         key = f"{describe(exact)} {goal.interval} {goal.target!r}"
-        return ufunc_of(_obtain(goal, key + _digest(goal, chebyshev_nodes(*goal.interval))))
+        probes = [] if isinstance(function, str) else mp.linspace(*goal.interval, _PROBES)
+        return ufunc_of(_obtain(goal, key + _digest(goal, probes)))
 
 
 def _target(*limits: str | Real) -> Target:
@@ -80,7 +83,8 @@ def _fit(goal: Goal) -> Approximation:
     pieces = {FLOAT64.name: fit_table(goal, FLOAT64)}
     with suppress(FitError):  # such as coefficients beyond float32's range
         pieces[FLOAT32.name] = fit_table(goal, FLOAT32)
-    fit = Approximation(describe(goal.function), goal.interval, goal.target, pieces, {})
+    ends = {each.name: goal.ends(each) for each in (FLOAT32, FLOAT64)}
+    fit = Approximation(describe(goal.function), goal.interval, goal.target, ends, pieces, {})
     ufunc, reference = ufunc_of(fit), Interpolant(goal.function, goal.interval)
     error = {each.name: measure(ufunc, fit, goal, reference, each) for each in (FLOAT32, FLOAT64)}
     return replace(fit, error=error)

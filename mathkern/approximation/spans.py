@@ -16,7 +16,6 @@ from numpy.polynomial import Polynomial
 from numpy.polynomial.chebyshev import cheb2poly
 
 from mathkern.approximation.goal import Goal
-from mathkern.approximation.record import rounded_ends
 from mathkern.formats import Format
 from mathkern.remez.arithmetic import Real
 from mathkern.remez.errors import FitError
@@ -214,7 +213,9 @@ def too_many_pieces(span: Span) -> FitError:
 
 
 def _between_zeros(goal: Goal, format: Format) -> list[Span]:
-    low, high = rounded_ends(goal.interval, format)
+    low, high = goal.ends(format)
+    if low > high:
+        raise FitError(f"there is no {format.name} in the interval")
     anchors = [x for x in sorted({0.0, *goal.zeros(format)}) if low <= x <= high]
     real, spans = format.dtype.type, []
     for first, following in pairwise([low, *(x for x in anchors if low < x < high), high]):

@@ -18,6 +18,8 @@ from mathkern.remez.solver import Minimax
 _DIGITS = (48, 96, 192)
 _SPARE_DEGREES = 4
 """How many more terms may be spent on making up for rounding."""
+_UNSEEN = 0.1
+"""By what share the rounding errors of inputs that were not tried may be larger."""
 _ADVICE = "narrow the interval, loosen the target, or fit it in pieces (--pieces, mk.approximate)"
 
 
@@ -130,10 +132,11 @@ def least_degree(problem: Problem, format: Format, target: float, may_centre: bo
             with suppress(ConvergenceError):
                 longer = replace(problem, powers=problem.powers[:more], centre=centre)
                 result = Fit.of(best_fit(longer), format)
-                if result.evaluated_error <= target:
+                from_rounding = max(result.evaluated_error - result.minimax_error, 0)
+                reached.append(result.evaluated_error + _UNSEEN * from_rounding)
+                if reached[-1] <= target:
                     return result
-                reached.append(result.evaluated_error)
-                if result.evaluated_error - result.minimax_error > 2 * target:
+                if from_rounding > 2 * target:
                     break
     if not reached:
         raise _no_rational_fit(replace(problem, powers=problem.powers[:count]))

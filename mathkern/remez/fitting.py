@@ -119,8 +119,9 @@ def read_interval(interval: str | Sequence[str | Real], format: Format) -> tuple
     low, high = map(parse_number, ends)
     if not low < high:
         raise FitError(f"the interval from {mp.nstr(low)} to {mp.nstr(high)} is empty")
-    if round_to(low, format) == round_to(high, format):
-        raise FitError(f"the interval is too narrow: both ends are the same {format.name}")
+    is_between = round_to(low, format, direction="up") > round_to(high, format, direction="down")
+    if is_between or round_to(low, format) == round_to(high, format):
+        raise FitError(f"the interval is too narrow: {format.name} cannot tell its ends apart")
     return low, high
 
 

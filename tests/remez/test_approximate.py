@@ -104,6 +104,18 @@ def test_nan_and_a_warning_outside_the_interval(sine, dtype):
         assert np.isnan(sine(np.array([*ends, np.nan], dtype))).tolist() == [False, False, True]
 
 
+def test_the_nearest_float32_counts_as_an_end_where_it_is_near():
+    options = {"relative": 1e-2}
+    with np.errstate(all="raise"):
+        ends = np.float32([0.7, np.pi])  # both are rounded outward
+        assert mk.approximate("x", (0.7, "pi"), **options)(ends) == pytest.approx(ends, rel=1e-2)
+        tiny, huge = (mk.approximate("1/x", (end, 2 * end), **options) for end in (1e-50, 1e50))
+    with np.errstate(invalid="ignore"):
+        extremes = np.float32([0, 1e-45, np.finfo(np.float32).max, np.inf])
+        assert np.isnan([tiny(extremes), huge(extremes)]).all()
+    assert (tiny(1e-50), huge(1e50)) == pytest.approx((1e50, 1e-50), rel=1e-2, abs=0)
+
+
 def test_it_is_a_ufunc_that_promotes_as_scipys_do(sine):
     assert isinstance(sine, np.ufunc)
     assert sine(np.int8(1)).dtype == sine(1).dtype == np.float64
