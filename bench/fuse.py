@@ -145,7 +145,8 @@ def on_gpu(formula: Formula) -> Row:
     plain = written_for(formula, gpu, import_module("cupyx.scipy.special"))
     calls = [working(partial(function, *arrays)) for function in (fused, plain, gpu.fuse(plain))]
     calls.append(with_torch(formula, tensors))
-    results = [gpu.asarray(call())[:GPU_SAMPLE].get() for call in calls if call]
+    checked = filter(None, (*calls[:2], calls[3]))  # cupy.fuse narrows Python's numbers
+    results = [gpu.asarray(call())[:GPU_SAMPLE].get() for call in checked]
     check(expected, [result.astype(expected.dtype) for result in results])
     ours, *others = milliseconds(calls)
     moved = GPU_SIZE * expected.itemsize + sum(getattr(x, "nbytes", 0) for x in arrays)
@@ -160,8 +161,8 @@ def main() -> None:
         header = ["", "GB/s", "× CuPy", "× cupy.fuse", "× torch.compile"]
         table = Table(f"{GPU_SIZE:,} elements", header, with_mean([*map(on_gpu, FORMULAS)]))
         method = f"""The formulas are in `bench/formulas.py`. mathkern's results are compared
-        with the CPU's bits, for CuPy arrays and for tensors. GB/s counts the arguments and the
-        result once each. {LEGEND}"""
+        with the CPU's bits, for CuPy arrays and for tensors. `cupy.fuse`'s are not checked: its
+        haversine errs by over 1%. GB/s counts the arguments and the result once each. {LEGEND}"""
         setting = f"an {card}, with CuPy {cupy().__version__} and PyTorch {version('torch')}"
         return publish("fuse-gpu", "Fused formulas on a GPU", method, [table], setting=setting)
     rivals = ", ".join(f"{name} {version(name)}" for name in ("numexpr", "jax", "torch"))
