@@ -30,6 +30,7 @@ class Tail:
     """Up to here, float32 results are normal."""
 
     def is_ordinary(self, x: Lanes) -> Mask:
+        """Whether the near table serves |x|, and gives a normal float."""
         return abs(x) < (self.normal_limit if x.format is FLOAT32 else reach(self.near, x.format))
 
     def near_size(self, x: Lanes) -> Lanes:
@@ -63,7 +64,7 @@ class Tail:
             is_far = (x >= near_end) & (x < reach(self.far, FLOAT64))
             size = select(is_far, x, near_end)
             return amend(result, is_far, lambda: scaled(self.parts(size, self.far)))
-        return result
+        return result  # in WIDE lanes the near table has served every nonzero result
 
 
 ERFC = Tail(1.0, 1.0, DATA["erfc_near"], DATA["erfc_far"], normal_limit=9.0)
