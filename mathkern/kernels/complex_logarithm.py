@@ -90,11 +90,15 @@ def csqrt(x: Lanes, y: Lanes) -> Parts:
     def extreme() -> Parts:
         n, *moderate = _rescale(x, y)
         w = twice_root(*moderate) * power_of_two(n * 0.5)
-        w = select(is_infinite(x) | is_infinite(y), math.inf, w)
-        return w, select(is_infinite(y) | (w == 0), w, abs(y) / w)
+        return w, abs(y) / w
 
-    w = twice_root(x, y)
-    w, smaller = amend((w, abs(y) / w), _is_extreme(x, y), extreme)
+    def general() -> Parts:
+        w = select(is_infinite(x) | is_infinite(y), math.inf, abs(x) + abs(y))
+        limit = w, select(is_infinite(x) & ~is_infinite(y), abs(y) * 0.0, w)
+        return amend(limit, unusual & is_finite(x) & is_finite(y) & (w > 0), extreme)
+
+    w, unusual = twice_root(x, y), _is_extreme(x, y)
+    w, smaller = amend((w, abs(y) / w), unusual, general)
     return select(x < 0, smaller, w * 0.5), copysign(select(x < 0, w * 0.5, smaller), y)
 
 
