@@ -81,6 +81,24 @@ def _in_all_floats(test: Callable[[Lanes], Mask], arguments: Arguments) -> Mask:
     return reduce(and_, masks) if masks else everywhere(arguments[0])
 
 
+def examine_all(
+    function: Function,
+    results: Sequence[Lanes],
+    arguments: Callable[[], Arguments],
+    raised: Variable,
+) -> None:
+    """Add to `raised` the warnings that these results merit."""
+    invalid, *others = symptoms(function)
+    examine(invalid, results, arguments, raised)
+    if function.underflows:
+        # An infinite argument's infinity or zero merits nothing. As a NaN it is passed over sooner.
+        vectors.barrier(raised.code)
+        for x in (x for x in arguments() if isinstance(x, Lanes)):
+            results = [y + (x - x) if y.format is x.format else y for y in results]
+    for symptom in others:
+        examine(symptom, results, arguments, raised)
+
+
 def examine(
     symptom: Symptom,
     results: Sequence[Lanes],

@@ -14,7 +14,7 @@ def default_float_mode(code: Code) -> Iterator[Variable]:
     """Run a block in the default mode, then put back the mode and the flags that were found.
 
     Kernels raise flags that mean nothing. Each `Flag` added to the variable lasts, and no other.
-    A write to these registers stalls the pipeline, so none is made that would change nothing.
+    A write to most such registers stalls the pipeline, so none is made that would change nothing.
     """
     target, flags = code.target, code.variable(0)
 
@@ -32,8 +32,11 @@ def default_float_mode(code: Code) -> Iterator[Variable]:
     for register, state in found:
         for flag, position in enumerate(register.flags):
             state |= (flags & 1 << flag) << position - flag
-        with code.when((read(register.name) ^ state) & register.watched, likely=False):
+        if register.is_quick_to_write:
             write(register.name, state)
+        else:
+            with code.when((read(register.name) ^ state) & register.watched, likely=False):
+                write(register.name, state)
 
 
 def guard_module(target: Target) -> ir.Module:

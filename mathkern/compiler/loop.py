@@ -314,7 +314,6 @@ def _evaluate(
         if floats := [result for result in results if isinstance(result, Lanes)]:
             doubt = scope.amended if kernel.screened else any_lane(flags.suspect(function, floats))
             with code.when(code.word(doubt), likely=False):
-                for symptom in flags.symptoms(function):
-                    flags.examine(symptom, floats, lambda: unpack(scope, loop, load()), raised)
+                flags.examine_all(function, floats, lambda: unpack(scope, loop, load()), raised)
 
     return expand(scope, loop, load(), schedule.last, inspect)

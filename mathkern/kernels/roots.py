@@ -67,7 +67,7 @@ def sqrt(x: Lanes) -> Lanes:
     return lanes.sqrt(x)
 
 
-@kernel(screened=True)
+@kernel(registers=2, screened=True)
 def rsqrt(x: Lanes) -> Lanes:
     """g / sqrt(1 - e), for an estimate g and e = 1 - x*g², which is within 0.07 of zero."""
     # The last rounding costs 0.5 ULP. It adds 3.5% at most, whose roundings cost 0.18 and whose
@@ -105,29 +105,31 @@ def _as_bits(exponent: float, format: Format) -> int:
     return round(math.ldexp(exponent, format.fraction_bits))
 
 
-@kernel(screened=True)
+@kernel(registers=2, screened=True)
 def hypot(x: Lanes, y: Lanes) -> Lanes:
     """The root of a sum of squares that is rounded little more than once, scaled if need be."""
     format = x.format
     larger, smaller = maximum(abs(x), abs(y)), minimum(abs(y), abs(x))  # a NaN is in one of them
     square = _sum_of_squares(larger, smaller)
-    unusual = ~is_between(square, format.min_normal / format.epsilon, math.inf)
+    least = format.min_normal / format.epsilon
+    unusual = ~is_between(square, least, math.inf)
+    reach = format.max_exponent * 3 // 4  # keeps the square of any unusual float normal
 
-    # Three quarters of the way back to 1 keeps the square of any unusual float normal.
-    factor = 2.0 ** (format.max_exponent * 3 // 4)
+    def scaling(exponent: int) -> Lanes:
+        """Other lanes stay as they are, since an underflow in them would be slow."""
+        down = select(square == math.inf, x.like(2.0**-exponent), 1.0)
+        return select(square < least, 2.0**exponent, down)
 
-    def rescaled() -> Lanes:
-        there = select(unusual, select(larger < 1, x.like(factor), 1 / factor), 1.0)
+    def extreme() -> Lanes:
         counted = select(smaller * (1 / format.epsilon) < larger, 0.0, smaller)  # or it underflows
-        return _sum_of_squares(larger * there, counted * there)
+        factor = scaling(reach)
+        return lanes.sqrt(_sum_of_squares(larger * factor, counted * factor)) * scaling(-reach)
 
-    root = lanes.sqrt(amend(square, unusual, rescaled))
+    def general() -> Lanes:
+        limit = select(is_infinite(x) | is_infinite(y), math.inf, larger + smaller)
+        return amend(limit, unusual & (larger < math.inf) & (smaller > 0), extreme)
 
-    def restored() -> Lanes:
-        back = select(larger < 1, x.like(1 / factor), factor)
-        return select(is_infinite(x) | is_infinite(y), math.inf, root * back)
-
-    return amend(root, unusual, restored)
+    return amend(lanes.sqrt(square), unusual, general)
 
 
 def _sum_of_squares(a: Lanes, b: Lanes) -> Lanes:

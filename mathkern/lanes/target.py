@@ -15,13 +15,15 @@ class FloatRegister(NamedTuple):
     """A register that holds the floating-point mode, the exception flags, or both."""
 
     name: str
-    watched: int
+    watched: int = -1
     """The bits that a call must leave as it found them."""
     mode: int = 0
     """The bits that change results."""
     default: int = 0
     flags: tuple[int, ...] = ()
     """The positions of invalid, divide, overflow and underflow."""
+    is_quick_to_write: bool = False
+    """Whether writing what it holds already costs less than a read, which waits for results."""
 
 
 @dataclass(frozen=True)

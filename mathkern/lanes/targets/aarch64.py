@@ -9,7 +9,7 @@ from mathkern.lanes.target import FloatRegister, Target
 class AArch64(Target):
     vector_bits = 128
     float_registers = (
-        FloatRegister("fpcr", watched=-1, mode=-1),
+        FloatRegister("fpcr", mode=-1),
         FloatRegister("fpsr", watched=0xF, flags=(0, 1, 2, 3)),
     )
 

@@ -17,9 +17,10 @@ from mathkern.lanes.values import Bits, Lanes
 
 
 class X86(Target):
-    # NumPy ignores the flags for inexact results and subnormal operands.
     float_registers = (
-        FloatRegister("mxcsr", watched=~0x22, mode=0xFFC0, default=0x1F80, flags=(0, 2, 3, 4)),
+        FloatRegister(
+            "mxcsr", mode=0xFFC0, default=0x1F80, flags=(0, 2, 3, 4), is_quick_to_write=True
+        ),
     )
     streams_stores = True
     stack_alignment = 64
