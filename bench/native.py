@@ -39,7 +39,7 @@ class Library:
         file = max(shared, key=len, default=None) or ctypes.util.find_library(name)
         if file is None:
             raise OSError(f"lib{name} was not found; name its folder in {SEARCH_PATH}")
-        self._handle = ctypes.CDLL(file)
+        self.file, self._handle = file, ctypes.CDLL(file)
 
     def address(self, symbol: str) -> int | None:
         function: Any = getattr(self._handle, symbol, None)

@@ -84,15 +84,21 @@ class Svml:
         self.library = native.Library("svml", self.PACKAGE)
 
     def address(self, name: str, is_single: bool, lanes: int, tier: str, bits: int) -> int | None:
+        return self.library.address(self._spell(name, is_single, lanes, tier, bits))
+
+    def symbol(self, function: Function, element_bits: int, bits: int, tier: str) -> str:
+        name = self.NAMES.get(function.name) or function.c_name or function.name
+        return self._spell(name, element_bits == 32, bits // element_bits, tier, bits)
+
+    @staticmethod
+    def _spell(name: str, is_single: bool, lanes: int, tier: str, bits: int) -> str:
         suffix = {256: "l9", 512: "z0"}.get(bits)
-        return self.library.address(f"__svml_{name}{'f' * is_single}{lanes}{tier}_{suffix}")
+        return f"__svml_{name}{'f' * is_single}{lanes}{tier}_{suffix}"
 
     def forms(self, function: Function, inputs: Sequence[Array], out: Array) -> Forms:
-        name = self.NAMES.get(function.name) or function.c_name or function.name
         bits = host().vector_bits
         for tier in () if function.name in self.LACKS else ("_ha", "", "_cr"):
-            lanes = bits // 8 // out.itemsize
-            if address := self.address(name, out.itemsize == 4, lanes, tier, bits):
+            if address := self.library.address(self.symbol(function, 8 * out.itemsize, bits, tier)):
                 call = native.over_registers(address, bits, inputs, out)
                 yield f"svml{tier.replace('_', '-')}", call
 
