@@ -1,9 +1,13 @@
-"""AArch64, whose NEON instructions suit the portable spelling of every primitive."""
+"""AArch64, whose NEON instructions suit the portable spelling of nearly every primitive."""
 
 from llvmlite import ir
 
 from mathkern.lanes.scope import INT64, VOID, call
+from mathkern.lanes.tables import Table, table_register
 from mathkern.lanes.target import FloatRegister, Target
+from mathkern.lanes.values import Bits, Lanes
+
+_BYTES = ir.VectorType(ir.IntType(8), 16)
 
 
 class AArch64(Target):
@@ -20,6 +24,22 @@ class AArch64(Target):
 
     def interleaving(self, registers: int) -> int:
         return min(registers, 4)  # no instruction takes a constant from memory
+
+    def load_entries(self, table: Table, index: Bits) -> Lanes | None:
+        """`tbl` picks bytes from up to four registers. For two float64 lanes, loads cost less."""
+        if index.type.count != 4 or len(table) > 16:
+            return None
+        floats, scope, builder = index.as_float(), index.scope, index.scope.builder
+        parts = (table_register(table[i:], index, 4) for i in range(0, len(table), 4))
+        sources = [builder.bitcast(part, _BYTES) for part in parts]
+        name = f"llvm.aarch64.neon.tbl{len(sources)}.v16i8"
+
+        def emit(register: ir.Value) -> ir.Value:
+            picked = scope.call(name, _BYTES, *sources, builder.bitcast(register, _BYTES))
+            return builder.bitcast(picked, floats.type)
+
+        # Entry n is bytes 4n to 4n + 3.
+        return floats.holding(((index & (len(table) - 1)) * 0x04040404 + 0x03020100).each(emit))
 
     def read_register(self, builder: ir.IRBuilder, name: str) -> ir.Value:
         register = builder.module.add_metadata([name])
