@@ -47,6 +47,13 @@ def _resolved(problem: Problem, start: Minimax | None = None) -> Minimax:
     return start
 
 
+def _sketch(problem: Problem, start: Minimax | None = None) -> Minimax | None:
+    """A quick fit, to three digits."""
+    with suppress(ConvergenceError):
+        return Minimax(problem, start=start)
+    return None
+
+
 def _sketches(problem: Problem) -> Iterator[Minimax]:
     """Quick fits that look the best. They may have lower degrees: cos has no use for (3, 3)."""
 
@@ -57,9 +64,7 @@ def _sketches(problem: Problem) -> Iterator[Minimax]:
         if above >= len(powers) or below >= len(lower):
             return None
         powers, lower = powers[: len(powers) - above], lower[: len(lower) - below]
-        with suppress(ConvergenceError):
-            return Minimax(replace(problem, powers=powers, denominator=lower), start=start)
-        return None
+        return _sketch(replace(problem, powers=powers, denominator=lower), start)
 
     diagonal = [(k, k) for k in range(1, len(problem.denominator))]
     for above, below in [(0, 0), (0, 1), (1, 0), *diagonal]:
@@ -93,20 +98,11 @@ def _no_rational_fit(problem: Problem) -> ConvergenceError:
 
 def least_degree(problem: Problem, format: Format, target: float, may_centre: bool) -> Fit:
     """The fit on the fewest of the problem's powers whose code meets `target`."""
-    if target <= 0:
-        raise FitError("the target error must be above 0")
-    with mp.workprec(256):
-        value, weight = problem.value_and_weight(inner_point(problem.interval)) or (0, 0)
-    if target < (least := abs(value * weight) * format.epsilon / 4):
-        raise FitError(
-            f"a target below {mp.nstr(least, 2)} is beyond the precision of {format.name} results; "
-            "loosen it, or give a degree"
-        )
+    _require_within_reach(problem, format, target)
 
     @cache
     def sketch(count: int, centre: float = problem.centre) -> Minimax | None:
-        shorter = replace(problem, powers=problem.powers[:count], centre=centre)
-        return next(_sketches(shorter), None) if problem.is_rational else Minimax(shorter)
+        return _sketch(replace(problem, powers=problem.powers[:count], centre=centre))
 
     def suffices(count: int) -> bool:
         found = sketch(count) or (count > 1 and sketch(count - 1))
@@ -144,6 +140,29 @@ def least_degree(problem: Problem, format: Format, target: float, may_centre: bo
         f"{format.name} code does not reach {target:.3g}: degree {problem.powers[count - 1]} would "
         f"in exact arithmetic, but rounding leaves about {min(reached):.2g}; {_ADVICE}"
     )
+
+
+def _require_within_reach(problem: Problem, format: Format, target: float) -> None:
+    """Refuse at once what no degree can do."""
+    if target <= 0:
+        raise FitError("the target error must be above 0")
+    (low, high), centre = problem.interval, problem.centre
+    t = inner_point((0, min(centre - low, high - centre)))
+    parities = {k % 2 for k in (*problem.powers, *problem.fixed)}
+    with mp.workprec(256):
+        value, weight = problem.value_and_weight(inner_point(problem.interval)) or (0, 0)
+        if target < (least := abs(value * weight) * format.epsilon / 4):
+            raise FitError(
+                f"a target below {mp.nstr(least, 2)} is beyond the precision of {format.name} "
+                "results; loosen it, or give a degree"
+            )
+        if t > 0 and len(parities) == 1:
+            right, weight = problem.value_and_weight(centre + t) or (0, 0)
+            left, other = problem.value_and_weight(centre - t) or (0, 0)
+            mismatch = right + left if 1 in parities else right - left
+            if abs(mismatch) * min(abs(weight), abs(other)) > 2 * target:
+                parity = "odd" if 1 in parities else "even"
+                raise FitError(f"the function is not {parity}, so try other powers")
 
 
 def _middle(problem: Problem, format: Format) -> float:

@@ -237,6 +237,7 @@ def test_a_random_problem_gets_a_true_answer_or_advice(seed):
         ("exp(x)", (0, 1), {"degree": -1}, "from 0 to 50"),
         ("exp(x)", (0, 1), {"target": 1e-3}, "exactly one"),
         ("exp(x)", (0, 1), {"degree": None, "target": 0}, "above 0"),
+        ("atan(x)", (-1, 2), {"degree": None, "target": 1e-3, "parity": "even"}, "not even"),
         ("exp(x)", (0, 1), {"degree": None, "powers": [1, 1]}, "twice"),
         ("exp(x)", (0, 1), {"degree": 0, "fixed": {0: 1}}, "no coefficient left"),
         ("exp(x)", (0, 1), {"dtype": "int8"}, "float32 or float64"),
