@@ -12,7 +12,7 @@ test: .venv/installed-dev
 test-slow: .venv/installed-dev
 	$(BIN)/python -m pytest -q -n auto -p no:benchmark -m slow
 
-# The wheel under Wine, on emulated AArch64 and on free-threaded Python. It installs them.
+# The wheel under Wine, on emulated AArch64 and on free-threaded Python.
 test-systems: .venv/installed-dev
 	.ci/systems
 
