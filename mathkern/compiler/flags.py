@@ -38,8 +38,7 @@ def suspect(function: Function, results: Sequence[Lanes]) -> Mask:
 def may_add_to(raised: Word, function: Function, results: Sequence[Lanes]) -> Word:
     """Whether these results may merit a warning that has not been raised yet."""
     code, (invalid, *others) = raised.code, symptoms(function)
-    possible = reduce(or_, (flag for symptom in others for flag in symptom.causes))
-    is_suspect = code.word(any_lane(suspect(function, results))) & (raised & possible != possible)
+    is_suspect = code.word(any_lane(suspect(function, results))) & _lacks_any(raised, others)
     return is_suspect | code.word(any_lane(invalid.lanes(results)))
 
 
@@ -90,13 +89,19 @@ def examine_all(
     """Add to `raised` the warnings that these results merit."""
     invalid, *others = symptoms(function)
     examine(invalid, results, arguments, raised)
-    if function.underflows:
-        # An infinite argument's infinity or zero merits nothing. As a NaN it is passed over sooner.
-        vectors.barrier(raised.code)
-        for x in (x for x in arguments() if isinstance(x, Lanes)):
-            results = [y + (x - x) if y.format is x.format else y for y in results]
-    for symptom in others:
-        examine(symptom, results, arguments, raised)
+    with raised.code.when(_lacks_any(raised, others)):
+        if function.underflows:
+            # An infinite argument's infinity or zero merits nothing. As a NaN it shows neither.
+            vectors.barrier(raised.code)
+            for x in (x for x in arguments() if isinstance(x, Lanes)):
+                results = [y + (x - x) if y.format is x.format else y for y in results]
+        for symptom in others:
+            examine(symptom, results, arguments, raised)
+
+
+def _lacks_any(raised: Word, among: Sequence[Symptom]) -> Word:
+    possible = reduce(or_, (flag for symptom in among for flag in symptom.causes))
+    return raised & possible != possible
 
 
 def examine(
@@ -106,8 +111,8 @@ def examine(
     raised: Variable,
 ) -> None:
     """Arrays can be full of such results, so a warning that is raised is not looked for again."""
-    code, possible = raised.code, sum(symptom.causes)
-    with code.when(raised & possible != possible):
+    code = raised.code
+    with code.when(_lacks_any(raised, [symptom])):
         shown = symptom.lanes(results)
         with code.when(code.word(any_lane(shown))):
             vectors.barrier(code)  # load the arguments again, so that they tie up no registers
