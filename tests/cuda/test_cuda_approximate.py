@@ -38,7 +38,8 @@ def test_numba_cuda(cupy, fitted, x):
 
     @cuda.jit
     def in_place(x):
-        if (i := cuda.grid(1)) < len(x):
+        i = cuda.grid(1)
+        if i < len(x):
             x[i] = fitted(x[i])
 
     y = cupy.asarray(x)
