@@ -171,7 +171,11 @@ def cupy_rival(loop: Loop, arguments: Sequence[Any]) -> Call | None:
     """What people call today, which NumPy hands over to CuPy."""
     usual = loop.function.usual or f"numpy.{loop.function.name}"
     if isinstance(usual, str):
-        usual = pkgutil.resolve_name(usual.replace("numpy", "cupy").replace("scipy", "cupyx.scipy"))
+        name = usual.replace("numpy", "cupy").replace("scipy", "cupyx.scipy")
+        try:
+            usual = pkgutil.resolve_name(name)
+        except AttributeError:
+            return None
     return working(partial(usual, *arguments))
 
 
