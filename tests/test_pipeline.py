@@ -73,3 +73,15 @@ def test_one_rare_value_is_found_wherever_it_is(name, dtype, rare, result, warni
         assert (padded[100:-100] == np.where(is_rare, result, expected)).all()
         assert (padded[:100] == 7).all() and (padded[-100:] == 7).all()
     assert warnings == [warning] * len(ordinary)
+
+
+def test_an_integer_division_does_not_trap_while_the_stages_fill(python):
+    python("""
+        def formula(x, n, d):
+            for _ in range(13):  # so long that a stage would end just before the division
+                d = d * 3 - n * 0 - 2 * d
+            return np.arcsinh(x + n // d)
+
+        x, n = np.linspace(1, 2, 4000), np.arange(4000)
+        assert (mk.fuse(formula)(x, n, n % 7 + 1) == mk.arcsinh(x + n // (n % 7 + 1))).all()
+    """)

@@ -18,6 +18,9 @@ from mathkern.lanes.scope import allocate
 _RESPELLINGS = ("bitcast", "fneg", "getelementptr")
 """These cost nothing, so each stage makes its own and none takes up a register."""
 
+_TRAPPING = ("sdiv", "udiv", "srem", "urem")
+"""Until the first step reaches a stage, that stage works on zeros, which these cannot divide by."""
+
 _LATENCIES = {"sqrt": 20, "fdiv": 13, "fma": 4, "perm": 4, "fmul": 3}
 """In cycles, roughly, by a part of the operation's name. All others take 2."""
 
@@ -121,15 +124,15 @@ def trace(
     inputs: Sequence[Stored],
     compute: Callable[[Sequence[Stored]], tuple[Sequence[Stored], ir.Value]],
 ) -> Chain | None:
-    """Take out of the builder's block what `compute` puts there. None if it branches."""
+    """Take out of the builder's block what `compute` puts there. None if it branches or traps."""
     block, start = builder.block, len(builder.block.instructions)
     results, doubt = compute(inputs)
-    if builder.block is not block:
+    instructions = block.instructions[start:]
+    if builder.block is not block or any(each.opname in _TRAPPING for each in instructions):
         return None
-    chain = Chain(inputs, block.instructions[start:], results, doubt)
     del block.instructions[start:]
     builder.position_at_end(block)
-    return chain
+    return Chain(inputs, instructions, results, doubt)
 
 
 def _computed(values: Sequence[ir.Value]) -> list[ir.Instruction]:
