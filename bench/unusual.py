@@ -102,7 +102,8 @@ def unusual(selection: Selection) -> None:
     method = f"""Each kind of value fills 1%, half or all of one argument, on one thread. A cell
     gives the worst of those times over the time for ordinary inputs, or where the heading says so,
     over NumPy's or SciPy's time for the same inputs. Lower is better. Sines, tangents and
-    remainders must reduce a huge argument in full; the last table sets the first two beside SLEEF. {LEGEND}"""
+    remainders must reduce a huge argument in full; the last table sets the first two beside SLEEF.
+    {LEGEND}"""
     publish("unusual", "Unusual inputs", method, _tables(selection),
             command="python -m bench unusual", setting=rivals.describe(["sleef"]),
             write=selection.is_whole)  # fmt: skip

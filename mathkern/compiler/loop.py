@@ -212,10 +212,10 @@ def _by_turns(
         run, began = code.variable(stop - index), code.word(index.value)
         with code.when((run >= tuning.PIPELINE_FROM) & (options & STREAM == 0)):
             end = index + (run & -pipelined.step)
-            index.set(
-                code.call(partial(_ordinary, pipelined), index, end, operands, options, raised)
-            )
+            ordinary = partial(_ordinary, pipelined)
+            index.set(code.call(ordinary, index, end, operands, options, raised))
             run.set((index - began < tuning.PIPELINE_FROM) * tuning.UNUSUAL_RUN)
+            # Past the step that was in doubt, to where whole steps of the plain loop are left.
             advance(_edge, stop - ((stop - index - pipelined.step).max(0) & -schedule.step))
         advance(_middle, stop.min(index + run))
     return raised
