@@ -136,7 +136,7 @@ def _sum_of_squares(a: Lanes, b: Lanes) -> Lanes:
     """a² + b² for a >= b, or where 2b > a its equal 2ab + (a - b)², whose difference is exact.
 
     The square that is rounded first is then at most a fifth of the sum, and the root is within
-    0.9 ULP. The plain sum would reach 1.03.
+    0.9 ULP. The plain sum would reach 1.03. A subnormal root is rounded again, for 0.95.
     """
     minor = minimum(b, a - b)
     return fma(a, maximum(a, b + b), minor * minor)
