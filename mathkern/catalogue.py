@@ -15,6 +15,7 @@ from mathkern.formats import FLOAT32, FLOAT64, DType, Format
 
 Formula = Callable[..., Any]
 Interval = tuple[float, float]
+Pairs = tuple[tuple[float, float], ...]
 
 _INT32 = np.dtype(np.int32)
 
@@ -72,6 +73,10 @@ class Function:
     """Whether a GPU computes a 16-bit result sooner than it reads one from a table."""
     units: tuple[str, ...] = ()
     """NumPy's functions that, one after the other, treat physical units as this one does."""
+    scipy_at: Pairs = ()
+    """The arguments at which SciPy's result is not C's, each with SciPy's. Either zero counts."""
+    scipy_for: Pairs = ()
+    """The results that SciPy gives another sign wherever they occur, each with SciPy's."""
     define: Callable[[], Any] | None = None
     """Makes the kernel of a function that is not in this catalogue, and whose name is unique."""
 
@@ -200,6 +205,7 @@ def _is_small(x: Any) -> Any:
 
 _POSITIVE, _UNIT, _RIGHT_ANGLE = (0, inf), (-1, 1), (-np.pi / 2, np.pi / 2)
 _TEN, _HUNDRED, _TURN = (-10, 10), (-100, 100), (-360, 360)
+_ZERO_AT_INFINITY = (inf, 0), (-inf, 0)
 _LOGARITHM: dict[str, Any] = {"domain": _POSITIVE, "pole": always, "grows_slowly": True}
 _EXPONENTIAL: dict[str, Any] = {"range": _POSITIVE, "underflows": always}
 _EXACT: dict[str, Any] = {"arithmetic": True, "bound": 0.5}
@@ -295,13 +301,14 @@ _ALL = (
              lambda mp, x: x * mp.pi / 180, parity="odd", underflows=_is_not_zero, cheap=True),
     Function("sindg", "angles", "Sine of an angle in degrees", (_TURN,),
              lambda mp, x: mp.sinpi(_half_turns(mp, x)), usual="scipy.special.sindg", range=_UNIT,
-             parity="odd", underflows=_is_small),
+             parity="odd", underflows=_is_small, scipy_at=((0, 0), *_ZERO_AT_INFINITY)),
     Function("cosdg", "angles", "Cosine of an angle in degrees", (_TURN,),
              lambda mp, x: mp.cospi(_half_turns(mp, x)), usual="scipy.special.cosdg", range=_UNIT,
-             parity="even"),
+             parity="even", scipy_at=_ZERO_AT_INFINITY),
     Function("tandg", "angles", "Tangent of an angle in degrees", (_TURN,),
              lambda mp, x: mp.sinpi(_half_turns(mp, x)) / mp.cospi(_half_turns(mp, x)),
-             usual="scipy.special.tandg", parity="odd", pole=always, underflows=_is_small),
+             usual="scipy.special.tandg", parity="odd", pole=always, underflows=_is_small,
+             scipy_at=_ZERO_AT_INFINITY, scipy_for=((0, 0), (-inf, inf))),
 
     Function("erf", "error", "Error function", ((-4, 4),),
              lambda mp, x: mp.erf(_moderate(x)), c_name="erf", usual="scipy.special.erf",
@@ -320,7 +327,7 @@ _ALL = (
 
     Function("erfinv", "inverse_error", "Inverse of erf", (_UNIT,),
              lambda mp, x: mp.erfinv(x), usual="scipy.special.erfinv", domain=_UNIT,
-             parity="odd", pole=always),
+             parity="odd", pole=always, scipy_at=((0, 0),)),
     Function("erfcinv", "inverse_error", "Inverse of erfc", ((0, 2),),
              _erfcinv, usual="scipy.special.erfcinv", domain=(0, 2), pole=always,
              grows_slowly=True),
@@ -333,7 +340,7 @@ _ALL = (
              usual="scipy.special.gamma", pole=_is_zero, underflows=always),
     Function("lgamma", "gamma", "log|gamma(x)|", ((0.01, 30),),
              lambda mp, x: mp.loggamma(x).real, aliases=("gammaln",), c_name="lgamma",
-             usual="scipy.special.gammaln", pole=lambda x: x <= 0),
+             usual="scipy.special.gammaln", pole=lambda x: x <= 0, scipy_at=((-inf, -inf),)),
     Function("digamma", "gamma", "The derivative of lgamma", ((0.01, 30),),
              lambda mp, x: mp.digamma(x), aliases=("psi",), usual="scipy.special.digamma",
              scale=lambda x: np.where(x < 0, 1.0, 0.0), pole=_is_zero),

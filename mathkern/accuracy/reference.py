@@ -59,7 +59,7 @@ def settle(
         if guide(function).is_special(*point):
             continue
         for value, (nearest, offset) in zip(values, exactly(function, format, point), strict=True):
-            if nearest == 0 and offset == 0:
+            if nearest == 0 and offset == 0 and value.nearest[i] == 0:  # else terms cancel, to +0
                 nearest = math.copysign(0, value.nearest[i])
             value.nearest[i], value.offset[i] = nearest, offset
 

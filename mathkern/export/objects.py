@@ -52,8 +52,7 @@ def _target(cpu: str) -> Target:
     if not (target := TARGETS.get(PROCESSORS.get(name, name))):
         choices = ", ".join(f"{theirs} ({ours})" for theirs, ours in PROCESSORS.items())
         raise ValueError(f"no processor {cpu!r}: choose among native, {choices}")
-    is_kin = (target.triple.startswith("x86_64")) == host().triple.startswith("x86_64")
-    return replace(target, triple=host().triple) if is_kin else target
+    return replace(target, triple=host().triple) if target.is_kin(host()) else target
 
 
 def _as_stored(loop: Loop) -> Loop:

@@ -53,10 +53,17 @@ class Target:
     def has(self, feature: str) -> bool:
         return f"+{feature}" in self.features.split(",")
 
+    def is_kin(self, other: "Target") -> bool:
+        """Whether both have one architecture."""
+        names = {
+            each.triple.partition("-")[0].replace("arm64", "aarch64") for each in (self, other)
+        }
+        return len(names) == 1
+
     def runs(self, other: "Target") -> bool:
         """Whether this processor has every instruction of the other."""
         needs = (feature[1:] for feature in other.features.split(",") if feature.startswith("+"))
-        return self.triple.split("-")[0] == other.triple.split("-")[0] and all(map(self.has, needs))
+        return self.is_kin(other) and all(map(self.has, needs))
 
     @property
     def has_fma(self) -> bool:

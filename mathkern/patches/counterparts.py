@@ -1,10 +1,9 @@
-"""Which of NumPy's and SciPy's ufuncs we have, and where SciPy's differ from ours."""
+"""Which of NumPy's and SciPy's ufuncs we have, and our loops as SciPy wants them."""
 
 import sys
 from dataclasses import replace
 from functools import cache, partial
 from inspect import unwrap
-from math import inf
 from typing import Any
 
 import numpy as np
@@ -15,17 +14,6 @@ from mathkern.compiler.promotion import numpy_twin
 
 SCIPY_PREFIX = "scipy_"
 """How the name of every loop from `as_in_scipy` begins."""
-
-_SCIPY_VALUES = {
-    "lgamma": {-inf: -inf},
-    "erfinv": {0.0: 0.0},
-    "sindg": {0.0: 0.0, inf: 0.0, -inf: 0.0},
-    **{name: {inf: 0.0, -inf: 0.0} for name in ("cosdg", "tandg")},
-}
-"""The arguments at which SciPy's result is not C's, each with SciPy's. A zero stands for both."""
-
-_SCIPY_RESULTS = {"tandg": {0.0: 0.0, -inf: inf}}
-"""The results that SciPy gives another sign, wherever they occur."""
 
 
 @cache
@@ -61,9 +49,9 @@ def _kernel(loop: Loop) -> Any:
 
     def body(*arguments: Any) -> Any:
         result = kernel(*arguments)
-        for argument, value in _SCIPY_VALUES.get(loop.function.name, {}).items():
+        for argument, value in loop.function.scipy_at:
             result = select(arguments[0] == argument, value, result)
-        for ours, value in _SCIPY_RESULTS.get(loop.function.name, {}).items():
+        for ours, value in loop.function.scipy_for:
             result = select(result == ours, value, result)
         return result
 
