@@ -129,7 +129,9 @@ def _record(
     low, high = subject.range
     wrong = (np.isnan(got) != np.isnan(nearest)) | (got < low) | (got > high)
     wrong |= (got == 0) & (nearest == 0) & (np.signbit(got) != np.signbit(nearest)) & (scale == 0)
-    wrong |= (errors >= 1) & ~np.all([np.isfinite(x) for x in arguments], axis=0)
+    # mpmath knows no limit at infinity, so a plain double's estimate of π/log(2) has to stand.
+    allowed = 1 if reference.HAS_EXTENDED else max(1, subject.bound)
+    wrong |= (errors >= allowed) & ~np.all([np.isfinite(x) for x in arguments], axis=0)
     if guide(subject.function).interval:
         wrong = np.isnan(got) & ~np.isnan(nearest)
     errors[wrong] = -1

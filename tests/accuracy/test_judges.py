@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from mathkern.accuracy import formulas, reference
+from mathkern.accuracy.arguments import special_inputs
 from mathkern.accuracy.families.trigonometric import nearest_to_half_pi
 from mathkern.accuracy.floats import distance, from_bits, locate, step
 from mathkern.accuracy.inputs import Sampler
@@ -171,3 +172,18 @@ def test_the_hardest_angle_is_a_weak_point():
     points = nearest_to_half_pi(FLOAT64)
     closest = min(points, key=lambda x: abs(mpmath.sin(x) * mpmath.cos(x)))
     assert closest == 6381956970095103 * 2.0**797
+
+
+@pytest.mark.parametrize("name", ["clog2", "gamma", "mix"])
+def test_right_results_hold_where_longdouble_is_only_a_double(name, monkeypatch):
+    monkeypatch.setattr(reference, "HAS_EXTENDED", False)
+    subject = Subject.named(name, "float64")
+    arguments = special_inputs(subject.function, subject.format)
+    tally, _ = judge(subject, [x[:: len(x) // 400 + 1] for x in arguments])
+    assert tally.holds, str(tally)
+
+
+def test_an_exact_cancellation_is_positive_zero():
+    point = -0.5000000000002958, 1.0, 0.33333333333346477
+    tally, _ = judge(Subject.named("mix", "float64"), [np.array([x]) for x in point], certain=True)
+    assert tally.holds, str(tally)
