@@ -1,5 +1,6 @@
 """Numba's cache, threadpoolctl, PyInstaller, and the accuracy report's workers."""
 
+import shutil
 import subprocess
 import sys
 import time
@@ -45,7 +46,8 @@ def test_threadpoolctl_limits_the_threads_from_before_the_first_call(python):
 
 
 @pytest.mark.slow
-def test_a_frozen_application_needs_no_flag(tmp_path):
+def test_a_frozen_application_needs_no_flag(tmp_path, package, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(package.parent))  # it cannot follow an editable install
     (tmp_path / "app.py").write_text("import mathkern as mk; print(mk.exp(1.0), mk.erf(9))")
     # Leaving out what merely happens to be installed saves minutes.
     unused = ["matplotlib", "pandas", "scipy", "torch", "jax", "dask", "pytest", "tkinter"]
@@ -53,6 +55,7 @@ def test_a_frozen_application_needs_no_flag(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "PyInstaller", *options, "app.py"], cwd=tmp_path, check=True
     )
+    shutil.rmtree(package)
     output = subprocess.check_output([tmp_path / "dist" / "app" / "app"], text=True)
     assert output.split() == ["2.718281828459045", "1.0"]
 
