@@ -75,7 +75,7 @@ def cells(row: Row) -> list[str]:
         f"{share:.2f}%",
         str(tally.unmonotonic),
         str(tally.wrong + tally.asymmetric),
-        "exhaustive" if row.exhaustive else f"{tally.inputs / 1e6:.1f}M searched",
+        "exhaustive" if row.exhaustive else f"{tally.inputs:,} searched",
         rival(row.subject.function) if row.numpy else "",
         worst(row.numpy) if row.numpy else "",
         worst_inputs(row, row.numpy) if row.numpy else "",

@@ -111,7 +111,7 @@ def _about_root(half: int, degree: int, format: Format) -> Numbers:
         split=PAIRED_TERMS - 1,
     )
     values = [float(centre), *constant(value, format, parts=2).values, *fit.values]
-    facts = {"interval": [float(mp.nstr(centre + t, 6)) for t in (low, high)]}
+    facts = {"interval": [round(float(centre + t), 5) for t in (low, high)]}
     return Numbers(values, facts=facts, error=fit.error)
 
 
