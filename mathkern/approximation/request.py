@@ -1,6 +1,7 @@
 """`approximate`: from what a user asks for to a ufunc, by way of the disk cache."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -17,7 +18,7 @@ from mathkern.compiler import cache
 from mathkern.formats import FLOAT32, FLOAT64
 from mathkern.remez.arithmetic import Real
 from mathkern.remez.errors import FitError
-from mathkern.remez.expression import describe, parse_number
+from mathkern.remez.expression import Expression, describe, parse_number
 from mathkern.remez.fitting import read_function, read_interval, require_precise
 from mathkern.remez.problem import Function
 from mathkern.remez.values import BITS, Interpolant
@@ -64,19 +65,24 @@ def _digest(goal: Goal, points: Iterable[Real]) -> str:
 
 
 def _obtain(goal: Goal, key: str) -> Approximation:
-    """A callable is known by its values alone. A kink that has moved shows at the pieces' edges."""
-
-    def edge_values(fit: Approximation) -> str:
-        edges = [piece.start for piece in fit.pieces[FLOAT64.name]]
-        return _digest(goal, [*edges, *np.nextafter(edges, goal.interval[0]).tolist()])
+    """A callable is known by its values alone, so a stored fit says where it looked."""
 
     def make() -> bytes:
-        fit = _fit(goal)
-        return f"{edge_values(fit)} {fit.to_json()}".encode()
+        seen: set[float] = set()
 
-    stored, text = cache.obtain("approximation", key, make).decode().split(" ", 1)
-    fit = Approximation.from_json(text)
-    return fit if stored == edge_values(fit) else _obtain(goal, key + edge_values(fit))
+        def watched(x: Real) -> Real:
+            seen.add(float(x))
+            return goal.function(x)
+
+        watched.__name__ = getattr(goal.function, "__name__", "")
+        is_formula = isinstance(goal.function, Expression)
+        fit = _fit(goal if is_formula else Goal(watched, goal.interval, goal.target))
+        points = sorted(x for x in seen if goal.interval[0] <= x <= goal.interval[1])
+        return json.dumps([points, _digest(goal, points), fit.to_json()]).encode()
+
+    points, stored, text = json.loads(cache.obtain("approximation", key, make))
+    found = _digest(goal, points)
+    return Approximation.from_json(text) if found == stored else _obtain(goal, key + found)
 
 
 def _fit(goal: Goal) -> Approximation:

@@ -184,3 +184,20 @@ def test_a_fit_is_reused_just_when_the_function_is_the_same(monkeypatch, tmp_pat
 def test_refusals_name_the_cause(function, interval, options, message):
     with pytest.raises(FitError, match=message):
         mk.approximate(function, interval, **options)
+
+
+@pytest.mark.slow
+def test_a_stored_fit_is_dropped_when_its_callable_changes_at_any_sampled_point():
+    sampled, refused = [], []
+
+    def growth(x):
+        sampled.append(float(x))
+        if float(x) in refused:
+            raise KeyError("the change was seen")
+        return mp.exp(x)
+
+    mk.approximate(growth, (1, 2), relative=1e-6)
+    probes = np.linspace(1, 2, 256)
+    refused.append(next(x for x in reversed(sampled) if abs(probes - x).min() > 1e-3 and 1 < x < 2))
+    with pytest.raises((KeyError, ValueError), match="the change was seen"):
+        mk.approximate(growth, (1, 2), relative=1e-6)
