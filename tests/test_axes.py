@@ -169,3 +169,22 @@ def test_shapes_and_types():
         mk.softmax([1.0], axis=1)
     with pytest.raises(TypeError, match="real numbers of up to 64 bits, not complex128"):
         mk.logsumexp([1j])
+
+
+def test_neither_the_float_mode_nor_a_small_stack_matters(python, tmp_path):
+    script = """
+        import ctypes, platform, threading
+        threading.stack_size(32768 if sys.version_info < (3, 14) else 65536)
+        libm, (usual, state) = ctypes.CDLL("libm.so.6"), (ctypes.c_uint32 * 8 * 2)()
+        word, strange = (7, 0xE040) if platform.machine() == "x86_64" else (0, 0x1C00000)
+        x = np.resize([0.0, -730.0, -1.0], 3 << 19)
+        libm.fegetenv(usual), libm.fegetenv(state)
+        state[word] |= strange
+        libm.fesetenv(state)
+        result = mk.softmax(x)
+        libm.fesetenv(usual)
+        print(*result[:3])
+    """
+    found = python(script, MATHKERN_CACHE_DIR=tmp_path, MATHKERN_NUM_THREADS=3).split()
+    expected = mk.softmax(np.resize([0.0, -730.0, -1.0], 3 << 19))[:3]
+    assert list(map(float, found)) == expected.tolist() and expected[1] > 0

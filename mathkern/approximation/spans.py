@@ -17,7 +17,7 @@ from numpy.polynomial.chebyshev import cheb2poly
 
 from mathkern.approximation.goal import Goal
 from mathkern.formats import Format
-from mathkern.remez.arithmetic import Real
+from mathkern.remez.arithmetic import Real, polynomial_at
 from mathkern.remez.errors import FitError
 from mathkern.remez.values import chebyshev_nodes, chebyshev_series, cut
 
@@ -130,7 +130,7 @@ class Span:
         return is_near and len(self.anchors) <= 1
 
     def _fitted_part(self, x: Real) -> Real:
-        return self.goal.value(x) - mp.polyval(self.known[::-1], x - self.centre)
+        return self.goal.value(x) - polynomial_at(self.known, x - self.centre)
 
     @cached_property
     def _nodes(self) -> list[tuple[Real, Real]]:

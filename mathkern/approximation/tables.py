@@ -10,7 +10,7 @@ from mathkern.approximation.goal import Goal
 from mathkern.approximation.record import Piece
 from mathkern.approximation.spans import COUNTS, Span, plan, too_many_pieces
 from mathkern.formats import Format
-from mathkern.remez.arithmetic import Real, to_mpf
+from mathkern.remez.arithmetic import Real, polynomial_at, to_mpf
 from mathkern.remez.errors import ConvergenceError
 from mathkern.remez.pieces import fit_piece, hi_lo
 from mathkern.remez.solver import log
@@ -64,7 +64,7 @@ def _error_at_landmarks(span: Span, coefficients: list[Real]) -> Real:
     points = [span.first, span.last, *(beside.tolist() if span.centre else ())]
     points += [float(real(x)) for x in goal.landmarks if span.first < x < span.last]
     return max(
-        abs(mp.polyval(coefficients[::-1], x - span.centre) - goal.value(x))
+        abs(polynomial_at(coefficients, x - span.centre) - goal.value(x))
         / goal.allowance(goal.value(x), span.format)
         for x in map(mp.mpf, points)
     )

@@ -45,7 +45,8 @@ def run(name: str, inputs: list[NDArray[Any]], outputs: list[NDArray[Any]], axes
 
 @lru_cache(maxsize=1024)
 def _compiled(walk: Walk) -> tuple[Callable[..., int], Any]:
-    symbols = loader.link(str(walk.variant), "axes.rows.rows_module", walk.variant)
+    link = loader.in_default_mode(loader.link)
+    symbols = link(str(walk.variant), "axes.rows.rows_module", walk.variant)
     return _Entry(symbols("rows")), (ctypes.c_int64 * len(walk.record))(*walk.record)
 
 

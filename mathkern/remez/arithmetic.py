@@ -6,9 +6,10 @@ are handed out as fractions.
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from functools import reduce
 from typing import Any, Literal
 
 import numpy as np
@@ -92,3 +93,8 @@ def hex_float(value: float) -> str:
 
 def power_of_two(error: float) -> str:
     return f"2**{float(mp.log(error, 2)):.2f}" if error else "0"
+
+
+def polynomial_at(coefficients: Sequence[Real], x: Real) -> Real:
+    """Lowest power first. mpmath's releases disagree on the order that their `polyval` takes."""
+    return reduce(lambda total, c: c + x * total, reversed(coefficients), mp.zero)

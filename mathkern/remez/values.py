@@ -11,7 +11,7 @@ from mpmath import mp
 from numpy.polynomial.chebyshev import chebval
 from numpy.typing import NDArray
 
-from mathkern.remez.arithmetic import Real
+from mathkern.remez.arithmetic import Real, polynomial_at
 from mathkern.remez.problem import Function, real_value
 
 BITS = 192
@@ -144,7 +144,7 @@ class Interpolant:
                     return None  # the least would lose its last bits
             series = chebyshev_series(values[len(ends) :])
             misses = [
-                mp.polyval(series[::-1], side) - value  # T_k(±1) = (±1)**k
+                polynomial_at(series, side) - value  # T_k(±1) = (±1)**k
                 for side, value in zip(ends.values(), values, strict=False)
             ]
             if max(map(abs, [*misses, *series[-3:]])) > mp.ldexp(abs(values[0]), -65):

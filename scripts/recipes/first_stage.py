@@ -7,6 +7,7 @@ from typing import Any
 from mpmath import mp
 
 from mathkern.formats import FLOAT64, Format
+from mathkern.remez.arithmetic import polynomial_at
 from recipes import Numbers, constant, polynomial, recipe, rounded, table
 
 EXP_REDUCED = 0.001354
@@ -181,8 +182,8 @@ def _piece(
     paired = [constant(c + OFFSET, FLOAT64, 2).values for c in exact[-pairs:]]
     kept = [*plain, *(mp.mpf(hi) - OFFSET + lo for hi, lo in paired)]
     grid = [reach * mp.cospi(mp.mpf(k) / (8 * degree)) for k in range(8 * degree + 1)]
-    fit = max(abs(mp.polyval(kept, t) / at(t) - 1) for t in grid)
-    sums = (mp.polyval([abs(c) for c in plain[: k + 1]], reach) for k in range(1, len(plain)))
+    fit = max(abs(polynomial_at(kept[::-1], t) / at(t) - 1) for t in grid)
+    sums = (polynomial_at([abs(c) for c in plain[k::-1]], reach) for k in range(1, len(plain)))
     roundings = sum(total * reach ** (degree - k) for k, total in enumerate(sums, 1))
     bound = 1.25 * (fit + roundings * 2**-53 / min(map(at, grid)) + 2**-85)
     parts = (part for pair in paired for part in pair)
