@@ -27,7 +27,7 @@ def start(tmp_path):
     def start(source, *words, **variables):
         (tmp_path / "my program.py").write_text(IS_PATCHED + dedent(source))
         (tmp_path / "program.py").write_text(IS_PATCHED + dedent(source))
-        environment = os.environ | variables
+        environment = os.environ | {"PYTHONSAFEPATH": ""} | variables  # -m must search here
         options = {"capture_output": True, "text": True, "input": "typed", "timeout": 200}
         done = subprocess.run([sys.executable, *words], cwd=tmp_path, env=environment, **options)
         return done.returncode, done.stdout, done.stderr
