@@ -1,7 +1,7 @@
 """Check the committed digests on the loops that other processors get. Exit 1 on a difference.
 
 A target whose instructions this processor lacks is named and skipped, unless it was asked for.
-`check_systems.py` runs AArch64 code under emulation.
+`.ci/systems` runs AArch64 code under emulation.
 """
 
 import argparse

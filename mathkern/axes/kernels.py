@@ -129,11 +129,8 @@ def weighted_logsumexp(row: Row) -> None:
 
     # Infinities of both signs leave no sum.
     is_infinite = (top == math.inf) | (largest == math.inf)
-    limit = select(top == math.inf, above * math.inf, above)
-    limit = select(above > 0, limit, 0.0) - select(
-        below > 0, select(top == math.inf, math.inf, below), 0.0
-    )
-    value = select(is_infinite, convert(limit, FLOAT64), total.hi)
+    gain, loss = (select((top == math.inf) & (x > 0), math.inf, x) for x in (above, below))
+    value = select(is_infinite, convert(gain - loss, FLOAT64), total.hi)
     value = select(is_nan(top), math.nan, value)
     size = log_pair(select_pair(total.hi < 0, -total, total))
     size = _plus(size, HiLo.constant(size.hi, DATA["ln2"][FLOAT64]) * convert(k, FLOAT64))

@@ -19,7 +19,7 @@ def load(
         if mask is None:
             loaded = start.load(vector)
         else:
-            name = _intrinsic("load" if stride is None else "gather", vector, pointers)
+            name = vectors.masked("load" if stride is None else "gather", vector)
             loaded = call(builder, name, vector, pointers, INT32(1), mask, padding[k])
         builder.store(loaded, places[k])
     return list(map(builder.load, places))
@@ -30,7 +30,7 @@ def store(address: Word, stride: Word | None, count: Word, values: Sequence[ir.V
         if mask is None:
             start.store(values[k])
         else:
-            name = _intrinsic("store" if stride is None else "scatter", values[k].type, pointers)
+            name = vectors.masked("store" if stride is None else "scatter", values[k].type)
             call(address.code.builder, name, VOID, values[k], pointers, INT32(1), mask)
 
 
@@ -61,8 +61,3 @@ def _accesses(
             yield from ((k, address + k * size, None, None) for k in range(len(registers)))
         with partial:
             yield from masked()
-
-
-def _intrinsic(access: str, vector: ir.VectorType, pointers: ir.Value) -> str:
-    where = f"v{vector.count}p0" if isinstance(pointers.type, ir.VectorType) else "p0"
-    return f"llvm.masked.{access}.v{vector.count}{vector.element.intrinsic_name}.{where}"

@@ -29,7 +29,7 @@ def load_first(address: Word, vector: ir.VectorType, count: Word, parts: int = 1
     with code.when(count > 1):
         wanted = first_lanes(count * parts, vector.count)
         operands = address.pointer(vector), INT32(1), wanted, padding
-        builder.store(call(code.builder, _masked("load", vector), vector, *operands), loaded)
+        builder.store(call(code.builder, masked("load", vector), vector, *operands), loaded)
     return builder.load(loaded)
 
 
@@ -38,7 +38,7 @@ def store_first(address: Word, value: ir.Value, count: Word) -> None:
     with code.either(count > 1) as (several, one):
         with several:
             operands = value, address.pointer(vector), INT32(1), first_lanes(count, vector.count)
-            call(code.builder, _masked("store", vector), VOID, *operands)
+            call(code.builder, masked("store", vector), VOID, *operands)
         with one:
             address.store(code.builder.extract_element(value, INT32(0)))
 
@@ -69,5 +69,7 @@ def first_lanes(count: Word, lanes: int) -> ir.Value:
     return builder.icmp_signed("<", counts.type(list(range(lanes))), counts)
 
 
-def _masked(access: str, vector: ir.VectorType) -> str:
-    return f"llvm.masked.{access}.v{vector.count}{vector.element.intrinsic_name}.p0"
+def masked(access: str, vector: ir.VectorType) -> str:
+    """The name of LLVM's masked load, store, gather or scatter."""
+    pointers = f"v{vector.count}p0" if access in ("gather", "scatter") else "p0"
+    return f"llvm.masked.{access}.v{vector.count}{vector.element.intrinsic_name}.{pointers}"
