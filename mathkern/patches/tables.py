@@ -24,6 +24,8 @@ class Tables:
             for row in reversed(capi.rows(ufunc))  # NumPy replaces the first of two equal rows
             if row.dtypes[0].kind in kinds and (loop := Loop.serving(function, row.dtypes))
         }
+        # A direct call would report its warnings to NumPy.
+        self._direct = [] if owner_reports else list(ufuncs)
         count = len(self._rows)
         name = f"relays-{count}{'-reporting' * owner_reports}"
         emitter = "ufuncs.codegen.relays.relays_module"
@@ -34,10 +36,15 @@ class Tables:
         if choose is None:
             for row, (original, _) in self._rows.items():
                 capi.replace_loop(*row, original)
+            for ufunc in self._direct:
+                capi.restore_vectorcall(ufunc)
             return
-        slots = [factory.slot(choose(loop)) for _, loop in self._rows.values()]
+        ours = {row: factory.row(choose(loop)) for row, (_, loop) in self._rows.items()}
         for index, (row, (original, _)) in enumerate(self._rows.items()):
-            record = {Relay.ENTRY: self._entry, Relay.SLOT: slots[index], Relay.ORIGINAL: original}
+            slot = ours[row].data or 0
+            record = {Relay.ENTRY: self._entry, Relay.SLOT: slot, Relay.ORIGINAL: original}
             for field, word in record.items():
                 native.write_word(self._relays("table"), index * len(Relay) + field, word)
             capi.replace_loop(*row, self._relays(f"relay{index}"))
+        for ufunc in self._direct:
+            factory.call_directly(ufunc, (each for row, each in ours.items() if row[0] is ufunc))

@@ -1,8 +1,10 @@
 """NumPy's C interface, and all that depends on the layout of its structures."""
 
 import ctypes
+import sys
 from collections.abc import Sequence
 from ctypes import POINTER, c_char_p, c_int, c_void_p, py_object
+from enum import IntEnum, IntFlag
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +12,13 @@ from numpy._core import _multiarray_umath  # type: ignore[attr-defined]
 
 from mathkern.compiler.native import array, call, immortal, python_function
 from mathkern.formats import DType
+from mathkern.ufuncs.records import Hook
+
+HEAD = object.__basicsize__
+"""The bytes that every Python object starts with. The last word of them is its type."""
 
 _ABI_VERSION = 2
+_DIRECT_ROWS = "_mathkern_direct_rows"
 _IDENTITY_NONE, _IDENTITY_VALUE = -1, -3
 _BUILT_IN: dict[int, DType] = {np.dtype(code).num: np.dtype(code) for code in np.typecodes["All"]}
 
@@ -28,11 +35,24 @@ class Row(NamedTuple):
         return tuple(_BUILT_IN[number] for number in self.types)
 
 
+class Array(IntEnum):
+    """The words of `PyArrayObject_fields` that follow the head."""
+
+    DATA, AXES, SHAPE, STRIDES, BASE, DTYPE, FLAGS = range(7)
+
+
+class ArrayFlag(IntFlag):
+    CONTIGUOUS = 1
+    ALIGNED = 1 << 8
+    WRITEABLE = 1 << 10
+    WARNS_ON_WRITE = 1 << 31
+
+
 class _Ufunc(ctypes.Structure):
     """The start of `PyUFuncObject`, from `numpy/ufuncobject.h`."""
 
     _fields_ = (
-        ("head", ctypes.c_byte * object.__basicsize__),
+        ("head", ctypes.c_byte * HEAD),
         *((name, c_int) for name in ("nin", "nout", "nargs", "identity")),
         *((name, POINTER(c_void_p)) for name in ("functions", "data")),
         *((name, c_int) for name in ("ntypes", "reserved")),
@@ -41,11 +61,13 @@ class _Ufunc(ctypes.Structure):
         *((name, c_void_p) for name in ("doc", "ptr", "obj", "userloops")),
         *((name, c_int) for name in ("core_enabled", "core_num_dim_ix")),
         *((f"core_{name}", c_void_p) for name in ("num_dims", "dim_ixs", "offsets", "signature")),
-        ("type_resolver", c_void_p),
+        *((name, c_void_p) for name in ("type_resolver", "dict", "vectorcall")),
     )
 
 
-NARGS_OFFSET = _Ufunc.nargs.offset
+def offset(field: str) -> int:
+    """Of a field in a ufunc."""
+    return int(getattr(_Ufunc, field).offset)
 
 
 def _api(name: str, returns: Any) -> Any:
@@ -82,7 +104,9 @@ def check_layout() -> None:
         and type(ufunc).__basicsize__ >= ctypes.sizeof(_Ufunc)
         and all(getattr(fields, name) == getattr(ufunc, name) for name in counts)
         and data_address(sample := np.ones(1)) == sample.ctypes.data
+        and _array_field(sample, Array.DTYPE) == id(sample.dtype)
         and fields.type_resolver == default_type_resolver()
+        and fields.dict == id(vars(ufunc))
     ):
         raise RuntimeError(
             f"NumPy {np.__version__} lays out its ufuncs in a way that this release of mathkern "
@@ -92,12 +116,54 @@ def check_layout() -> None:
 
 def data_address(array: np.ndarray[Any, Any]) -> int:
     """`PyArray_DATA`, which is several times as quick as `array.ctypes.data`."""
-    return c_void_p.from_address(id(array) + object.__basicsize__).value or 0
+    return c_void_p.from_address(id(array) + HEAD).value or 0
+
+
+def _array_field(array: np.ndarray[Any, Any], field: Array) -> int:
+    return int(ctypes.cast(id(array) + HEAD, POINTER(c_void_p))[field])
+
+
+def numpy_flags(flags: Any) -> Any:
+    """A set of `Flag` in NumPy's order, which has `invalid` last."""
+    return flags >> 1 | (flags & 1) << 3
 
 
 def warn(name: str, flags: int) -> None:
-    """`PyUFunc_GiveFloatingpointErrors`, for a set of `Flag`. NumPy has `invalid` last."""
-    call(_numpy_function(46), c_int, c_char_p(name.encode()), c_int(flags >> 1 | (flags & 1) << 3))
+    """`PyUFunc_GiveFloatingpointErrors`."""
+    call(_numpy_function(46), c_int, c_char_p(name.encode()), c_int(numpy_flags(flags)))
+
+
+def direct_hooks() -> dict[Hook, int]:
+    """The objects that a direct call knows, and the functions that it calls."""
+    array_api = _api("_ARRAY_API", c_void_p)
+    return {
+        Hook.ARRAY: id(np.ndarray),
+        Hook.FLOAT: id(float),
+        Hook.FLOAT64_SCALAR: id(np.float64),
+        Hook.FLOAT64_DTYPE: id(np.dtype(np.float64)),
+        Hook.OUT: id(immortal(sys.intern("out"))),
+        Hook.DIRECT_ROWS: id(immortal(_DIRECT_ROWS)),
+        Hook.NUMPY_CALL: _numpy_call(),
+        Hook.NEW_ARRAY_LIKE: array_api[277],
+        Hook.NEW_SCALAR: array_api[60],
+        Hook.WARN: _numpy_function(46),
+    }
+
+
+def _numpy_call() -> int:
+    """No ufunc with two results is ever called directly, so this one keeps NumPy's own way."""
+    return int(_Ufunc.from_address(id(_multiarray_umath.frexp)).vectorcall)
+
+
+def set_vectorcall(ufunc: np.ufunc, function: int, direct_rows: int) -> None:
+    """The function finds the address of its rows among the ufunc's attributes."""
+    vars(ufunc)[_DIRECT_ROWS] = direct_rows
+    _Ufunc.from_address(id(ufunc)).vectorcall = function
+
+
+def restore_vectorcall(ufunc: np.ufunc) -> None:
+    _Ufunc.from_address(id(ufunc)).vectorcall = _numpy_call()
+    vars(ufunc).pop(_DIRECT_ROWS, None)
 
 
 def rows(ufunc: np.ufunc) -> list[Row]:

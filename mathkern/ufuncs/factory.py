@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import cache, partial
-from itertools import product
+from itertools import chain, product
 from types import ModuleType
 from typing import Any
 
@@ -41,7 +41,7 @@ def ufunc(name: str, correctly_rounded: bool = False) -> np.ufunc:
 def defined_ufunc(function: Function, doc: str, formats: Iterable[Format]) -> np.ufunc:
     """The ufunc for a function that has `define`. Call this once for it, within `first_use`."""
     table = [row(Loop.of(function, format)) for format in formats]
-    made = capi.new_ufunc(function.name, doc, len(function.inputs), table, like=None)
+    made = _new_ufunc(function.name, doc, function, table, like=None)
     _promote_whole_numbers(made)
     announce(Rules(made, function))
     return made
@@ -50,7 +50,10 @@ def defined_ufunc(function: Function, doc: str, formats: Iterable[Format]) -> np
 @cache
 def runtime() -> loader.Symbols:
     capi.check_layout()
-    return loader.link("runtime", "ufuncs.codegen.runtime.runtime_module")
+    symbols = loader.link("runtime", "ufuncs.codegen.runtime.runtime_module")
+    for hook, value in capi.direct_hooks().items():
+        native.write_word(symbols("hooks"), hook, value)
+    return symbols
 
 
 @cache
@@ -72,6 +75,31 @@ def row(loop: Loop) -> capi.Row:
     return capi.Row(tuple(dtype.num for dtype in loop.dtypes), runtime()("entry"), slot(loop))
 
 
+def call_directly(made: np.ufunc, table: Iterable[capi.Row]) -> None:
+    """Let short, plain calls go straight to those of our rows that have one type throughout."""
+    slots = {
+        id(each.dtypes[0]): each.data or 0
+        for each in table
+        if made.nout == 1 and each.function == runtime()("entry") and len(set(each.types)) == 1
+    }
+    if slots:
+        capi.set_vectorcall(made, runtime()("vectorcall"), _direct_rows(*chain(*slots.items())))
+
+
+@cache
+def _direct_rows(*dtypes_and_slots: int) -> int:
+    """The cache also keeps the integer alive, for a thread that reads it as a patch ends."""
+    return native.words([*dtypes_and_slots, 0])[1]
+
+
+def _new_ufunc(
+    name: str, doc: str, function: Function, table: list[capi.Row], like: Any
+) -> np.ufunc:
+    made = capi.new_ufunc(name, doc, len(function.inputs), table, like)
+    call_directly(made, table)
+    return made
+
+
 def _make(name: str, function: Function) -> np.ufunc:
     """NumPy's rows, in its order, give its result types, and its loops where we have no kernel."""
     runtime()
@@ -84,7 +112,7 @@ def _make(name: str, function: Function) -> np.ufunc:
         ]
     else:
         table = [row(Loop.of(function, format)) for format in (FLOAT16, FLOAT32, FLOAT64)]
-    made = capi.new_ufunc(name, docstring(function), len(function.inputs), table, twin)
+    made = _new_ufunc(name, docstring(function), function, table, twin)
     vars(made).update(__module__="mathkern", __qualname__=name)
     if not twin and function.outputs != "?":
         _promote_whole_numbers(made)
@@ -107,7 +135,7 @@ def _add_promoters(made: np.ufunc, mixtures: Iterable[tuple[type, ...]], common:
 def _make_rounded(name: str, function: Function) -> np.ufunc:
     formats = function.rounded_formats
     table = [row(Loop.of(function, format, correctly_rounded=True)) for format in formats]
-    made = capi.new_ufunc(name, docstring(function, True), len(function.inputs), table, like=None)
+    made = _new_ufunc(name, docstring(function, True), function, table, like=None)
     vars(made).update(__module__="mathkern.correctly_rounded", __qualname__=name)
     if FLOAT64 in formats:
         return made

@@ -33,6 +33,9 @@ class Hook(IntEnum):
     FLOAT64 = 1
     CHECK_ARGUMENT = 2  # a Python callable that raises if it refuses an array
     DEFAULT_RESOLVER = 3  # NumPy's
+    # The rest are what `capi.direct_hooks` gives.
+    ARRAY, FLOAT, FLOAT64_SCALAR, FLOAT64_DTYPE, OUT, DIRECT_ROWS = range(4, 10)
+    NUMPY_CALL, NEW_ARRAY_LIKE, NEW_SCALAR, WARN = range(10, 14)
 
 
 class Relay(IntEnum):

@@ -2,17 +2,25 @@
 
 from mathkern.compiler.words import Code, Word
 from mathkern.lanes.scope import INT32
-from mathkern.ufuncs.capi import NARGS_OFFSET
+from mathkern.ufuncs import capi
 from mathkern.ufuncs.records import Hook
+
+
+def hook(code: Code, which: Hook) -> Word:
+    return code.record("hooks", len(Hook))[which]
+
+
+def c_int_at(address: Word) -> Word:
+    return address.code.word(address.load(INT32))
 
 
 def promote(
     common: Hook, code: Code, ufunc: Word, given: Word, signature: Word, promoted: Word
 ) -> None:
     """A promoter: every operand takes the `common` type, unless `dtype=` is given."""
-    count = code.word((ufunc + NARGS_OFFSET).load(INT32))
+    count = c_int_at(ufunc + capi.offset("nargs"))
     asked = signature[count - 1]
-    chosen = asked.choose(asked, code.record("hooks", len(Hook))[common])
+    chosen = asked.choose(asked, hook(code, common))
     with code.range(0, count) as k:
         promoted[k] = signature[k].choose(signature[k], chosen)
         code.external("Py_IncRef", promoted[k])
@@ -22,9 +30,8 @@ def resolve(
     code: Code, ufunc: Word, casting: Word, operands: Word, signature: Word, dtypes: Word
 ) -> Word:
     """A type resolver that lets Python refuse the argument in its own words."""
-    hooks = code.record("hooks", len(Hook))
-    accepted = code.external("PyObject_CallOneArg", hooks[Hook.CHECK_ARGUMENT], operands[0])
+    accepted = code.external("PyObject_CallOneArg", hook(code, Hook.CHECK_ARGUMENT), operands[0])
     with code.when(accepted == 0):
         code.leave(-1)
     code.external("Py_DecRef", accepted)
-    return hooks[Hook.DEFAULT_RESOLVER](ufunc, casting, operands, signature, dtypes)
+    return hook(code, Hook.DEFAULT_RESOLVER)(ufunc, casting, operands, signature, dtypes)

@@ -11,6 +11,7 @@ from mathkern.compiler.abi import MAX_OPERANDS, STREAM, WORD
 from mathkern.compiler.float_mode import default_float_mode
 from mathkern.compiler.words import Code, Word, define
 from mathkern.lanes.target import Target
+from mathkern.ufuncs.codegen.direct import vectorcall
 from mathkern.ufuncs.codegen.dispatch import promote, resolve
 from mathkern.ufuncs.codegen.strides import run_part
 from mathkern.ufuncs.codegen.team import run_shared
@@ -29,7 +30,7 @@ class Overlap(IntEnum):
 
 def runtime_module(target: Target) -> ir.Module:
     module = ir.Module("runtime")
-    for function in (entry, resolve):
+    for function in (entry, resolve, vectorcall):
         define(module, target, function)
     for common in (Hook.BFLOAT16, Hook.FLOAT64):
         define(module, target, partial(promote, common), f"promote_to_{common.name.lower()}")
