@@ -12,7 +12,7 @@ from mathkern.compiler.standalone import compile_loop
 from mathkern.formats import FORMATS
 from mathkern.lanes.targets import TARGETS
 
-QUICK = ("log2", "arcsinh", "arctan2")
+QUICK = ("exp", "log2", "arcsinh", "arctan2")
 NAMES = [
     pytest.param(name, marks=() if name in QUICK else pytest.mark.slow)
     for name, function in FUNCTIONS.items()
@@ -48,7 +48,7 @@ def test_a_long_array_gives_the_results_of_its_pieces_even_in_place(name, dtype)
 
 @pytest.mark.skipif(not host().runs(TARGETS["avx2"]), reason="needs AVX2")
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
-@pytest.mark.parametrize("name", ["arctanh", pytest.param("erfc", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("name", ["exp", "arctanh", pytest.param("erfc", marks=pytest.mark.slow)])
 def test_so_it_does_on_avx2(name, dtype):
     arguments = with_rare_values(name, dtype)
     (result,), _ = compile_loop(Loop.of(FUNCTIONS[name], FORMATS[dtype]), TARGETS["avx2"])(

@@ -9,7 +9,7 @@ from mathkern.catalogue import Formula, Function, always
 from mathkern.compiler import vectors
 from mathkern.compiler.abi import Flag
 from mathkern.compiler.words import Variable, Word
-from mathkern.lanes import Lanes, Mask, is_finite, is_infinite, is_nan, is_normal
+from mathkern.lanes import Lanes, Mask, is_finite, is_infinite, is_nan, is_regular
 from mathkern.lanes.control import any_lane
 from mathkern.lanes.values import Vector, everywhere
 
@@ -31,7 +31,7 @@ class Symptom:
 
 def suspect(function: Function, results: Sequence[Lanes]) -> Mask:
     """A cheap test that holds in every lane that merits a warning."""
-    harmless = is_normal if function.underflows else is_finite
+    harmless = is_regular if function.underflows else is_finite
     return reduce(or_, (~harmless(result) for result in results))
 
 

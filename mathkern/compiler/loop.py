@@ -92,11 +92,14 @@ class Schedule:
         if not target.pipeline_room or self.step != schedule_loop(self.loop, target).step:
             return None
         is_widened = self.loop.correctly_rounded and self.loop.format is FLOAT32
-        schedule = replace(self, step=self.width * tuning.PIPELINED_REGISTERS // (1 + is_widened))
+        width = self.width // (1 + is_widened)
         code = Code(ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), []), "trial"), target)
-        chain = _trace(schedule, code.word(0))
-        stages = chain and chain.fitting_stages(target.pipeline_room)
-        return replace(schedule, stages=stages) if stages else None
+        chain = _trace(replace(self, step=width * pipeline.TRIAL_REGISTERS), code.word(0))
+        shapes = chain.fitting_shapes() if chain else []
+        if is_widened or self.loop.format.bits == 16:  # each register holds half as many bytes
+            shapes.sort(key=lambda shape: -shape.registers)
+        schedules = (replace(self, step=width * s.registers, stages=s.stages) for s in shapes)
+        return next(schedules, None)
 
     def __str__(self) -> str:
         return str(self.loop) if self.last is None else f"{self.loop}({self.last})"
@@ -277,7 +280,7 @@ def _trace(schedule: Schedule, raised: Word) -> pipeline.Chain | None:
     def compute(inputs: Sequence[Stored]) -> tuple[Sequence[Stored], ir.Value]:
         return expand(scope, schedule.loop, inputs, schedule.last, inspect), scope.amended
 
-    return pipeline.trace(code.builder, inputs, compute)
+    return pipeline.trace(code.builder, code.target, inputs, compute)
 
 
 def _reader(

@@ -5,7 +5,8 @@ far ahead. Cut into stages, the chain gives it several short ones at once, which
 the multipliers, the adders and the divider. No operation changes, and so no result does.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cache
 
@@ -13,13 +14,20 @@ from llvmlite import ir
 
 from mathkern.compiler import tuning
 from mathkern.compiler.expansion import Stored
-from mathkern.lanes.scope import allocate
+from mathkern.lanes.scope import BOOL, allocate
+from mathkern.lanes.target import Shape, Target
+
+TRIAL_REGISTERS = 2
+"""In the step from which the shapes that fit are worked out."""
 
 _RESPELLINGS = ("bitcast", "fneg", "getelementptr")
 """These cost nothing, so each stage makes its own and none takes up a register."""
 
 _TRAPPING = ("sdiv", "udiv", "srem", "urem")
 """Until the first step reaches a stage, that stage works on zeros, which these cannot divide by."""
+
+_OUT_OF_LINE = ("extractvalue",)
+"""It takes a result from a call of a long function, which stages would not speed up."""
 
 _LATENCIES = {"sqrt": 20, "fdiv": 13, "fma": 4, "perm": 4, "fmul": 3}
 """In cycles, roughly, by a part of the operation's name. All others take 2."""
@@ -29,18 +37,25 @@ _LATENCIES = {"sqrt": 20, "fdiv": 13, "fma": 4, "perm": 4, "fmul": 3}
 class Chain:
     """One step of a kernel without its rare paths, as instructions that belong to no block."""
 
+    target: Target
     inputs: Sequence[Stored]
     instructions: Sequence[ir.Instruction]
     results: Sequence[Stored]
     doubt: ir.Value
     """True if the step needs a rare path after all, or may merit a warning."""
 
-    def fitting_stages(self, room: Mapping[int, int]) -> int | None:
-        """How many stages pay, if any do. The longer the chain, the more spills are worth it."""
-        length = max(self._leads().values(), default=0)
-        spills = length / tuning.CYCLES_PER_SPILL
-        counts = (stages for stages in room if stages * tuning.CYCLES_PER_STAGE <= length)
-        return max((n for n in counts if self._handed_on(n) <= room[n] + spills), default=None)
+    def fitting_shapes(self) -> list[Shape]:
+        """Those that pay, the best first. The longer the chain, the more spills are worth it."""
+        leads = self._leads()
+        length = max(leads.values(), default=0)
+        most_registers = max(1, tuning.LONGEST_STEP / max(1, len(leads))) * TRIAL_REGISTERS
+        return [
+            shape
+            for shape, room in self.target.pipeline_room.items()
+            if shape.stages * tuning.CYCLES_PER_STAGE <= length
+            and shape.registers <= most_registers
+            and self._handed_on(shape.stages) <= room + length / tuning.CYCLES_PER_SPILL
+        ]
 
     def emit(
         self, builder: ir.IRBuilder, stages: int, load: Callable[[int], Sequence[Stored]]
@@ -49,7 +64,7 @@ class Chain:
 
         `load(age)` reads the inputs of the step that began so many passes ago.
         """
-        load, stage = cache(load), self._stages(stages)
+        load, stage, remade = cache(load), self._stages(stages), self._remade()
         places = {r: (k, i) for k, each in enumerate(self.inputs) for i, r in enumerate(each)}
         made: dict[tuple[ir.Value, int], ir.Value] = {}
         handovers: list[tuple[ir.Value, int, ir.Value]] = []
@@ -66,16 +81,13 @@ class Chain:
             return made.get((value, at), value)
 
         def make(value: ir.Instruction, at: int) -> ir.Value:
-            if value.opname in _RESPELLINGS:
-                return _respell(builder, value, [seen(operand, at) for operand in value.operands])
+            if value in remade:
+                return _copy(builder, value, [seen(operand, at) for operand in value.operands])
             if stage[value] < at:
                 kept = allocate(builder, value.type, initial=value.type(None))
                 handovers.append((value, at - 1, kept))
                 return builder.load(kept)
-            value.operands = [seen(operand, at) for operand in value.operands]
-            builder.block.instructions.append(value)
-            builder.position_at_end(builder.block)
-            return value
+            return _copy(builder, value, [seen(operand, at) for operand in value.operands])
 
         for value in sorted(stage, key=stage.__getitem__):
             seen(value, stage[value])
@@ -85,6 +97,16 @@ class Chain:
         for value, kept in [(seen(value, at), kept) for value, at, kept in handovers]:
             builder.store(value, kept)
         return results, doubt
+
+    def _remade(self) -> set[ir.Value]:
+        """What each stage makes for itself, rather than have it handed on."""
+        remade: set[ir.Value] = {each for each in self.instructions if each.opname in _RESPELLINGS}
+        if self.target.has_mask_registers:
+            return remade
+        # LLVM would pack a mask to hand it on, and a doubt is not worth one of so few registers.
+        leads = self._leads()
+        vectors = (each for each in self.instructions if isinstance(each.type, ir.VectorType))
+        return remade | {each for each in vectors if _is_mask(each) or each not in leads}
 
     def _leads(self) -> dict[ir.Value, int]:
         """For what the results depend on, the cycles from its start until the last is ready."""
@@ -102,41 +124,54 @@ class Chain:
             earliest = max((stage.get(each, 0) for each in _computed(value.operands)), default=0)
             middle = length - 1 - leads.get(value, length) + _latency(value) / 2
             stage[value] = max(earliest, int(middle * stages / length) if value in leads else 0)
+        # A mask waits for its first use, so that a minimum stays in one piece.
+        first_use: dict[ir.Value, int] = {}
+        for value in filter(leads.__contains__, reversed(self.instructions)):
+            if _is_mask(value):
+                stage[value] = first_use.get(value, stage[value])
+            for operand in _computed(value.operands):
+                first_use[operand] = min(first_use.get(operand, stages), stage[value])
         return stage
 
     def _handed_on(self, stages: int) -> float:
-        """How many values pass from one stage to the next, for each register of input."""
-        stage, last_use = self._stages(stages), dict[ir.Value, int]()
+        """How many values pass from one stage to the next, for each register of a trial."""
+        stage, remade, last_use = self._stages(stages), self._remade(), dict[ir.Value, int]()
         for value in reversed(self.instructions):
-            at = last_use.get(value, 0) if value.opname in _RESPELLINGS else stage[value]
+            at = last_use.get(value, 0) if value in remade else stage[value]
             for operand in _computed(value.operands):
                 last_use[operand] = max(last_use.get(operand, 0), at)
         spans = (
             max(0, last_use.get(value, 0) - stage[value])
             for value in self.instructions
-            if value.opname not in _RESPELLINGS and isinstance(value.type, ir.VectorType)
+            if value not in remade and isinstance(value.type, ir.VectorType)
         )
-        return sum(spans) / tuning.PIPELINED_REGISTERS
+        return sum(spans) / TRIAL_REGISTERS
 
 
 def trace(
     builder: ir.IRBuilder,
+    target: Target,
     inputs: Sequence[Stored],
     compute: Callable[[Sequence[Stored]], tuple[Sequence[Stored], ir.Value]],
 ) -> Chain | None:
-    """Take out of the builder's block what `compute` puts there. None if it branches or traps."""
+    """Take out of the builder's block what `compute` puts there. None if it is no plain chain."""
     block, start = builder.block, len(builder.block.instructions)
     results, doubt = compute(inputs)
     instructions = block.instructions[start:]
-    if builder.block is not block or any(each.opname in _TRAPPING for each in instructions):
+    is_unfit = any(each.opname in _TRAPPING + _OUT_OF_LINE for each in instructions)
+    if builder.block is not block or is_unfit:
         return None
     del block.instructions[start:]
     builder.position_at_end(block)
-    return Chain(inputs, instructions, results, doubt)
+    return Chain(target, inputs, instructions, results, doubt)
 
 
 def _computed(values: Sequence[ir.Value]) -> list[ir.Instruction]:
     return [value for value in values if isinstance(value, ir.Instruction)]
+
+
+def _is_mask(value: ir.Instruction) -> bool:
+    return isinstance(value.type, ir.VectorType) and value.type.element == BOOL
 
 
 def _latency(value: ir.Instruction) -> int:
@@ -145,8 +180,11 @@ def _latency(value: ir.Instruction) -> int:
     return next((cycles for part, cycles in _LATENCIES.items() if part in name), usual)
 
 
-def _respell(builder: ir.IRBuilder, value: ir.Instruction, operands: list[ir.Value]) -> ir.Value:
-    first, *indices = operands
-    if isinstance(value, ir.GEPInstr):
-        return builder.gep(first, indices)
-    return builder.fneg(first) if value.opname == "fneg" else builder.bitcast(first, value.type)
+def _copy(builder: ir.IRBuilder, value: ir.Instruction, operands: list[ir.Value]) -> ir.Value:
+    if isinstance(value, ir.GEPInstr):  # it keeps its operands in other fields
+        return builder.gep(operands[0], operands[1:])
+    twin = copy(value)
+    twin.name, twin.operands = value.name, operands
+    builder.block.instructions.append(twin)
+    builder.position_at_end(builder.block)
+    return twin

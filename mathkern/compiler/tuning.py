@@ -8,14 +8,14 @@ ALIGN_FROM_BYTES = 4096
 STREAM_FROM_BYTES = 32 << 20
 """From this much output, stores bypass the caches, which could not hold it anyway."""
 
-PIPELINED_REGISTERS = 2
-"""In one step of a pipelined loop."""
-
 CYCLES_PER_STAGE = 15
 """A pipelined loop has at most one stage for each so many cycles of the kernel's latency."""
 
-CYCLES_PER_SPILL = 10
+CYCLES_PER_SPILL = 8
 """For each so many cycles of that latency, one more value than fits may be handed on."""
+
+LONGEST_STEP = 160
+"""In instructions. More registers in a step only spread the loop's own cost, so they stop here."""
 
 PIPELINE_FROM = 512
 """With fewer elements, filling and draining the stages costs more than they gain."""

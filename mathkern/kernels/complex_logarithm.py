@@ -21,12 +21,13 @@ from mathkern.lanes import (
     power_between,
     power_of_two,
     select,
+    special_log,
     split,
     sqrt,
 )
 from mathkern.numerics.coefficients import Entry
 from mathkern.numerics.hilo import HiLo, exact_product, exact_sum, ordered_sum
-from mathkern.numerics.logarithm import DATA, SQRT_HALF, half_log1p, plus_multiple, special_log
+from mathkern.numerics.logarithm import DATA, SQRT_HALF, half_log1p, plus_multiple
 
 Parts = tuple[Lanes, Lanes]
 

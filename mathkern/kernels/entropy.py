@@ -23,9 +23,10 @@ from mathkern.lanes import (
     power_of_two,
     rint,
     select,
+    split_any,
 )
 from mathkern.numerics.hilo import HiLo, ordered_sum
-from mathkern.numerics.logarithm import DATA, half_log1p, plus_exponent, split_any, split_one_plus
+from mathkern.numerics.logarithm import DATA, SQRT_HALF, half_log1p, plus_exponent, split_one_plus
 from mathkern.numerics.polynomial import estrin
 
 _SERIES = DATA["log1p_series"]
@@ -79,7 +80,7 @@ def _is_positive_finite(x: Lanes) -> Mask:
 
 def _log(x: Lanes) -> HiLo:
     """Where the logarithm is infinite or NaN, so is the high part."""
-    k, m = split_any(x)
+    k, m = split_any(x, SQRT_HALF)
     return plus_exponent(k, *half_log1p(m - 1))
 
 

@@ -5,15 +5,19 @@ from dataclasses import dataclass, replace
 
 from mathkern.formats import FLOAT32, FLOAT64
 from mathkern.kernels.declaration import kernel
-from mathkern.lanes import Lanes, Mask, amend, copysign, fma, is_nan, minimum, select
+from mathkern.lanes import Lanes, Mask, amend, flip_sign, fma, give_sign, is_nan, minimum, select
 from mathkern.numerics.coefficients import Entry, load
 from mathkern.numerics.exponential import Exponential, exp_parts
+from mathkern.numerics.gaussian import KNEE, neighbourhood
 from mathkern.numerics.hilo import HiLo, exact_product, ordered_sum, rounded_quotient
 from mathkern.numerics.logarithm import SQRT_HALF, log_pair
 from mathkern.numerics.piecewise import Expansion, Pieces, reach
 from mathkern.numerics.polynomial import horner, padded_square
 
 DATA = load("error")
+
+_BOOST = 2.0**64
+"""An exponential is this much too large until the last step, so that it is never subnormal."""
 
 
 @dataclass(frozen=True)
@@ -23,15 +27,16 @@ class Tail:
     at_zero: float
     decay: float
     near: Entry
-    """g, up to where float32 results round to zero."""
+    """g, up to where float32 results round to zero. With a `mean`, 64-bit lanes get points."""
+    mean: Entry | None
     far: Entry
     """g from there, up to where float64 results do."""
-    normal_limit: float
-    """Up to here, float32 results are normal."""
+    nonzero_limit: float
+    """Up to here, no float32 result does."""
 
     def is_ordinary(self, x: Lanes) -> Mask:
-        """Whether the near table serves |x|, and gives a normal float."""
-        return abs(x) < (self.normal_limit if x.format is FLOAT32 else reach(self.near, x.format))
+        """Whether the near table serves |x|, and the result is not zero."""
+        return abs(x) < (self.nonzero_limit if x.format is FLOAT32 else reach(self.near, x.format))
 
     def near_size(self, x: Lanes) -> Lanes:
         """|x|, or 0 beyond the near table, where computing an underflow would be slow."""
@@ -51,50 +56,54 @@ class Tail:
     def parts(self, x: Lanes, table: Entry) -> Exponential:
         return exp_parts(self.exponent(x, Pieces.of(table, x).expand(x)))
 
-    def vanishing(self, x: Lanes, near: Exponential) -> Lanes:
+    def vanishing(self, x: Lanes, near: Lanes) -> Lanes:
         """The result for positive x that is not ordinary, given the near table's. NaN stays."""
+        result, near_end = select(is_nan(x), x, 0.0), reach(self.near, x.format)
+        if x.format is not FLOAT64:
+            return select(x < near_end, near, result)
+        is_far = (x >= near_end) & (x < reach(self.far, FLOAT64))
 
-        def scaled(y: Exponential) -> Lanes:
+        def far() -> Lanes:
+            y = self.parts(select(is_far, x, near_end), self.far)
             return y.step.scale(y.rounded_mantissa() * self.at_zero)
 
-        result, near_end = select(is_nan(x), x, 0.0), reach(self.near, x.format)
-        if x.format is FLOAT32:
-            return select(x < near_end, scaled(near), result)
-        if x.format is FLOAT64:
-            is_far = (x >= near_end) & (x < reach(self.far, FLOAT64))
-            size = select(is_far, x, near_end)
-            return amend(result, is_far, lambda: scaled(self.parts(size, self.far)))
-        return result  # in WIDE lanes the near table has served every nonzero result
+        return amend(result, is_far, far)
 
 
-ERFC = Tail(1.0, 1.0, DATA["erfc_near"], DATA["erfc_far"], normal_limit=9.0)
-NDTR = Tail(0.5, 0.5, DATA["ndtr_near"], DATA["ndtr_far"], normal_limit=12.75)
-LOG_NDTR = replace(NDTR, near=DATA["log_ndtr"])
+ERFC = Tail(1.0, 1.0, DATA["erfc_near"], DATA["erfc_mean"], DATA["erfc_far"], nonzero_limit=10.0)
+NDTR = Tail(0.5, 0.5, DATA["ndtr_near"], DATA["ndtr_mean"], DATA["ndtr_far"], nonzero_limit=14.0)
+LOG_NDTR = replace(NDTR, near=DATA["log_ndtr"], mean=None)
 """-log(ndtr(x)), which is ndtr(-x) far out."""
 
 
 @kernel(screened=True)
 def erf(x: Lanes) -> Lanes:
-    """erf(x) = min(x, knee) + p(x), with the knee just below 1 and p a piecewise polynomial.
+    """erf(x) = x + p(x) up to a knee just below 1, and from there a constant plus p(x).
 
-    The last rounding costs 0.5 ULP. p is at most a sixth of the result, so its roundings add
-    0.25 and its fit 0.15, which makes 0.9.
+    p is a piecewise polynomial in float32, and else comes from the nearest tabulated point. The
+    last rounding costs 0.5 ULP. p is at most a quarter of the result, so its own rounding adds
+    0.125, those within it 0.2 and its fit 0.1, which makes 0.93.
     """
-    (knee,) = DATA["erf_knee"][x.format]
-    size = minimum(abs(x), reach(DATA["erf"], x.format))
-    correction = Pieces.of(DATA["erf"], size).expand(size).rounded()
-    return copysign(minimum(size, knee) + correction, x)
+    table = DATA["erf" if x.format is FLOAT32 else "erf_points"]
+    size = minimum(abs(x), reach(table, x.format))
+    if x.format is FLOAT32:
+        (knee,) = DATA["erf_knee"][x.format]
+        return give_sign(minimum(size, knee) + Pieces.of(table, size).expand(size).rounded(), x)
+    p = neighbourhood(table, DATA["erf_mean"], size)
+    is_rising = p.n < KNEE
+    slope = fma(p.slope + select(is_rising, x.like(1.0), 0.0), p.excess, p.slope)
+    return give_sign(select(is_rising, size, 1.0) + fma(p.d, slope, p.value.hi), x)
 
 
 @kernel(registers=8, screened=True)
 def erfc(x: Lanes) -> Lanes:
-    """erfc(x) = exp(g(x) - x**2), with g a piecewise polynomial, and erfc(-x) = 2 - erfc(x)."""
+    """exp(g(x) - x**2), or a step from a tabulated point. erfc(-x) = 2 - erfc(x)."""
     return _reflected(x, ERFC)
 
 
 @kernel(registers=8, screened=True)
 def ndtr(x: Lanes) -> Lanes:
-    """ndtr(-x) = exp(g(x) - x**2/2)/2, with g a piecewise polynomial, and ndtr(x) = 1 - ndtr(-x).
+    """ndtr(-x) = exp(g(x) - x**2/2)/2, or a step from a tabulated point. ndtr(x) = 1 - ndtr(-x).
 
     It has tables of its own: rounding x/sqrt(2) for erfc would cost x**2 ULP.
     """
@@ -104,15 +113,22 @@ def ndtr(x: Lanes) -> Lanes:
 def _reflected(x: Lanes, tail: Tail) -> Lanes:
     """The tail of x, or 2*at_zero less the tail of -x.
 
-    The exponent's error costs 0.25 ULP, exp's 0.15 and the rounding 0.5, which makes 0.9. For
+    The exponent's error costs 0.25 ULP, exp's 0.15 and the rounding 0.5, which makes 0.9. A step
+    from a point is a tenth of the result at most, so its roundings and fit cost as much. For
     negative x these count half, and the difference's rounding adds 0.5, which makes 0.95.
     """
-    y = tail.parts(tail.near_size(x), tail.near)
-    signed = copysign(tail.at_zero, x)
-    result = fma(signed, y.step.scale_normal(y.rounded_mantissa()), tail.at_zero - signed)
-    return amend(
-        result, ~tail.is_ordinary(x), lambda: select(x < 0, 2 * tail.at_zero, tail.vanishing(x, y))
-    )
+    size = tail.near_size(x)
+    if tail.mean and x.format.bits == 64:
+        boost, y = 1.0, neighbourhood(tail.near, tail.mean, size).rounded()
+    else:
+        boost, y = _BOOST, tail.parts(size, tail.near).rounded_if_normal(_BOOST)
+    factor = flip_sign(tail.at_zero / boost, x)
+    result = fma(factor, y, fma(factor, -boost, tail.at_zero))
+
+    def general() -> Lanes:
+        return select(x < 0, 2 * tail.at_zero, tail.vanishing(x, result))
+
+    return amend(result, ~tail.is_ordinary(x), general)
 
 
 @kernel(registers=8, screened=True)
@@ -124,9 +140,8 @@ def log_ndtr(x: Lanes) -> Lanes:
     size, is_negative = LOG_NDTR.near_size(x), x < 0
     g = Pieces.of(LOG_NDTR.near, size).mirrored(is_negative).expand(size)
     exponent = LOG_NDTR.exponent(size, g)
-    y = exp_parts(exponent)
-    positive = y.step.scale_normal(y.rounded_mantissa()) * -0.5
-    result = select(is_negative, exponent.rounded(), positive)
+    positive = exp_parts(exponent).rounded_if_normal(_BOOST) * (-0.5 / _BOOST)
+    result, unusual = select(is_negative, exponent.rounded(), positive), ~LOG_NDTR.is_ordinary(x)
 
     def far_left() -> Lanes:
         # The logarithm is 4% of the result at most, and is lost in it from 1/epsilon on.
@@ -134,9 +149,10 @@ def log_ndtr(x: Lanes) -> Lanes:
         return fma(x * -0.5, x, log_pair(scaled * 0.5).rounded())
 
     def general() -> Lanes:
-        return amend(-LOG_NDTR.vanishing(x, y), is_negative & ~LOG_NDTR.is_ordinary(x), far_left)
+        limit = select(is_negative, x * -0.5 * x, -LOG_NDTR.vanishing(x, -positive))
+        return amend(limit, unusual & is_negative & (x > -1 / x.format.epsilon), far_left)
 
-    return amend(result, ~LOG_NDTR.is_ordinary(x), general)
+    return amend(result, unusual, general)
 
 
 @kernel(screened=True)

@@ -22,6 +22,7 @@ from mathkern.lanes import (
     is_finite,
     is_infinite,
     is_normal,
+    is_regular,
     iterate,
     maximum,
     minimum,
@@ -149,11 +150,10 @@ def frexp(x: Lanes) -> tuple[Lanes, Bits]:
 
     def general() -> tuple[Lanes, Bits]:
         k, m = decompose(x)
-        has_fields = is_finite(x) & (x != 0)
-        fraction = select(has_fields, copysign(m * 0.5, x), x)
-        return fraction, select(has_fields, to_integer(k) + 1, 0)
+        fraction = select(is_regular(x), copysign(m * 0.5, x), x)
+        return fraction, select(is_regular(x), to_integer(k) + 1, 0)
 
-    return amend(_fields(x), ~is_normal(x), general)
+    return amend(_fields(x), ~is_normal(x), general, warns=False)
 
 
 def _fields(x: Lanes) -> tuple[Lanes, Bits]:

@@ -7,7 +7,7 @@ subnormal result is rounded again, which halves that and adds 0.5, for 0.83.
 import math
 
 from mathkern.kernels.declaration import kernel
-from mathkern.lanes import Lanes, amend, copysign, exceeds, fma, select
+from mathkern.lanes import Lanes, amend, exceeds, fma, give_sign, select
 from mathkern.numerics.exponential import (
     DATA,
     exp2_parts,
@@ -47,7 +47,7 @@ def expm1(x: Lanes) -> Lanes:
     base = ordered_sum(-1.0, s)  # exact also for s > 1, until the 1 falls off its end
     # Where the last sum cancels it is exact, so the two roundings cost 0.75 ULP at most. The
     # series and its roundings add 0.1, which makes 0.85.
-    result = copysign(base.hi + fma(s, e.hi, fma(s, e.lo, base.lo)), x)
+    result = give_sign(base.hi + fma(s, e.hi, fma(s, e.lo, base.lo)), x)
 
     def far_from_zero() -> Lanes:
         is_near = abs(step.n) < 2 * x.format.precision  # farther out, the lesser term is lost

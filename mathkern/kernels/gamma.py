@@ -27,6 +27,7 @@ from mathkern.lanes import (
     scale,
     select,
     split,
+    split_any,
     to_integer,
 )
 from mathkern.lanes.tables import lookup_row
@@ -39,7 +40,6 @@ from mathkern.numerics.logarithm import (
     half_log1p,
     log_pair,
     plus_exponent,
-    split_any,
     split_one_plus,
 )
 from mathkern.numerics.piecewise import Expansion, Pieces

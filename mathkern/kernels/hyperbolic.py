@@ -3,7 +3,7 @@
 import math
 
 from mathkern.kernels.declaration import kernel
-from mathkern.lanes import Lanes, amend, copysign, fma, minimum, nearest_exponent, select
+from mathkern.lanes import Lanes, amend, fma, give_sign, minimum, nearest_exponent, select
 from mathkern.numerics.coefficients import load
 from mathkern.numerics.exponential import Exponential, exp_parts
 from mathkern.numerics.hilo import HiLo, ordered_fma
@@ -23,11 +23,11 @@ def sinh(x: Lanes) -> Lanes:
     # lesser sum 0.07 and the exponential 0.15, which makes 0.97. The series adds less.
     size = abs(x)
     parts = exp_parts(size)
-    s = parts.step.scaled_head()
-    twice = s + fma(s, parts.excess, -1 / fma(s, parts.excess, s))
+    s = parts.step.scaled_head(0.5)
+    difference = s + fma(s, parts.excess, -0.25 / fma(s, parts.excess, s))
     z = size * size
     series = fma(size * z, horner(z, DATA["sinh"][x.format]), size)
-    return copysign(_unless_huge(select(size < SINH_SERIES_LIMIT, series, twice * 0.5), parts), x)
+    return give_sign(_unless_huge(select(size < SINH_SERIES_LIMIT, series, difference), parts), x)
 
 
 @kernel(registers=8, screened=True)
@@ -67,7 +67,7 @@ def tanh(x: Lanes) -> Lanes:
     a, b = half_power - 0.5, half_power + 0.5
     denominator = fma(b, c_minus_one, fma(a, r, b))
     if not format.compensated:
-        return copysign(fma(a, c_minus_one, fma(b, r, a)) / denominator, x)
+        return give_sign(fma(a, c_minus_one, fma(b, r, a)) / denominator, x)
 
     # Estimate 1 - tanh(x) = (c - r)/denominator to 1%, on a grid of 16 ULP. The grid makes the
     # residual's two factors exact, so neither side of the quotient is needed in hi/lo form.
@@ -75,4 +75,4 @@ def tanh(x: Lanes) -> Lanes:
     deficit = fma(1 - r, reciprocal, 16.0) - 16.0
     c_weight, r_weight = fma(deficit, b, -1.0), fma(deficit, a, 1.0)
     residual = fma(r_lo, r_weight, fma(c_minus_one, c_weight, fma(r, r_weight, c_weight)))
-    return copysign(fma(residual, reciprocal, 1 - deficit), x)
+    return give_sign(fma(residual, reciprocal, 1 - deficit), x)

@@ -3,10 +3,10 @@
 import math
 
 from mathkern.kernels.declaration import kernel
-from mathkern.lanes import Lanes, amend, copysign, fma, is_between, minimum, select
+from mathkern.lanes import Lanes, amend, copysign, fma, is_between, minimum, select, split_any
 from mathkern.numerics.coefficients import Entry, load
 from mathkern.numerics.hilo import HiLo, ordered_sum
-from mathkern.numerics.logarithm import extended_log, log_complement, split_any
+from mathkern.numerics.logarithm import extended_log, log_complement
 from mathkern.numerics.piecewise import Pieces
 
 DATA = load("inverse_error")

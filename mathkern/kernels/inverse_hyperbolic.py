@@ -16,9 +16,9 @@ from mathkern.lanes import (
     Lanes,
     amend,
     binade,
-    copysign,
     exponent,
     fma,
+    give_sign,
     is_between,
     mantissa,
     rough_quotient,
@@ -41,7 +41,7 @@ def arcsinh(x: Lanes) -> Lanes:
     unusual = ~is_between(size, _tiny(x), _huge(x))
     y = _inverse(amend(size, unusual, lambda: _stand_in(size)), of_sinh=True)
     y = amend(y, unusual, lambda: select(size < 1, size, _restored(y, size)))
-    return copysign(y, x)
+    return give_sign(y, x)
 
 
 @kernel(registers=8, screened=True)
@@ -67,7 +67,7 @@ def arctanh(x: Lanes) -> Lanes:
     def general() -> Lanes:
         return select(size < 1, size, select(size == 1, x.like(math.inf), math.nan))
 
-    return copysign(amend(y, unusual, general), x)
+    return give_sign(amend(y, unusual, general), x)
 
 
 def _inverse(x: Lanes, of_sinh: bool) -> Lanes:

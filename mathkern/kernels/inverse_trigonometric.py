@@ -8,11 +8,10 @@ from mathkern.lanes import (
     Mask,
     amend,
     bucket,
-    clamp,
-    copysign,
     decompose,
-    exceeds,
+    flip_sign,
     fma,
+    give_sign,
     has_sign_bit,
     is_between,
     is_infinite,
@@ -27,7 +26,7 @@ from mathkern.lanes import (
 )
 from mathkern.numerics.coefficients import Entry, load
 from mathkern.numerics.hilo import HiLo, ordered_sum
-from mathkern.numerics.polynomial import estrin, horner
+from mathkern.numerics.polynomial import estrin, horner, padded_square
 
 DATA = load("inverse_trigonometric")
 PI = load("trigonometric")["pi"]
@@ -38,30 +37,34 @@ def arcsin(x: Lanes) -> Lanes:
     """A series up to 1/2. Beyond, arcsin(x) = π/2 - 2*arcsin(w/2), with w = sqrt(2 - 2x)."""
     # The last rounding costs 0.5 ULP. Just above 1/2 the excess is a tenth of the result: its
     # roundings add 0.22 and its series 0.14, which makes 0.86.
-    negative = copysign(x, x.like(-1.0))  # working on -|x| lets w join with its own sign
+    negative = _negative(x)  # working on -|x| lets w join with its own sign
     is_large, square, w, excess = _fold(negative)
     right_angle = HiLo.constant(x, PI[x.format]).scaled(0.5)
-    head = w - right_angle.hi
+    leading = select(is_large, w, negative)
+    head = leading - select(is_large, right_angle.hi, 0.0)
     # What the subtraction really took is exact, so one residual mends it and the root together.
-    lo = _root_error(square, head + right_angle.hi, w, -right_angle.lo)
-    tail = fma(select(is_large, w, negative), excess, select(is_large, lo, x.nothing()))
-    return copysign(select(is_large, head, negative) + tail, x)
+    lo = _less_root_error(right_angle.lo, square, head + right_angle.hi, leading)
+    return give_sign(fma(-leading, excess, select(is_large, lo, x.nothing())) - head, x)
 
 
 @kernel(screened=True)
 def arccos(x: Lanes) -> Lanes:
     """π/2 - arcsin(x) up to 1/2. Beyond, 2*arcsin(w/2) or π minus that, with w = sqrt(2 - 2|x|)."""
     # The budget is arcsin's, 0.86 ULP, or less: the excess is a twentieth of the result at most.
-    is_large, square, w, excess = _fold(copysign(x, x.like(-1.0)))
-    w = copysign(w, x)
-    leading = select(is_large, w, -x)
+    is_large, square, w, excess = _fold(_negative(x))
+    taken = select(is_large, flip_sign(w, x.bits ^ -1), x)
     pi_hi, pi_lo = PI[x.format]
-    base = select(is_large, select(x < 0, x.like(pi_hi), 0.0), pi_hi / 2)
-    head = ordered_sum(base, leading)
-    lo = select(is_large, _root_error(square, w, w, head.lo), head.lo)
+    base = pi_hi / 2 - select(is_large, flip_sign(pi_hi / 2, x), 0.0)
+    head = ordered_sum(base, -taken)
+    lo = select(is_large, _less_root_error(head.lo, square, taken, taken), head.lo)
     if x.format.compensated:
         lo = fma(base, pi_lo / pi_hi, lo)
-    return head.hi + fma(leading, excess, lo)
+    return head.hi + fma(-taken, excess, lo)
+
+
+def _negative(x: Lanes) -> Lanes:
+    """-|x|, in one step."""
+    return (x.bits | x.format.sign_mask).as_float()
 
 
 def _fold(x: Lanes) -> tuple[Mask, Lanes, Lanes, Lanes]:
@@ -71,17 +74,16 @@ def _fold(x: Lanes) -> tuple[Mask, Lanes, Lanes, Lanes]:
     """
     is_large = x < -0.5
     square = fma(x, 2.0, 2.0)
-    squared = x * x
-    mark_unusual(exceeds(squared, 1.0))
-    z = select(is_large, square * 0.25, squared)
+    mark_unusual(square < 0)
+    z = select(is_large, square * 0.25, padded_square(x))
     return is_large, square, sqrt(square), z * estrin(z, DATA["arcsin"][z.format])
 
 
-def _root_error(square: Lanes, near_root: Lanes, root: Lanes, plus: Lanes) -> Lanes:
-    """sqrt(square) - near_root + plus. The difference is about an ULP, so a rough slope serves."""
+def _less_root_error(lo: Lanes, square: Lanes, near_root: Lanes, root: Lanes) -> Lanes:
+    """lo - (±sqrt(square) - near_root). The bracket is about an ULP, so a rough slope serves."""
     if not square.format.compensated:
-        return plus
-    return fma(fma(-near_root, near_root, square), rough_reciprocal(root, 0.5), plus)
+        return lo
+    return fma(fma(-near_root, near_root, square), rough_reciprocal(root, -0.5), lo)
 
 
 @kernel(registers=8, screened=True)
@@ -95,10 +97,11 @@ def arctan(x: Lanes) -> Lanes:
     # each at most, and the series 0.03, which makes 0.91.
     size = minimum(abs(x), 16 / x.format.epsilon)  # from here the result is π/2, rounded
     # The index counts half binades from 2. It leaves 0 at x = 5/16, and reaches 7 at x = 53/16.
-    index = clamp(fma(size, 7.0, 13 / 16), 2.0, 24.0).bits >> (x.format.fraction_bits - 1)
+    two = 2 * (x.format.max_exponent + 1)
+    index = bucket(fma(size, 7.0, 13 / 16).bits, x.format.fraction_bits - 1, range(two, two + 8))
     slope, angle = _tabled(DATA["arctan_slopes"], index)
     t = (size - slope) / fma(slope, size, 1.0)
-    return copysign(angle.hi + _small_arctan(t, angle.lo), x)
+    return give_sign(angle.hi + _small_arctan(t, angle.lo), x)
 
 
 @kernel(registers=8, screened=True, halves=in_short_lanes)
@@ -118,7 +121,7 @@ def arctan2(y: Lanes, x: Lanes) -> Lanes:
 
     pi, is_left = HiLo.constant(x, PI[x.format]), has_sign_bit(x)
     head = select(is_left, pi.hi - angle.hi, angle.hi)  # exact, by the table's design
-    return copysign(head + select(is_left, pi.lo - rest, rest), y)
+    return give_sign(head + select(is_left, pi.lo - rest, rest), y)
 
 
 def _rescale(rise: Lanes, run: Lanes) -> tuple[Lanes, Lanes]:
@@ -143,7 +146,7 @@ def _direction(rise: Lanes, run: Lanes) -> tuple[Lanes, HiLo]:
     """
     fraction_bits = rise.format.fraction_bits
     offset = int(2.25 * 2**fraction_bits)
-    index = bucket(rise.bits + offset - run.bits, fraction_bits - 1, 8)
+    index = bucket(rise.bits + offset - run.bits, fraction_bits - 1, range(8))
     return _tabled(DATA["slopes"], index)
 
 

@@ -1,38 +1,38 @@
 """log, log2, log10 and log1p."""
 
 from mathkern.kernels.declaration import kernel
-from mathkern.lanes import Lanes, copysign, fma
+from mathkern.lanes import Lanes, fma, give_sign, split_any
 from mathkern.numerics.hilo import HiLo
-from mathkern.numerics.logarithm import DATA, half_log1p, plus_multiple, split_any, split_one_plus
-from mathkern.numerics.polynomial import estrin, horner
+from mathkern.numerics.logarithm import DATA, SQRT_HALF, half_log1p, plus_multiple, split_one_plus
+from mathkern.numerics.polynomial import horner
 
 
-@kernel(registers=2, screened=True)
+@kernel(screened=True)
 def log(x: Lanes) -> Lanes:
     """log(2**k * m) = k*log(2) + 2*atanh((m - 1)/(m + 1)), with m in [sqrt(1/2), sqrt(2))."""
     # 2s = f - s*f, so the exact f leads, and the rest is a fifth of log(m) at most. Its roundings
     # cost 0.4 ULP, its series and log(2) 0.07, and the sum 0.5, which makes 0.97. Adding k*log(2)
     # is exact unless the result's ULP is at least twice as large, which halves all of that.
-    k, m = split_any(x)
+    k, m = split_any(x, SQRT_HALF)
     f = m - 1
     s = f / (m + 1)
     z = s * s
-    slope = fma(z, estrin(z, DATA["series"][x.format]), -f)
+    slope = fma(z, horner(z, DATA["series"][x.format]), -f)
     ln2 = HiLo.constant(x, DATA["ln2"][x.format])
     return fma(k, ln2.hi, HiLo(f, k * ln2.lo).plus_product(s, slope))
 
 
-@kernel(registers=2, screened=True)
+@kernel(screened=True)
 def log2(x: Lanes) -> Lanes:
     """log2(2**k * m) = k + log2(m), by the series of `log` in units of log2(e)."""
-    k, m = split_any(x)
+    k, m = split_any(x, SQRT_HALF)
     return k + _in_base(2, m, k.nothing())
 
 
-@kernel(registers=2, screened=True)
+@kernel(screened=True)
 def log10(x: Lanes) -> Lanes:
     """log10(2**k * m) = k*log10(2) + log10(m), by the series of `log` in units of log10(e)."""
-    k, m = split_any(x)
+    k, m = split_any(x, SQRT_HALF)
     unit = HiLo.constant(x, DATA["log10_of_2"][x.format])
     return fma(k, unit.hi, _in_base(10, m, k * unit.lo))
 
@@ -57,4 +57,4 @@ def log1p(x: Lanes) -> Lanes:
     # The two last roundings cost 0.75 ULP, and the tail with its series 0.2, which makes 0.95.
     k, f = split_one_plus(x, x + 1)
     s, tail = half_log1p(f, series=DATA["log1p_series"])
-    return copysign(plus_multiple(tail, k, DATA["ln2"], s, 2.0), x)
+    return give_sign(plus_multiple(tail, k, DATA["ln2"], s, 2.0), x)

@@ -160,12 +160,12 @@ def expit(x: Lanes) -> Lanes:
     # The last rounding costs 0.5 ULP, the exponential 0.15, and the roundings in a correction of
     # 4.5% at most 0.2, which makes 0.85.
     unusual = ~(abs(x) < _reach(x) * math.log(2))
-    parts = exp_parts(-amend(x, unusual, lambda: x.like(0.0)))
+    parts = exp_parts(-amend(x, unusual, lambda: maximum(-x, 0)))  # far out, it is the result
     head = parts.step.scaled_head()
     leading = ordered_sum(maximum(head, 1), minimum(head, 1))
     total = HiLo(leading.hi, fma(head, parts.excess, leading.lo), normalized=False)
     quotient = rounded_quotient(HiLo.of(x.like(1.0)), total, total.rounded())
-    return amend(quotient, unusual, lambda: exp_parts(minimum(x, 0)).rounded_anywhere())
+    return amend(quotient, unusual, parts.rounded_anywhere)
 
 
 @kernel(screened=True)

@@ -18,12 +18,13 @@ from mathkern.lanes import (
     maximum,
     select,
     split,
+    split_any,
     sqrt,
     trunc,
 )
 from mathkern.numerics.exponential import exp_near
 from mathkern.numerics.hilo import HiLo, exact_product
-from mathkern.numerics.logarithm import extended_log, split_any
+from mathkern.numerics.logarithm import extended_log
 
 
 def _square_root(x: Lanes) -> Lanes:

@@ -11,19 +11,21 @@ from mathkern.formats import Format
 from mathkern.kernels.declaration import kernel
 from mathkern.lanes import (
     Lanes,
-    Mask,
     amend,
     copysign,
     decompose,
     fma,
+    give_sign,
     is_between,
     is_infinite,
+    mark_unusual,
     maximum,
     minimum,
     power_of_two,
     select,
     shorten,
 )
+from mathkern.lanes.arithmetic import sqrt_of_normal
 from mathkern.numerics.coefficients import load
 from mathkern.numerics.polynomial import horner
 
@@ -35,18 +37,20 @@ def cbrt(x: Lanes) -> Lanes:
     """g * cbrt((2 + z)/(2 - z)), for an estimate g and z = 2(x - g³)/(x + g³) in [0, 1/4)."""
     # The last rounding costs 0.5 ULP. It adds 8% at most, whose roundings cost 0.25 and whose
     # series 0.22, which makes 0.97.
-    least = 2 * x.format.min_normal  # below, z's denominator would lose bits and z step backwards
+    format, size = x.format, abs(x)
+    least = format.min_normal / format.epsilon  # below, the residual is subnormal, which is slow
+    thirds = format.precision + format.max_exponent // 3  # any that reach far enough
+    unusual = ~is_between(size, least, math.inf)
 
-    def tiny() -> Lanes:
+    def if_tiny(tiny: Lanes, other: Lanes | float) -> Lanes:
+        return select(is_between(size, format.min_subnormal, least), tiny, other)
+
+    def stand_in() -> Lanes:
         k, m = decompose(x)
-        thirds = x.format.precision + x.format.max_exponent // 3  # any that reach far enough
-        return copysign(_cbrt(m * power_of_two(k + 3 * thirds)) * 2.0**-thirds, x)
+        return if_tiny(give_sign(m * power_of_two(k + 3 * thirds), x), 1.0)
 
-    def general() -> Lanes:
-        return amend(x, is_between(abs(x), x.format.min_subnormal, least), tiny)
-
-    unusual = ~is_between(abs(x), least, math.inf)
-    return amend(_cbrt(_or_one(x, unusual)), unusual, general)
+    root = _cbrt(amend(x, unusual, stand_in, warns=False))
+    return amend(root, unusual, lambda: if_tiny(root * 2.0**-thirds, x), warns=False)
 
 
 def _cbrt(x: Lanes) -> Lanes:
@@ -67,7 +71,7 @@ def sqrt(x: Lanes) -> Lanes:
     return lanes.sqrt(x)
 
 
-@kernel(registers=2, screened=True)
+@kernel(screened=True)
 def rsqrt(x: Lanes) -> Lanes:
     """g / sqrt(1 - e), for an estimate g and e = 1 - x*g², which is within 0.07 of zero."""
     # The last rounding costs 0.5 ULP. It adds 3.5% at most, whose roundings cost 0.18 and whose
@@ -79,11 +83,14 @@ def rsqrt(x: Lanes) -> Lanes:
         return _rsqrt(x * (boost * boost)) * boost
 
     def general() -> Lanes:
+        mark_unusual(x <= 0)
         limit = select(x == 0, copysign(math.inf, x), select(x > 0, x.like(0.0), math.nan))
         return amend(limit, unusual & (x > 0) & (x < math.inf), extreme)
 
     unusual = ~is_between(x, format.min_normal, 0.25 / format.min_normal)  # so that g² is normal
-    return amend(_rsqrt(_or_one(x, unusual)), unusual, general)
+    # The estimate for a zero or an infinity would lead to subnormal products, which are slow.
+    moderate = amend(x, unusual, lambda: x.like(1.0), warns=False)
+    return amend(_rsqrt(moderate), unusual, general, warns=False)
 
 
 def _rsqrt(x: Lanes) -> Lanes:
@@ -95,17 +102,12 @@ def _rsqrt(x: Lanes) -> Lanes:
     return fma(estimate * e, horner(e, _NUMBERS["rsqrt"][format]), estimate)
 
 
-def _or_one(x: Lanes, unusual: Mask) -> Lanes:
-    """The estimate for a zero or an infinity would lead to subnormal products, which are slow."""
-    return amend(x, unusual, lambda: x.like(1.0))
-
-
 def _as_bits(exponent: float, format: Format) -> int:
     """A number in units of the exponent field."""
     return round(math.ldexp(exponent, format.fraction_bits))
 
 
-@kernel(registers=2, screened=True)
+@kernel(screened=True)
 def hypot(x: Lanes, y: Lanes) -> Lanes:
     """The root of a sum of squares that is rounded little more than once, scaled if need be."""
     format = x.format
@@ -129,7 +131,7 @@ def hypot(x: Lanes, y: Lanes) -> Lanes:
         limit = select(is_infinite(x) | is_infinite(y), math.inf, larger + smaller)
         return amend(limit, unusual & (larger < math.inf) & (smaller > 0), extreme)
 
-    return amend(lanes.sqrt(square), unusual, general)
+    return amend(sqrt_of_normal(square), unusual, general, warns=False)
 
 
 def _sum_of_squares(a: Lanes, b: Lanes) -> Lanes:

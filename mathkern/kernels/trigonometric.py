@@ -11,7 +11,7 @@ from mathkern.numerics.angles import (
     bit_as_sign,
     cosine,
     sine,
-    sine_or_cosine,
+    sine_in,
     tangent,
 )
 from mathkern.numerics.hilo import HiLo
@@ -37,12 +37,12 @@ def _unless_small(x: Lanes, is_cosine: bool, general: Callable[[], Lanes]) -> La
     """Where k is sure to be 0 or ±1, the result need not wait for it to be computed."""
 
     def unreduced() -> Lanes:
-        return sine_or_cosine(HiLo.of(x), (x == x).like(is_cosine))
+        return sine_in(int(is_cosine), HiLo.of(x))
 
     def one_quadrant_on() -> Lanes:
         hi, minus_lo = subtract_quadrants(abs(x), x.like(1.0))
-        other = sine_or_cosine(HiLo(hi, -minus_lo), (x == x).like(not is_cosine))
-        return -other if is_cosine else flip_sign(other, x)
+        result = sine_in(1 + is_cosine, HiLo(hi, -minus_lo))
+        return result if is_cosine else flip_sign(result, x)
 
     def beyond() -> Lanes:
         return hasten(x, lambda: abs(abs(x) - math.pi / 2) < SURE_REACH, one_quadrant_on, general)
@@ -55,7 +55,7 @@ def sincos(x: Lanes) -> tuple[Lanes, Lanes]:
     """The bits of sin and cos, from one reduction."""
     angle = reduce_radians(x)
     odd = has_bit(angle.sector, 0)
-    sin_r, cos_r = (sine_or_cosine(angle.r, odd.like(which)) for which in (False, True))
+    sin_r, cos_r = sine_in(0, angle.r), sine_in(1, angle.r)
     return (
         flip_sign(select(odd, cos_r, sin_r), bit_as_sign(angle.sector, 1)),
         flip_sign(select(odd, sin_r, cos_r), bit_as_sign(angle.sector + 1, 1)),

@@ -29,6 +29,12 @@ def sqrt(x: Lanes) -> Lanes:
     return x.intrinsic("sqrt")
 
 
+@primitive
+def sqrt_of_normal(x: Lanes) -> Lanes:
+    """`sqrt`, for a kernel that has little else to do. x is finite and far from subnormal."""
+    return sqrt(x)
+
+
 def rint(x: Lanes) -> Lanes:
     return x.intrinsic("rint")
 
@@ -73,6 +79,12 @@ def clamp(x: Number, lowest: Number | float, highest: Number | float) -> Number:
 
 def copysign(magnitude: Operand, sign: Lanes) -> Lanes:
     return sign.like(magnitude).intrinsic("copysign", sign)
+
+
+@primitive
+def give_sign(x: Lanes, sign: Lanes) -> Lanes:
+    """`copysign`, for an x whose sign bit is clear or is right already."""
+    return copysign(x, sign)
 
 
 def flip_sign(x: Operand, by: Lanes | Bits) -> Lanes:

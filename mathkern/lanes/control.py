@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from llvmlite import ir
 
 from mathkern.lanes.arithmetic import select
-from mathkern.lanes.scope import Scope
+from mathkern.lanes.scope import BOOL, Scope
 from mathkern.lanes.values import Lanes, Mask, Vector
 
 Tree = TypeVar("Tree")
@@ -23,22 +23,23 @@ def any_lane(mask: Mask) -> ir.Value:
     return builder.icmp_unsigned("!=", merged, packed(0))
 
 
-def amend(ordinary: Tree, unusual: Mask, general: Callable[[], Tree]) -> Tree:
+def amend(ordinary: Tree, unusual: Mask, general: Callable[[], Tree], warns: bool = True) -> Tree:
     """`ordinary`, with the unusual lanes taken from `general()`, which runs only if there are any.
 
     The general path sees every lane, but ordinary lanes keep their bits whatever it makes of them.
+    Without `warns`, only the lanes that are unusual to that path in turn may merit a warning.
     """
     scope, builder = unusual.scope, unusual.scope.builder
     if scope.omits_rare_paths:
         mark_unusual(unusual)
         return ordinary
-    needed = any_lane(unusual)
-    amended = builder.or_(scope.amended, needed)
-    before = builder.block
+    needed, before, so_far = any_lane(unusual), builder.block, scope.amended
     with builder.if_then(needed, likely=False):
         mended = _map(partial(select, unusual), general(), ordinary)
         after = builder.block
-    scope.amended = amended
+    within, scope.amended = scope.amended, builder.phi(BOOL)
+    scope.amended.add_incoming(so_far, before)
+    scope.amended.add_incoming(BOOL(True) if warns else within, after)
 
     def merge(rare: Vector, usual: Vector) -> Vector:
         merged = _phis(usual, before)

@@ -3,6 +3,7 @@
 import math
 
 from mathkern.lanes.arithmetic import clamp, floor, fma, select, to_float
+from mathkern.lanes.control import amend
 from mathkern.lanes.target import primitive
 from mathkern.lanes.values import Bits, Lanes, Mask
 
@@ -22,6 +23,12 @@ def is_finite(x: Lanes) -> Mask:
 
 
 @primitive
+def is_regular(x: Lanes) -> Mask:
+    """Finite, and not zero."""
+    return is_between(abs(x), x.format.min_subnormal, math.inf)
+
+
+@primitive
 def is_normal(x: Lanes) -> Mask:
     return is_positive_normal(abs(x))
 
@@ -36,6 +43,7 @@ def is_positive_normal(x: Lanes) -> Mask:
     return is_between(x, x.format.min_normal, math.inf)
 
 
+@primitive
 def is_between(x: Lanes, lowest: float, limit: float) -> Mask:
     """lowest <= x < limit, for positive ends: the bits of such floats are in the same order."""
     start = x.like(lowest).bits
@@ -176,3 +184,24 @@ def decompose(x: Lanes) -> tuple[Lanes, Lanes]:
     is_tiny = size < x.format.min_normal
     normal = select(is_tiny, (size.bits | x.like(1.0).bits).as_float() - 1, size)
     return exponent(normal) + select(is_tiny, x.like(x.format.min_exponent), 0.0), mantissa(normal)
+
+
+@primitive
+def split_any(x: Lanes, lowest: float) -> tuple[Lanes, Lanes]:
+    """`split` for every x. Where log(x) is infinite, so is k, and where it is NaN, so is k + m."""
+    k, m = split(x, lowest)
+
+    def subnormal() -> tuple[Lanes, Lanes]:
+        whole, normal = decompose(x)
+        k, m = split(normal, lowest)
+        return whole + k, m
+
+    def general() -> tuple[Lanes, Lanes]:
+        return amend((special_log(x), m), is_subnormal(x) & (x > 0), subnormal)
+
+    return amend((k, m), ~is_positive_normal(x), general)
+
+
+def special_log(x: Lanes) -> Lanes:
+    """log(x) where it is not finite."""
+    return select(x == 0, -math.inf, select(x < 0, math.nan, x))

@@ -3,9 +3,11 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 
+import numpy as np
 from llvmlite import ir
 
 from mathkern.lanes.arithmetic import clamp, select
+from mathkern.lanes.fields import has_bit
 from mathkern.lanes.scope import INT32
 from mathkern.lanes.target import primitive
 from mathkern.lanes.values import Bits, Lanes, float_type
@@ -19,7 +21,12 @@ def lookup(table: Table, index: Bits) -> Lanes:
         raise ValueError(f"a table's length must be a power of two, not {len(table)}")
     if len(set(table)) == 1 and table[0] != 0:
         return index.as_float().like(table[0])
-    return load_entries(table, index)
+    return one_of_two(table, index) if len(table) == 2 else load_entries(table, index)
+
+
+@primitive
+def one_of_two(table: Table, index: Bits) -> Lanes:
+    return select(has_bit(index, 0), index.as_float().like(table[1]), table[0])
 
 
 @primitive
@@ -43,9 +50,21 @@ def lookup_row(columns: Sequence[Table], index: Bits) -> Iterator[Lanes]:
 
 
 @primitive
-def bucket(n: Bits, places: int, count: int) -> Bits:
-    """n / 2**places, rounded down and held in range(count), as an index for `lookup`."""
-    return clamp(n.shift_signed(places), 0, count - 1)
+def bucket(n: Bits, places: int, within: range) -> Bits:
+    """n / 2**places, rounded down and held within a range, as an index for `lookup`."""
+    return clamp(n.shift_signed(places), within[0], within[-1])
+
+
+@primitive
+def scaled_entry(table: Table, n: Lanes, shifted: Lanes) -> Lanes:
+    """`scale_normal` of the entry that the fraction of n picks."""
+    # One shift moves all of n into the exponent. The fraction spills over into the mantissa, so
+    # the table has that taken off beforehand.
+    format, unit = n.format, n.format.fraction_bits + 1 - len(table).bit_length()
+    words = np.array(table, f"f{format.bits // 8}").view(f"i{format.bits // 8}")
+    words -= np.arange(len(table), dtype=words.dtype) << unit
+    entry = lookup(words.view(f"f{format.bits // 8}").tolist(), shifted.bits)
+    return (entry.bits + (shifted.bits << unit)).as_float()
 
 
 def in_parts(

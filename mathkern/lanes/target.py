@@ -26,6 +26,14 @@ class FloatRegister(NamedTuple):
     """Whether writing what it holds already costs less than a read, which waits for results."""
 
 
+class Shape(NamedTuple):
+    """Of a pipelined loop."""
+
+    stages: int
+    registers: int
+    """In one step."""
+
+
 @dataclass(frozen=True)
 class Target:
     """A processor. A method that has a `primitive`'s name is its own way to spell that."""
@@ -41,8 +49,9 @@ class Target:
     inlines_rare_paths: ClassVar[bool] = False
     streams_stores: ClassVar[bool] = False
     """Whether stores that bypass the caches pay for large outputs."""
-    pipeline_room: ClassVar[Mapping[int, int]] = {}
-    """For each number of stages that a loop may have, how many values it has room to hand on."""
+    pipeline_room: ClassVar[Mapping[Shape, int]] = {}
+    """The shapes that a loop may have, the best first, and how many values each can hand on."""
+    has_mask_registers: ClassVar[bool] = False
     stack_alignment: ClassVar[int] = 0
     """What a hot loop asks for, if spilled registers could otherwise straddle cache lines."""
     loop_attributes: ClassVar[str] = ""

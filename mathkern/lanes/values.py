@@ -66,7 +66,7 @@ class Mask(Vector):
     """A truth value in each lane."""
 
     summary: Sequence[ir.Value] = ()
-    """Fewer registers that have a true lane just when the mask does, where that is cheaper."""
+    """Cheaper registers that have a true lane if the mask does, and seldom otherwise."""
 
     @property
     def witnesses(self) -> Sequence[ir.Value]:

@@ -1,7 +1,7 @@
 """The sine and tangent of a reduced angle."""
 
 from mathkern.formats import FLOAT32, FLOAT64
-from mathkern.lanes import Bits, Lanes, Mask, flip_sign, fma, has_bit, lookup, select, shorten
+from mathkern.lanes import Bits, Lanes, flip_sign, fma, lookup, select, shorten
 from mathkern.numerics.hilo import HiLo
 from mathkern.numerics.polynomial import horner, padded_square
 from mathkern.numerics.reduction import DATA, Angle
@@ -19,29 +19,35 @@ def bit_as_sign(sector: Bits, position: int) -> Bits:
 
 
 def sine(angle: Angle) -> Lanes:
-    result = sine_or_cosine(angle.r, has_bit(angle.sector, 0))
-    return flip_sign(result, bit_as_sign(angle.sector, 1))
+    """The last rounding costs 0.5 ULP. In an even sector the tail is a ninth of the result at most:
+    its roundings add 0.24, its fit 0.05 and the low part's slope, taken as 1, 0.19, for 0.98. In an
+    odd one the tail's own rounding adds 0.2, those within it 0.15 and the rest 0.06, for 0.91.
+    """
+    signs = bit_as_sign(angle.sector, 1)
+    is_even = signs.as_float() == 0  # bit 0 has moved into the exponent, and no other is left
+    hi, tail = angle.r.hi, _tail(angle.r, angle.sector)
+    return flip_sign(select(is_even, hi - tail, fma(hi, tail, 1.0)), signs)
 
 
 def cosine(angle: Angle) -> Lanes:
     return sine(Angle(angle.sector + 1, angle.r))
 
 
-def sine_or_cosine(r: HiLo, wants_cosine: Mask) -> Lanes:
-    """sin(r) = r - r*z*S(z) or cos(r) = 1 - z*(1/2 + z*C(z)), where z = r**2.
+def sine_in(quadrant: int, r: HiLo) -> Lanes:
+    """`sine` for a quadrant that is known while compiling."""
+    return sine(Angle(r.hi.bits.like(quadrant), r))
 
-    Each lane picks its coefficients, so that one polynomial serves both. The last rounding costs
-    0.5 ULP. In the cosine those of z and of the bracket add 0.23 and 0.16, which makes 0.89. In the
-    sine, r*z*S is a ninth of the result at most: its roundings and series add 0.4, for 0.9.
+
+def _tail(r: HiLo, sector: Bits) -> Lanes:
+    """The t in sin(r) = r.hi - t, or for an odd sector in cos(r) = 1 + r.hi*t.
+
+    Both are r.hi*P(r.hi**2) - r.lo, so each lane picks its coefficients and one polynomial serves.
     """
     format = r.hi.format
-    minus_lo = -r.lo
-    cross = r.hi * minus_lo
-    z = fma(r.hi, r.hi, -(cross + cross))
-    pairs = zip(DATA["cos"][format], DATA["sin"][format], strict=True)
-    series = horner(z, [select(wants_cosine, z.like(-c), -s) for c, s in pairs])
-    tail = fma(select(wants_cosine, z, z * r.hi), series, select(wants_cosine, 0.5, minus_lo))
-    return select(wants_cosine, fma(-z, tail, 1.0), r.hi - tail)
+    sines, cosines = (0.0, *(-c for c in DATA["sin"][format])), (-0.5, *DATA["cos"][format])
+    series = [lookup(pair, sector) for pair in zip(sines, cosines, strict=True)]
+    minus_lo = 0.0 if r.lo.absent else -r.lo  # a zero tail must be +0, so that -0 keeps its sign
+    return fma(r.hi, horner(padded_square(r.hi), series), minus_lo)
 
 
 def tangent(angle: Angle) -> Lanes:

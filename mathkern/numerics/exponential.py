@@ -16,8 +16,8 @@ from mathkern.lanes import (
     fma,
     lookup,
     scale_near_one,
-    scale_normal,
 )
+from mathkern.lanes.tables import scaled_entry
 from mathkern.numerics.coefficients import Entry, Values, load
 from mathkern.numerics.hilo import HiLo, as_pair
 from mathkern.numerics.polynomial import estrin, horner
@@ -45,16 +45,13 @@ class Step:
         """Whether a mantissa between 1/2 and 2 may leave the normal range when it is scaled."""
         return exceeds(self.n, -2 - self.n.format.min_exponent)
 
-    def scale_normal(self, mantissa: Lanes) -> Lanes:
-        """mantissa * 2**floor(n), where both it and the result are normal."""
-        return scale_normal(mantissa, self.n, self.shifted, step_bits(self.n.format))
-
-    def scaled_head(self) -> Lanes:
-        """2**n but for the tail, where that is normal."""
-        return self.scale_normal(self.head)
+    def scaled_head(self, power_of_two: float = 1.0) -> Lanes:
+        """2**n but for the tail, times a constant, where that is normal."""
+        heads, _ = DATA["steps"].columns(self.n.format)
+        return scaled_entry([head * power_of_two for head in heads], self.n, self.shifted)
 
     def scale(self, mantissa: Lanes) -> Lanes:
-        """The same for a positive mantissa within 2**±32, whatever the result."""
+        """mantissa * 2**floor(n), for a positive mantissa within 2**±32, whatever the result."""
         return scale_near_one(mantissa, self.n)
 
 
@@ -78,9 +75,9 @@ class Exponential:
     def rounded_mantissa(self) -> Lanes:
         return fma(self.step.head, self.excess, self.step.head)
 
-    def rounded_if_normal(self) -> Lanes:
-        """Right unless the step is extreme. NaN flows through."""
-        s = self.step.scaled_head()
+    def rounded_if_normal(self, power_of_two: float = 1.0) -> Lanes:
+        """Times a constant. Right unless that is near an end of the range. NaN flows through."""
+        s = self.step.scaled_head(power_of_two)
         return fma(s, self.excess, s)
 
     def rounded_anywhere(self) -> Lanes:

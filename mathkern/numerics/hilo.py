@@ -103,6 +103,13 @@ def exact_product(a: Lanes, b: Operand) -> HiLo:
     return _pair(product, fma(a, b, -product))
 
 
+def nearest_product(a: HiLo, b: Lanes) -> HiLo:
+    """a*b with a low part within half an ULP, for one more step than `*` takes."""
+    small = a.lo * b
+    hi = fma(a.hi, b, small)
+    return _pair(hi, fma(a.hi, b, -hi) + small)
+
+
 def ordered_fma(a: Lanes, b: Operand, larger: Operand) -> HiLo:
     """a*b + larger, to twice the precision.
 

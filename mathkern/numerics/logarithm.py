@@ -9,38 +9,22 @@ from mathkern.formats import SHORT
 from mathkern.lanes import (
     Lanes,
     amend,
-    decompose,
     exponent,
     fma,
     is_positive_normal,
-    is_subnormal,
     lookup,
     power_between,
     power_of_two,
     select,
+    special_log,
     split,
 )
 from mathkern.numerics.coefficients import Entry, load
 from mathkern.numerics.hilo import HiLo, as_pair, ordered_fma
-from mathkern.numerics.polynomial import estrin, horner
+from mathkern.numerics.polynomial import estrin, horner, padded_square
 
 DATA = load("logarithm")
 SQRT_HALF = math.sqrt(0.5)
-
-
-def split_any(x: Lanes, lowest: float = SQRT_HALF) -> tuple[Lanes, Lanes]:
-    """`split` for every x. Where log(x) is infinite or NaN, so is k."""
-    k, m = split(x, lowest)
-
-    def subnormal() -> tuple[Lanes, Lanes]:
-        whole, normal = decompose(x)
-        k, m = split(normal, lowest)
-        return whole + k, m
-
-    def general() -> tuple[Lanes, Lanes]:
-        return amend((special_log(x), m), is_subnormal(x) & (x > 0), subnormal)
-
-    return amend((k, m), ~is_positive_normal(x), general)
 
 
 def split_one_plus(x: Lanes, total: Lanes) -> tuple[Lanes, Lanes]:
@@ -60,11 +44,6 @@ def split_one_plus(x: Lanes, total: Lanes) -> tuple[Lanes, Lanes]:
     return amend((-exponent(unit), fma(x, unit, unit - 1)), unusual, general)
 
 
-def special_log(x: Lanes) -> Lanes:
-    """log(x) where it is not finite."""
-    return select(x == 0, -math.inf, select(x < 0, math.nan, x))
-
-
 def half_log1p(
     f: Lanes, f_lo: Lanes | None = None, series: Entry = DATA["series"]
 ) -> tuple[Lanes, Lanes]:
@@ -78,7 +57,7 @@ def half_log1p(
     residual = fma(-s, f, fma(-2, s, f)) if f.format.compensated else f.nothing()
     if f_lo is not None:
         residual = residual + fma(-s, f_lo, f_lo)
-    z = s * s
+    z = padded_square(s)
     return s, fma(s, fma(z, estrin(z, series[f.format]), -residual), residual)
 
 

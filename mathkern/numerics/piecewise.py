@@ -1,8 +1,8 @@
-"""Piecewise polynomials, on the 16 pieces that one AVX-512 permute can choose from.
+"""Piecewise polynomials, on as few as 8 or 16 pieces, so that permutes can choose among them.
 
 `scripts/recipes/_pieces.py` makes the tables. The first column of one is its layout, the second
 holds the centres of the pieces, and the others the coefficients, the constant as a hi/lo pair.
-A table for both signs of an argument has 16 more rows, for the negative one.
+A table for both signs of an argument has as many rows again, for the negative one.
 """
 
 from __future__ import annotations
@@ -14,8 +14,6 @@ from mathkern.lanes import Lanes, Mask, fma, select
 from mathkern.lanes.tables import lookup_row
 from mathkern.numerics.coefficients import Entry
 from mathkern.numerics.hilo import HiLo, as_pair, ordered_fma
-
-PIECES = 16
 
 
 def reach(table: Entry, format: Format) -> float:
@@ -68,7 +66,8 @@ class Pieces:
 
     def mirrored(self, is_negative: Mask) -> Pieces:
         """The pieces of a table for both signs, given those of the argument's size."""
-        return replace(self, shifted=select(is_negative, self.shifted + PIECES, self.shifted))
+        pieces = len(self.table.columns(self.shifted.format)[1]) // 2
+        return replace(self, shifted=select(is_negative, self.shifted + pieces, self.shifted))
 
     def expand(self, x: Lanes | HiLo) -> Expansion:
         """The polynomials at x. The centres are such that subtracting one is exact."""

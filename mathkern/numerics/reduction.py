@@ -21,11 +21,12 @@ from mathkern.lanes import (
     is_finite,
     lookup,
     rint,
+    select,
     to_float,
     widen,
 )
 from mathkern.numerics.coefficients import load
-from mathkern.numerics.hilo import HiLo, exact_product, exact_sum, select_pair
+from mathkern.numerics.hilo import HiLo, exact_product, exact_sum, nearest_product, ordered_sum
 
 DATA = load("trigonometric")
 
@@ -91,23 +92,22 @@ def subtract_quadrants(x: Lanes, k: Lanes) -> tuple[Lanes, Lanes]:
 
 
 def reduce_half_turns(x: Lanes, parts: int = 1) -> tuple[Angle, Lanes]:
-    """Reduce π*x for any x >= 0. Also returns r/π, which is exact."""
+    """Reduce π*x for any x >= 0. Also returns r/π, which is zero only where it should be."""
     shifter = x.format.shifter / (2 * parts)
     boost = 2.0 ** (2 * x.format.precision)
     tiny = x.format.min_normal * boost  # below this, the low part of π*x is subnormal
     pi = HiLo.constant(x, DATA["pi"][x.format])
+    unusual, is_tiny = ~is_between(x, tiny, shifter / 4), (x > 0) & (x < tiny)
 
-    def reduce(x: Lanes) -> tuple[Angle, Lanes]:
-        shifted = x + shifter
-        turn = x - (shifted - shifter)
-        return Angle(shifted.bits, pi * turn), turn
+    moderate = amend(x, unusual, lambda: select(is_tiny, tiny, fma(rint(x * 0.5), -2.0, x)))
+    shifted = moderate + shifter
+    turn = moderate - (shifted - shifter)
+    r = nearest_product(pi, turn) if parts == 1 else pi * turn  # the sine needs a small low part
 
-    def general() -> tuple[Angle, Lanes]:
-        angle, turn = reduce(fma(rint(x * 0.5), -2.0, x))
-        small = HiLo.of((pi * (x * boost)).rounded() * (1 / boost))
-        return Angle(angle.sector, select_pair(x < tiny, small, angle.r)), turn
+    def small() -> HiLo:
+        return HiLo.of((pi * (x * boost)).rounded() * (1 / boost))
 
-    return amend(reduce(x), ~is_between(x, tiny, shifter / 4), general)
+    return Angle(shifted.bits, amend(r, unusual, lambda: amend(r, is_tiny, small))), turn
 
 
 def _nearest_multiple(x: Lanes, parts: int) -> tuple[Lanes, Bits]:
@@ -153,8 +153,8 @@ def _payne_hanek(x: Lanes, parts: int, depth: int) -> Angle:
     fraction = exact_sum(sums[0] - (shifted - shifter), sums[1])
     for rest in sums[2:]:
         fraction = fraction.plus_small(rest)
-    half_pi = HiLo.constant(x, DATA["pi"][FLOAT64]).scaled(0.5)
-    return Angle(shifted.bits, fraction * half_pi)
+    r = fraction * HiLo.constant(x, DATA["pi"][FLOAT64]).scaled(0.5)
+    return Angle(shifted.bits, ordered_sum(r.hi, r.lo))
 
 
 def _partial_products(whole: Lanes, window: list[Lanes]) -> Iterator[tuple[Lanes, int]]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from mpmath import mp
 
 from mathkern.formats import Format
-from mathkern.numerics.piecewise import PIECES
 from mathkern.remez.arithmetic import Real
 from mathkern.remez.pieces import fit_piece
 from mathkern.remez.problem import Function
@@ -28,6 +27,7 @@ class Layout:
     start: float
     end: float
     taper: float = 0
+    pieces: int = 16
 
     def number(self, x: Real) -> Real:
         x = mp.mpf(x)
@@ -46,16 +46,17 @@ class Layout:
         return max(low, mp.mpf(self.start)), min(high, mp.mpf(self.end))
 
     def table(self, *fits: Fit) -> Numbers:
-        """`fit(number, interval)` for each piece. Row n % 16 holds piece n.
+        """`fit(number, interval)` for each piece. Row n % pieces holds piece n.
 
-        With a second fit, for negative arguments, rows n % 32 and (n + 16) % 32 hold the two.
+        With a second fit, for negative arguments, the table is twice as long, and that piece is
+        half its length further on.
         """
         first, last = sorted(int(mp.nint(self.number(x))) for x in (self.start, self.end))
-        if last - first >= PIECES:
-            raise ValueError(f"{self} has more than {PIECES} pieces")
-        length = PIECES * len(fits)
+        if last - first >= self.pieces:
+            raise ValueError(f"{self} has more than {self.pieces} pieces")
+        length = self.pieces * len(fits)
         rows = {
-            (n + PIECES * side) % length: fit(n, self.interval(n))
+            (n + self.pieces * side) % length: fit(n, self.interval(n))
             for side, fit in enumerate(fits)
             for n in range(first, last + 1)
         }

@@ -15,6 +15,7 @@ from mathkern.accuracy.judge import judge, same
 from mathkern.accuracy.subject import Subject
 from mathkern.formats import FORMATS
 from mathkern.numerics.coefficients import load
+from mathkern.numerics.gaussian import KNEE, POINTS
 
 
 @pytest.fixture(params=["float32", "float64"])
@@ -43,7 +44,11 @@ def assert_accurate(name, x):
 
 def seams(family, table, dtype):
     """Where one piece of a table meets the next, and where the table ends."""
-    density, offset, taper, end = load(family)[table].columns(FORMATS[dtype])[0]
+    layout = load(family)[table].columns(FORMATS[dtype])[0]
+    if len(layout) == 2:  # of points, and a sample of those
+        step, end = layout
+        return np.append((np.array([0, 1, 2, KNEE - 1, *range(12, POINTS, 20)]) + 0.5) * step, end)
+    density, offset, taper, end = layout
     numbers = np.arange(64) + 0.5
     edges = 2 * numbers / (density + np.sqrt(density**2 - 4 * taper * numbers))
     edges = density / numbers - offset if offset else edges
@@ -66,6 +71,7 @@ def seams(family, table, dtype):
     ],
 )
 def test_pieces_meet(name, family, table, dtype):
+    table = "erf_points" if (name, dtype) == ("erf", "float64") else table
     x = around(seams(family, table, dtype), dtype)
     assert_accurate(name, np.concatenate([x, -x]))
 

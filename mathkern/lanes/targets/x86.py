@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import ClassVar, Self
 
@@ -10,10 +11,11 @@ from llvmlite import ir
 
 from mathkern.formats import FLOAT32
 from mathkern.lanes import fields, tables
+from mathkern.lanes.arithmetic import fma, has_sign_bit, select
 from mathkern.lanes.scope import INT32, INT64, VOID, allocate, call, splat
 from mathkern.lanes.tables import Table, global_table, in_parts, table_register
-from mathkern.lanes.target import FloatRegister, Target
-from mathkern.lanes.values import Bits, Lanes
+from mathkern.lanes.target import FloatRegister, Shape, Target
+from mathkern.lanes.values import Bits, Lanes, Mask
 
 
 class X86(Target):
@@ -44,6 +46,11 @@ class X86(Target):
         """LLVM's loader knows ELF far better than Windows' COFF. The calling convention stays."""
         return replace(self, triple=f"{self.triple}-elf") if "windows" in self.triple else self
 
+    def lookup_row(self, columns: Sequence[Table], index: Bits) -> Iterator[Lanes] | None:
+        if index.format.bits == 32 or index.type.count == 1:
+            return None
+        return _load_in_pairs(columns, index)
+
     def read_register(self, builder: ir.IRBuilder, name: str) -> ir.Value:
         stored = allocate(builder, INT32)
         call(builder, "llvm.x86.sse.stmxcsr", VOID, stored)
@@ -72,6 +79,26 @@ class Sse(X86):
     def interleaving(self, registers: int) -> int:
         return max(1, registers // 2)
 
+    def give_sign(self, x: Lanes, sign: Lanes) -> Lanes:
+        return (x.bits | (sign.bits & x.format.sign_mask)).as_float()
+
+    def exceeds(self, x: Lanes, limit: float) -> Mask | None:
+        """A branch reads sign bits, and one FMA gives the sign of limit**2 - x**2."""
+        if x.type.count == 1 or not self.has_fma or limit**2 > x.format.max:
+            return None
+        return replace(abs(x) > limit, summary=has_sign_bit(fma(-x, x, limit**2)).registers)
+
+    def is_between(self, x: Lanes, lowest: float, limit: float) -> Mask | None:
+        """Only signed numbers can be compared, and for a short span their high words decide it."""
+        if x.format.bits == 32 or x.type.count == 1:
+            return None
+        start, end = struct.unpack("2q", struct.pack("2d", lowest, limit))
+        if (end - start) % 2**32:
+            return None
+        moved = _as_words(x.bits + (2**63 - start))
+        is_past = moved >= ((end - start) >> 32) - 2**31
+        return ~(_from_words(select(is_past, moved.like(-1), 0), x.bits) < 0)
+
     def to_float(self, n: Bits) -> Lanes | None:
         if n.format.bits == 32:
             return None
@@ -86,30 +113,42 @@ class Sse(X86):
         k = fields.exponent(moved.as_float())
         return k, ((moved & x.format.fraction_mask) + start).as_float()
 
-    def bucket(self, n: Bits, places: int, count: int) -> Bits | None:
+    def bucket(self, n: Bits, places: int, within: range) -> Bits | None:
         """The high words decide it."""
         if n.format.bits == 32:
             return None
-        builder, words = n.scope.builder, ir.VectorType(INT32, 2 * n.type.count)
-        high = Bits(n.scope, FLOAT32, (n >> 32).each(lambda r: builder.bitcast(r, words)))
-        index = tables.bucket(high, places - 32, count)
-        return n.holding(index.each(lambda r: builder.bitcast(r, n.type)))
-
-    def lookup_row(self, columns: Sequence[Table], index: Bits) -> Iterator[Lanes] | None:
-        if index.format.bits == 32 or index.type.count == 1:
-            return None
-        return _load_in_pairs(columns, index)
+        return _from_words(tables.bucket(_as_words(n >> 32), places - 32, within), n)
 
 
 class Avx2(Sse):
     vector_bits = 256
-    pipeline_room: ClassVar[Mapping[int, int]] = {3: 4}
+    pipeline_room: ClassVar[Mapping[Shape, int]] = {Shape(4, 2): 0, Shape(3, 2): 1, Shape(2, 2): 2}
+
+    def one_of_two(self, table: Table, index: Bits) -> Lanes | None:
+        """A blend costs two or three steps on Intel's, and takes a multiplier's turn on AMD's."""
+        floats, single = index.as_float(), index.format.bits == 32
+        if index.type.count * index.format.bits < 256:
+            return None
+        name = f"llvm.x86.avx.vpermilvar.{'ps' if single else 'pd'}.256"
+        entries = table_register(table, index, index.type.count)
+        order = index if single else index + index  # it reads bit 1
+        return floats.holding(order.each(partial(index.scope.call, name, floats.type, entries)))
 
     def load_entries(self, table: Table, index: Bits) -> Lanes | None:
         width = index.type.count
         if width * index.format.bits < 256 or len(table) > 4 * width:
             return None
         return in_parts(table, index, 8, _permute)
+
+
+def _as_words(n: Bits) -> Bits:
+    """Each 64-bit lane as its two halves."""
+    words = ir.VectorType(INT32, 2 * n.type.count)
+    return Bits(n.scope, FLOAT32, n.each(lambda r: n.scope.builder.bitcast(r, words)))
+
+
+def _from_words(words: Bits, like: Bits) -> Bits:
+    return like.holding(words.each(lambda r: like.scope.builder.bitcast(r, like.type)))
 
 
 def _permute(table: Sequence[float], index: Bits) -> Lanes:
