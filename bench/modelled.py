@@ -33,7 +33,12 @@ no NEON code, so those columns give mathkern's cycles per element."""
 
 
 def _output(*command: str, given: str | None = None) -> str:
-    return subprocess.run(command, input=given, capture_output=True, text=True, check=True).stdout
+    done = subprocess.run(command, input=given, capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(
+            f"{' '.join(command)} failed. An old LLVM lacks some models.\n{done.stderr}"
+        )
+    return done.stdout
 
 
 def _cycles(instructions: Sequence[str], target: Target, model: str) -> float:

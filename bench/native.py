@@ -15,13 +15,18 @@ from llvmlite import ir
 
 from bench.timing import Call
 from mathkern.accuracy.floats import Array
-from mathkern.compiler import backend, loader
+from mathkern.compiler import backend, loader, native
 from mathkern.compiler.host import host
+from mathkern.lanes import scope
+from mathkern.ufuncs import capi
 
 SEARCH_PATH = "MATHKERN_BENCH_LIBRARIES"
 """The variable that lists folders to search before the environment's and the system's."""
 
 _I64 = ir.IntType(64)
+_PAGE = 4096
+_NO_ARGUMENTS = 4
+"""Python's `METH_NOARGS`."""
 
 
 class Library:
@@ -52,26 +57,44 @@ def loaded(prefix: str) -> list[str]:
     return sorted(name for name in names if name.startswith(prefix))
 
 
-def over_registers(address: int, bits: int, inputs: Sequence[Array], out: Array) -> Call:
-    """Apply a function of whole registers to arrays, as a compiler's vectorized loop would."""
+def over_registers(
+    address: int, bits: int, inputs: Sequence[Array], out: Array, stack_shift: int = 0
+) -> Call:
+    """Apply a function of whole registers to arrays, as a compiler's vectorized loop would.
+
+    Its stack starts so many bytes past the middle of a page. Left to chance, it would now and then
+    straddle two pages, which makes SVML up to three times as slow.
+    """
     assert out.nbytes % (bits // 8) == 0
-    # One ready-made frame, so that the way in from Python costs less than a ufunc's.
-    arrays = [*inputs, out]
-    frame = np.array([address, out.nbytes // (bits // 8), *(a.ctypes.data for a in arrays)], "u8")
-    call = partial(_register_loop(bits, len(inputs)), ctypes.c_void_p(frame.ctypes.data))
-    vars(call)["keep_alive"] = frame, arrays
+    arrays, sizes = [*inputs, out], [out.nbytes // (bits // 8), _PAGE // 2 + stack_shift]
+    frame = np.array([address, *sizes, *(array.ctypes.data for array in arrays)], "u8")
+    # A built-in method of the frame is the quickest way in from Python, quicker than any ufunc.
+    method = _register_loop(bits, len(inputs)), ctypes.py_object(frame), ctypes.c_void_p()
+    call = partial(
+        native.call(native.python_function("PyCFunction_NewEx"), ctypes.py_object, *method)
+    )
+    vars(call)["keep_alive"] = arrays
     return call
 
 
 @cache
-def _register_loop(bits: int, inputs: int) -> Any:
-    """It takes a frame: the function, the number of registers, and the arrays."""
+def _register_loop(bits: int, inputs: int) -> ctypes.c_void_p:
+    """A `PyMethodDef`. Its object holds the function, two sizes, and the arrays."""
     register = ir.VectorType(ir.FloatType(), bits // 32)  # any element type travels alike
-    driver = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), [_I64.as_pointer()]), "drive")
+    driver = ir.Function(ir.Module(), ir.FunctionType(_I64, [_I64, _I64]), "drive")
     entry, loop, done = (driver.append_basic_block() for _ in range(3))
     builder = ir.IRBuilder(entry)
-    address, count, *words = (
-        builder.load(builder.gep(driver.args[0], [_I64(i)])) for i in range(3 + inputs)
+    data = builder.add(driver.args[0], _I64(capi.HEAD))
+    frame = builder.load(builder.inttoptr(data, _I64.as_pointer().as_pointer()))
+    address, count, stack_start, *words = (
+        builder.load(builder.gep(frame, [_I64(i)])) for i in range(4 + inputs)
+    )
+    top = builder.ptrtoint(scope.call(builder, "llvm.stacksave.p0", ir.PointerType()), _I64)
+    padding = builder.alloca(
+        ir.IntType(8), builder.and_(builder.sub(top, stack_start), _I64(_PAGE - 1))
+    )
+    builder.asm(
+        ir.FunctionType(ir.VoidType(), [padding.type]), "", "r", [padding], side_effect=True
     )
     callee = builder.inttoptr(address, ir.FunctionType(register, [register] * inputs).as_pointer())
     arrays = [builder.inttoptr(word, register.as_pointer()) for word in words]
@@ -85,6 +108,8 @@ def _register_loop(bits: int, inputs: int) -> Any:
     index.add_incoming(following, loop)
     builder.cbranch(builder.icmp_signed("<", following, count), loop, done)
     builder.position_at_end(done)
-    builder.ret_void()
+    scope.call(builder, "Py_IncRef", _I64, _I64(id(None)))
+    builder.ret(_I64(id(None)))
     symbols = loader.load(backend.object_code(driver.module, host().loadable()))
-    return ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(symbols("drive"))
+    name = ctypes.addressof(native.array(ctypes.c_ubyte, b"drive\0"))
+    return ctypes.c_void_p(native.words([name, symbols("drive"), _NO_ARGUMENTS, 0])[1])

@@ -47,7 +47,7 @@ class Race:
         calls |= {name: partial(other, *ours.args) for name, other in others.items()}
         exact = reference.estimate(function, FORMATS[dtype], [x[:JUDGED] for x in arguments])[0]
         times = alternate(calls, inputs.SIZE, seconds)
-        # Of a library's widths, the fastest stands for it.
+        # Of a library's variants, the fastest stands for it.
         forms = {form.partition("@")[0]: form for form in sorted(times, key=lambda f: -times[f])}
         return cls(
             function.name,

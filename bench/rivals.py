@@ -99,8 +99,9 @@ class Svml:
         bits = host().vector_bits
         for tier in () if function.name in self.LACKS else ("_ha", "", "_cr"):
             if address := self.library.address(self.symbol(function, 8 * out.itemsize, bits, tier)):
-                call = native.over_registers(address, bits, inputs, out)
-                yield f"svml{tier.replace('_', '-')}", call
+                for shift in range(0, 64, 16):  # it does not align the registers that it saves
+                    call = native.over_registers(address, bits, inputs, out, shift)
+                    yield f"svml{tier.replace('_', '-')}@{shift}", call
 
     def describe(self) -> str:
         return f"SVML {version(self.PACKAGE)}"
@@ -158,7 +159,7 @@ def load(name: str) -> Rival | Exception:
 def forms(
     names: Sequence[str], function: Function, inputs: Sequence[Array], out: Array
 ) -> dict[str, Call]:
-    """Every form of a function that these rivals have. `name@bits` is a form at one width."""
+    """Every form of a function that these rivals have. `name@n` is one of its variants."""
     if function.signature not in ("f->f", "ff->f") or out.dtype.char not in "fd":
         return {}
     present = [rival for rival in map(load, names) if not isinstance(rival, Exception)]
