@@ -56,7 +56,7 @@ _SETTINGS = """\
 #define MATHKERN_HIDE(type, a) do { volatile type hidden = a; a = hidden; } while (0)
 #endif
 
-/* Clang's pragma does not reach a call of fma. With GCC, hiding its result would only cost time. */
+/* Clang's pragma does not reach a call of fma. With GCC, hiding its values would only cost time. */
 #if defined(__clang__)
 #define MATHKERN_HIDE_FMA MATHKERN_HIDE
 #else
@@ -136,9 +136,11 @@ def _in_c(each: _Operation) -> str:
         return f"{each.returns} r; memcpy(&r, &a, sizeof r); return r;"
     is_single_call = each.returns == "float" and each.c.startswith(f"{each.name}(")
     value = each.c.replace("(", "f(") if is_single_call else each.c
-    if each.name in ("fmul", "fdiv", "fma"):  # a quotient may be compiled as a product
-        hide = "MATHKERN_HIDE_FMA" if each.name == "fma" else "MATHKERN_HIDE"
-        return f"a = {value}; {hide}({each.returns}, a); return a;"
+    if each.name == "fma":  # a zero or a negation among its operands would be folded into it
+        a, b, c = (f"MATHKERN_HIDE_FMA({each.returns}, {name});" for name in "abc")
+        return f"{a} {b} {c} a = {value}; {a} return a;"
+    if each.name in ("fmul", "fdiv"):  # a quotient may be compiled as a product
+        return f"a = {value}; MATHKERN_HIDE({each.returns}, a); return a;"
     return f"return {value};"
 
 
