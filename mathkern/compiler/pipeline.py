@@ -81,9 +81,7 @@ class Chain:
             return made.get((value, at), value)
 
         def make(value: ir.Instruction, at: int) -> ir.Value:
-            if value in remade:
-                return _copy(builder, value, [seen(operand, at) for operand in value.operands])
-            if stage[value] < at:
+            if value not in remade and stage[value] < at:
                 kept = allocate(builder, value.type, initial=value.type(None))
                 handovers.append((value, at - 1, kept))
                 return builder.load(kept)

@@ -150,8 +150,9 @@ def frexp(x: Lanes) -> tuple[Lanes, Bits]:
 
     def general() -> tuple[Lanes, Bits]:
         k, m = decompose(x)
-        fraction = select(is_regular(x), copysign(m * 0.5, x), x)
-        return fraction, select(is_regular(x), to_integer(k) + 1, 0)
+        has_fields = is_regular(x)
+        fraction = select(has_fields, copysign(m * 0.5, x), x)
+        return fraction, select(has_fields, to_integer(k) + 1, 0)
 
     return amend(_fields(x), ~is_normal(x), general, warns=False)
 

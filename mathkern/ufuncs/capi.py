@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy._core import _multiarray_umath  # type: ignore[attr-defined]
 
+from mathkern.compiler.abi import WORD
 from mathkern.compiler.native import array, call, immortal, python_function
 from mathkern.formats import DType
 from mathkern.ufuncs.records import Hook
@@ -104,7 +105,7 @@ def check_layout() -> None:
         and type(ufunc).__basicsize__ >= ctypes.sizeof(_Ufunc)
         and all(getattr(fields, name) == getattr(ufunc, name) for name in counts)
         and data_address(sample := np.ones(1)) == sample.ctypes.data
-        and _array_field(sample, Array.DTYPE) == id(sample.dtype)
+        and c_void_p.from_address(id(sample) + HEAD + Array.DTYPE * WORD).value == id(sample.dtype)
         and fields.type_resolver == default_type_resolver()
         and fields.dict == id(vars(ufunc))
     ):
@@ -117,10 +118,6 @@ def check_layout() -> None:
 def data_address(array: np.ndarray[Any, Any]) -> int:
     """`PyArray_DATA`, which is several times as quick as `array.ctypes.data`."""
     return c_void_p.from_address(id(array) + HEAD).value or 0
-
-
-def _array_field(array: np.ndarray[Any, Any], field: Array) -> int:
-    return int(ctypes.cast(id(array) + HEAD, POINTER(c_void_p))[field])
 
 
 def numpy_flags(flags: Any) -> Any:

@@ -29,13 +29,12 @@ def vectorcall(code: Code, ufunc: Word, arguments: Word, marked_count: Word, nam
 
 
 def _directly(code: Code, ufunc: Word, arguments: Word, positional: Word, names: Word) -> Word:
-    inputs, has_out = c_int_at(ufunc + capi.offset("nin")), code.variable(0)
+    inputs, given = c_int_at(ufunc + capi.offset("nin")), positional + (names != 0)
     with code.when(names):
         _require(code.external("PyTuple_Size", names) == 1)
         _require(code.external("PyTuple_GetItem", names, 0) == hook(code, Hook.OUT))
-        has_out.set(1)
-    _require((positional == inputs) | (positional + has_out == inputs + 1))
-    has_out.set(positional + has_out > inputs)
+    has_out = given == inputs + 1
+    _require(has_out | (positional == inputs))
 
     operands = code.stack(MAX_OPERANDS * WORD)
     model, dtype, scalars = _read_inputs(arguments, inputs, operands)
