@@ -169,7 +169,7 @@ def sweep(name: str, start: int) -> int:
 
 def cupy_rival(loop: Loop, arguments: Sequence[Any]) -> Call | None:
     """What people call today, which NumPy hands over to CuPy."""
-    usual = loop.function.usual or f"numpy.{loop.function.name}"
+    usual = loop.entry.usual or f"numpy.{loop.function.name}"
     if isinstance(usual, str):
         name = usual.replace("numpy", "cupy").replace("scipy", "cupyx.scipy")
         try:
@@ -217,7 +217,7 @@ def draw(loop: Loop, size: int, first: Interval | None = None) -> tuple[list[Any
     import torch
 
     torch.manual_seed(0)
-    usual, *others = loop.function.ordinary
+    usual, *others = loop.entry.ordinary
     pairs = list(zip([first or usual, *others], loop.dtypes, strict=False))
     tensors = [
         torch.empty(size, dtype=torch.float64, device=0).uniform_(*ends).to(getattr(torch, d.name))
@@ -237,7 +237,7 @@ def relative_times(loop: Loop, size: int, first: Interval | None = None) -> list
             partial(getattr(mk.cuda, loop.function.name), *tensors),
             partial(copy.data.copy_from_device_async, source.data, moved),
             cupy_rival(loop, arrays),
-            torch_rival(loop.function, tensors),
+            torch_rival(loop.entry, tensors),
         ]
     )
     return [ours / other for other in others]

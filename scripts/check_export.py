@@ -162,7 +162,7 @@ def build(toolchain: str, named: dict[str, Loop], folder: Path) -> dict[Loop, Ca
         return results
 
     def function(name: str, loop: Loop) -> Callable[..., Any]:
-        if is_object and loop.function.is_complex:
+        if is_object and loop.entry.is_complex:
             return in_parts(lambda z: call(name, [z.dtype], z)[0])
         return partial(call, name, loop.outputs)
 

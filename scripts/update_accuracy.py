@@ -63,7 +63,7 @@ def certify(loop: Loop, digest: str, row: Row) -> None:
 
     record = {"digest": digest, "exhaustive": row.exhaustive, "tally": figures(row.tally)}
     if has_first_stage(loop):
-        record["first_stage"] = share = first_stage.worst_share(loop.function)
+        record["first_stage"] = share = first_stage.worst_share(loop.entry)
         if not share < 1:
             sys.exit(f"the first stage of {loop} errs by {share:g} times its bound")
     update(records_of(loop), str(loop), record | {"numpy": row.numpy and figures(row.numpy)})

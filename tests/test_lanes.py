@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from mathkern import lanes
-from mathkern.catalogue import Function
 from mathkern.compiler.host import host
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.standalone import compile_loop
@@ -16,6 +15,7 @@ from mathkern.lanes.arithmetic import sqrt_of_normal
 from mathkern.lanes.tables import bucket, scaled_entry
 from mathkern.lanes.targets import TARGETS
 from mathkern.numerics import hilo
+from mathkern.operation import Operation
 
 COUNT = 1000
 
@@ -34,9 +34,7 @@ def run(request, dtype):
 
     def run(body, *arrays, outputs=1):
         signature = f"{'f' * len(arrays)}->{'f' * outputs}"
-        function = Function(
-            "body", "", "", (), None, signature=signature, define=lambda: Kernel(body)
-        )
+        function = Operation("body", signature=signature, define=lambda: Kernel(body))
         compiled = compile_loop(Loop.of(function, FORMATS[dtype.name]), target)
         results, _ = compiled(*(np.asarray(array, dtype) for array in arrays))
         return results if outputs > 1 else results[0]

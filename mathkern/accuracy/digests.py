@@ -55,7 +55,7 @@ def verify(implementation: Implementation = ufunc, only: Iterable[Loop] | None =
 
 def digest(loop: Loop, call: Callable[..., Any]) -> str:
     """`call` takes and returns NumPy arrays. All NaNs count as one."""
-    results = Subject(loop.function, loop.format, call)(*inputs(loop.function, loop.format))
+    results = Subject(loop.entry, loop.format, call)(*inputs(loop.entry, loop.format))
     with np.errstate(invalid="ignore"):
         wide = np.array(results).astype("<f8")
     wide[np.isnan(wide)] = np.nan

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from mathkern.approximation.record import Approximation
-from mathkern.catalogue import Function
 from mathkern.formats import FLOAT32, FLOAT64
+from mathkern.operation import Operation
 from mathkern.startup import first_use
 from mathkern.ufuncs.factory import defined_ufunc
 
@@ -25,15 +25,11 @@ def ufunc_of(approximation: Approximation) -> np.ufunc:
 
     def make_once() -> np.ufunc:
         if name not in _made:
-            function = Function(
+            function = Operation(
                 name,
-                "approximation",
-                approximation.title,
-                (approximation.interval,),
-                exact=lambda *_: NotImplemented,
                 define=cache(lambda: import_module(f"{__package__}.kernel").kernel(approximation)),
             )
-            doc = f"{function.summary}. It is NaN outside the interval."
+            doc = f"{approximation.title}. It is NaN outside the interval."
             _made[name] = defined_ufunc(function, doc, (FLOAT32, FLOAT64))
         if approximation.error:
             vars(_made[name]).update(fit=approximation, error=approximation.error)

@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from typing import TYPE_CHECKING, cast
 
-from mathkern.catalogue import Function, always
 from mathkern.formats import FLOAT64
 from mathkern.lanes import (
     Bits,
@@ -33,6 +32,7 @@ from mathkern.lanes import (
 from mathkern.numerics.exponential import Exponential, exp_parts, nearest_step
 from mathkern.numerics.hilo import HiLo, exact_sum, ordered_fma, select_pair
 from mathkern.numerics.logarithm import DATA, half_log1p, log_pair
+from mathkern.operation import Operation, always
 
 if TYPE_CHECKING:
     from mathkern.axes.rows import Row, State
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 _NEGLIGIBLE = 80.0
 """exp(-80) is normal in float32, and 2**38 such terms are still far below an ULP of 1."""
 
-_ANY = Function("", "", "", (), math.exp)
+_ANY = Operation("")
 WARNINGS = {
     "softmax": replace(_ANY, underflows=always),
     "log_softmax": replace(_ANY, underflows=always),

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from functools import reduce
 from operator import and_, or_
 
-from mathkern.catalogue import Formula, Function, always
 from mathkern.compiler import vectors
 from mathkern.compiler.abi import Flag
 from mathkern.compiler.words import Variable, Word
 from mathkern.lanes import Lanes, Mask, is_finite, is_infinite, is_nan, is_regular
 from mathkern.lanes.control import any_lane
 from mathkern.lanes.values import Vector, everywhere
+from mathkern.operation import Formula, Operation, always
 
 Arguments = Sequence[Vector]
 
@@ -29,20 +29,20 @@ class Symptom:
         return reduce(or_, map(self.shows_in, results[self.among]))
 
 
-def suspect(function: Function, results: Sequence[Lanes]) -> Mask:
+def suspect(function: Operation, results: Sequence[Lanes]) -> Mask:
     """A cheap test that holds in every lane that merits a warning."""
     harmless = is_regular if function.underflows else is_finite
     return reduce(or_, (~harmless(result) for result in results))
 
 
-def may_add_to(raised: Word, function: Function, results: Sequence[Lanes]) -> Word:
+def may_add_to(raised: Word, function: Operation, results: Sequence[Lanes]) -> Word:
     """Whether these results may merit a warning that has not been raised yet."""
     code, (invalid, *others) = raised.code, symptoms(function)
     is_suspect = code.word(any_lane(suspect(function, results))) & _lacks_any(raised, others)
     return is_suspect | code.word(any_lane(invalid.lanes(results)))
 
 
-def symptoms(function: Function) -> Iterator[Symptom]:
+def symptoms(function: Operation) -> Iterator[Symptom]:
     pole, underflows = function.pole, function.underflows
     yield Symptom(is_nan, {Flag.INVALID: _are_numbers})
     if pole is None or pole is always:
@@ -81,7 +81,7 @@ def _in_all_floats(test: Callable[[Lanes], Mask], arguments: Arguments) -> Mask:
 
 
 def examine_all(
-    function: Function,
+    function: Operation,
     results: Sequence[Lanes],
     arguments: Callable[[], Arguments],
     raised: Variable,

@@ -16,7 +16,6 @@ from itertools import pairwise
 
 from llvmlite import ir
 
-from mathkern.catalogue import Function
 from mathkern.compiler import flags, pipeline, tuning, vectors
 from mathkern.compiler.abi import STREAM
 from mathkern.compiler.expansion import Stored, expand, kernel_of, unpack
@@ -30,6 +29,7 @@ from mathkern.lanes.control import any_lane
 from mathkern.lanes.scope import Scope, allocate
 from mathkern.lanes.target import Target
 from mathkern.lanes.values import Vector
+from mathkern.operation import Operation
 
 
 def loop_module(
@@ -59,7 +59,7 @@ class Schedule:
         return kernel_of(self.loop, self.last)
 
     @property
-    def function(self) -> Function:
+    def function(self) -> Operation:
         """With the kernel's own tests for the warnings, where it has any."""
         function, kernel = self.loop.function, self.kernel
         underflows = kernel.underflows or function.underflows

@@ -7,11 +7,12 @@ import numpy as np
 
 from mathkern.catalogue import COMPLEX, SQRT, Function
 from mathkern.formats import FLOAT64, DType, Format, format_of, part_format
+from mathkern.operation import Operation
 
 
 @dataclass(frozen=True)
 class Loop:
-    function: Function
+    function: Operation
     dtypes: tuple[DType, ...]
     """Of each operand, inputs first."""
     correctly_rounded: bool = False
@@ -20,7 +21,7 @@ class Loop:
 
     @staticmethod
     def of(
-        function: Function,
+        function: Operation,
         format: Format,
         integers: Any = np.int32,
         correctly_rounded: bool = False,
@@ -30,13 +31,19 @@ class Loop:
 
     @staticmethod
     def serving(
-        function: Function, dtypes: tuple[DType, ...], correctly_rounded: bool = False
+        function: Operation, dtypes: tuple[DType, ...], correctly_rounded: bool = False
     ) -> "Loop | None":
         """The loop for a row of a ufunc's table, if there is a kernel for its types."""
         if part_format(dtypes[0]) and function.name in COMPLEX and not correctly_rounded:
             return Loop(COMPLEX[function.name], dtypes)
         is_ours = format_of(dtypes[0]) and function is not SQRT
         return Loop(function, dtypes, correctly_rounded) if is_ours else None
+
+    @property
+    def entry(self) -> Function:
+        """All that the catalogue says, for a loop of one of its functions."""
+        assert isinstance(self.function, Function)
+        return self.function
 
     @property
     def parts(self) -> int:

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy._core import _multiarray_umath  # type: ignore[attr-defined]
 
-from mathkern.catalogue import Function
+from mathkern.catalogue import ROUNDED_IN_FLOAT64
 from mathkern.compiler.operands import Loop
-from mathkern.formats import FLOAT64, DType
+from mathkern.formats import DType
+from mathkern.operation import Operation
 from mathkern.startup import first_use
 
 Argument = DType | type[int] | type[float]
@@ -28,7 +29,7 @@ def numpy_twin(name: str) -> np.ufunc | None:
 @dataclass(frozen=True)
 class Rules:
     ufunc: np.ufunc
-    function: Function
+    function: Operation
     correctly_rounded: bool = False
 
     def __str__(self) -> str:
@@ -48,7 +49,7 @@ class Rules:
 
     def refusal(self, arguments: Sequence[object]) -> str:
         """The message for arguments of these types."""
-        if self.correctly_rounded and FLOAT64 not in self.function.rounded_formats:
+        if self.correctly_rounded and self.function.name not in ROUNDED_IN_FLOAT64:
             wanted = "one float32 (convert with np.float32 if that loses nothing you need)"
         elif "i" in self.function.inputs:
             wanted = "a real number and a signed integer"

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 import mathkern
-from mathkern.catalogue import FUNCTIONS, Function
+from mathkern.catalogue import FUNCTIONS
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import RULES, Rules
 from mathkern.cuda.libraries import cupy, library_of, refusal
 from mathkern.cuda.plans import Chooser, Plan, plan
 from mathkern.cuda.variants import VECTOR_BYTES
+from mathkern.operation import Operation
 
 
 def array_function(name: str, correctly_rounded: bool = False) -> Callable[..., Any]:
@@ -39,10 +40,10 @@ def from_ufunc(ufunc: np.ufunc) -> Callable[..., Any]:
 
 def loop_function(loop: Loop) -> Callable[..., Any]:
     """For operands whose types are known to suit this loop."""
-    return _caller(lambda: loop, loop.function, loop.function.summary.lower())
+    return _caller(lambda: loop, loop.function, "a fused formula")
 
 
-def _caller(rules: Chooser, function: Function, name: str) -> Callable[..., Any]:
+def _caller(rules: Chooser, function: Operation, name: str) -> Callable[..., Any]:
     inputs, outputs = len(function.inputs), len(function.outputs)
 
     def call(*arguments: Any, out: Any = None) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mathkern.catalogue import Function
 from mathkern.compiler import cache as disk
 from mathkern.compiler.loader import in_default_mode
 from mathkern.compiler.operands import Loop
@@ -156,8 +157,9 @@ def _repays_table(variant: Variant, count: int, device: int) -> bool:
         format.bits == 16
         and variant.vectors
         and count >= TABULATE_FROM
+        and isinstance(function, Function)
         and function.rounds_correctly
-        and not (function.cheap or function.define)
+        and not function.cheap
         and [str(dtype) for dtype in variant.stored] == [format.name] * 2
         and cupy().cuda.Device(device).attributes["MaxSharedMemoryPerBlockOptin"] >= TABLE_BYTES
     )

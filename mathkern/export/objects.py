@@ -57,7 +57,7 @@ def _target(cpu: str) -> Target:
 
 def _as_stored(loop: Loop) -> Loop:
     """C keeps the parts of a complex number side by side, as NumPy does."""
-    if not loop.function.is_complex:
+    if not loop.entry.is_complex:
         return loop
     return Loop(loop.function, (np.result_type(loop.dtypes[0], np.complex64),) * 2)
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from mathkern.catalogue import Function
 from mathkern.compiler.operands import Loop
 from mathkern.formats import format_of
 from mathkern.fusion.graph import Input, Kind, Literal, Node, Step, in_order, number_type
+from mathkern.operation import Operation
 
 _loops: dict[str, Loop] = {}
 """By name. Graphs that differ only in their slots share a loop."""
@@ -50,9 +50,7 @@ def loop_of(
 
     letters = "".join("f" if format_of(dtype) else "n" for dtype in dtypes)
     signature = f"{letters[: len(inputs)]}->{letters[len(inputs) :]}"
-    summary = "A fused formula"
-    function = Function(name, "", summary, (), NotImplemented, signature=signature, define=define)
-    loop = Loop(function, dtypes, scalars=scalars)
+    loop = Loop(Operation(name, signature=signature, define=define), dtypes, scalars=scalars)
     return _loops.setdefault(name, loop)
 
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 import mathkern
-from mathkern.catalogue import Function
 from mathkern.compiler import loader
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import RULES, Rules, numpy_twin
 from mathkern.formats import DType
+from mathkern.operation import Operation
 from mathkern.patches.counterparts import as_in_scipy, in_numpy, in_scipy
 from mathkern.startup import first_use
 from mathkern.ufuncs import capi, factory
@@ -22,7 +22,7 @@ def is_numpys(ufunc: np.ufunc) -> bool:
     return numpy_twin(ufunc.__name__) is ufunc
 
 
-def function_of(ufunc: Any) -> Function | None:
+def function_of(ufunc: Any) -> Operation | None:
     if ufunc in RULES:
         return RULES[ufunc].function
     scipys = in_scipy() if "scipy.special" in sys.modules else {}

@@ -49,9 +49,9 @@ def _kernel(loop: Loop) -> Any:
 
     def body(*arguments: Any) -> Any:
         result = kernel(*arguments)
-        for argument, value in loop.function.scipy_at:
+        for argument, value in loop.entry.scipy_at:
             result = select(arguments[0] == argument, value, result)
-        for ours, value in loop.function.scipy_for:
+        for ours, value in loop.entry.scipy_for:
             result = select(result == ours, value, result)
         return result
 

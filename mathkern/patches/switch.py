@@ -18,7 +18,7 @@ def ordinary(loop: Loop) -> Loop:
 
 def rounded(loop: Loop) -> Loop:
     """The correctly rounded loop, where there is one."""
-    exists = any(loop.dtypes[0] == format.dtype for format in loop.function.rounded_formats)
+    exists = any(loop.dtypes[0] == format.dtype for format in loop.entry.rounded_formats)
     return replace(loop, correctly_rounded=exists)
 
 

@@ -6,14 +6,16 @@ from mathkern.catalogue import Function
 from mathkern.formats import FLOAT64, Format
 from mathkern.kernels import default_kernel, halves
 from mathkern.kernels.declaration import Kernel, as_tuple
+from mathkern.operation import Operation
 from mathkern.precision.nearest import Method, nearest_kernel
 from mathkern.precision.rounding import rounded_once
 
 
-def find_kernel(function: Function, format: Format, correctly_rounded: bool = False) -> Kernel:
+def find_kernel(function: Operation, format: Format, correctly_rounded: bool = False) -> Kernel:
     """The kernel for operands stored in this format, as `lanes.storage` unpacks them."""
     if function.define:
         return function.define()  # type: ignore[no-any-return]
+    assert isinstance(function, Function)
     if correctly_rounded and format not in function.rounded_formats:
         raise ValueError(f"{function.name} has no correctly rounded form in {format.name}")
     if correctly_rounded and (format is FLOAT64 or not function.rounds_correctly):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mathkern.catalogue import Function
 from mathkern.compiler.promotion import Rules, numpy_twin
 
 
@@ -13,10 +14,10 @@ def mask_like_numpy(ma: ModuleType, rules: Rules) -> None:
     """A masked array masks what lies outside a function's domain."""
     made, function, twin = rules.ufunc, rules.function, numpy_twin(rules.ufunc.__name__)
     domains, fills = ma.core.ufunc_domain, ma.core.ufunc_fills
-    lowest, highest = function.domain
+    lowest, highest = function.domain if isinstance(function, Function) else (-inf, inf)
     if twin in domains:
         domains[made], fills[made] = domains[twin], fills[twin]
-    elif twin is None and function.domain != (-inf, inf):  # its finite ends are poles
+    elif twin is None and (lowest, highest) != (-inf, inf):  # its finite ends are poles
         domains[made] = lambda x: (x <= lowest) | (x >= highest) & (highest < inf)
         fills[made] = 0.5
 
@@ -26,7 +27,8 @@ def convert_units_like_numpy(units: ModuleType, rules: Rules) -> None:
     made, function, twin = rules.ufunc, rules.function, numpy_twin(rules.ufunc.__name__)
     helpers = units.quantity_helper.UFUNC_HELPERS
 
-    models = [twin] if twin else [getattr(np, name) for name in function.units]
+    names = function.units if isinstance(function, Function) else ()
+    models = [twin] if twin else [getattr(np, name) for name in names]
     if not models and function.signature == "f->f":
         models = [np.exp]
 

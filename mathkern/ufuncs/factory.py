@@ -14,6 +14,7 @@ from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import Rules, announce, numpy_twin, observe
 from mathkern.formats import FLOAT16, FLOAT32, FLOAT64, Format
 from mathkern.imports import when_imported
+from mathkern.operation import Operation
 from mathkern.startup import first_use
 from mathkern.ufuncs import capi, containers, threads
 from mathkern.ufuncs.records import Hook, Slot
@@ -38,7 +39,7 @@ def ufunc(name: str, correctly_rounded: bool = False) -> np.ufunc:
     return first_use(make_once)
 
 
-def defined_ufunc(function: Function, doc: str, formats: Iterable[Format]) -> np.ufunc:
+def defined_ufunc(function: Operation, doc: str, formats: Iterable[Format]) -> np.ufunc:
     """The ufunc for a function that has `define`. Call this once for it, within `first_use`."""
     table = [row(Loop.of(function, format)) for format in formats]
     made = _new_ufunc(function.name, doc, function, table, like=None)
@@ -93,7 +94,7 @@ def _direct_rows(*dtypes_and_slots: int) -> int:
 
 
 def _new_ufunc(
-    name: str, doc: str, function: Function, table: list[capi.Row], like: Any
+    name: str, doc: str, function: Operation, table: list[capi.Row], like: Any
 ) -> np.ufunc:
     made = capi.new_ufunc(name, doc, len(function.inputs), table, like)
     call_directly(made, table)

@@ -1,150 +1,12 @@
-"""Every function, declared once.
+"""The real functions of C's and NumPy's libraries, and those of SciPy's that need no iteration."""
 
-The ufuncs, the Numba overloads, the GPU functions, the tests, the accuracy report, the benchmark
-and the reference page all come from here. Importing it loads neither LLVM nor mpmath.
-"""
-
-from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
 from math import inf
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from mathkern.formats import FLOAT32, FLOAT64, DType, Format
-
-Formula = Callable[..., Any]
-Interval = tuple[float, float]
-Pairs = tuple[tuple[float, float], ...]
-
-_INT32 = np.dtype(np.int32)
-
-
-@dataclass(frozen=True, eq=False)
-class Function:
-    name: str
-    family: str
-    """The module of `mathkern.kernels` that holds the kernel of this name."""
-    summary: str
-    ordinary: tuple[Interval, ...]
-    """For each argument, the range that the benchmark draws from."""
-    exact: Formula
-    """`exact(mpmath, *arguments)`: the value for finite arguments in the domain."""
-    _: KW_ONLY
-    signature: str = "f->f"
-    """A letter for each operand: `f` the float type, `i` an exponent, `?` a boolean.
-
-    A fused formula also has `n`, an integer or a boolean that keeps its own type.
-    """
-    aliases: tuple[str, ...] = ()
-    c_name: str | None = None
-    usual: str | Formula | None = None
-    """What people call today, if not NumPy's function of this name: a name or an expression."""
-    domain: Interval = (-inf, inf)
-    """Of the first argument. The result is NaN outside it."""
-    range: Interval = (-inf, inf)
-    """No result passes these ends, once they are rounded."""
-    parity: Literal["odd", "even"] | None = None
-    """In the first argument."""
-    bound: float = 1.0
-    """The error stays below this many ULP; 0.5 means correctly rounded."""
-    scale: Formula | None = None
-    """Where a result cancels, the bound is 2 ULP of `max(|result|, scale(*arguments))`.
-
-    A scale of zero means that the usual bound holds for those arguments.
-    """
-    pole: Formula | None = None
-    """Of the finite arguments that give infinity, those where it is exact and no overflow."""
-    underflows: Formula | tuple[Formula, ...] | None = None
-    """Of the finite arguments that give zero, those whose exact value is not zero.
-
-    A tuple has one for each result. Where telling takes arithmetic, the kernel has this instead.
-    """
-    arithmetic: bool = False
-    """Whether IEEE's operations define it, so that there is nothing to approximate."""
-    grows_slowly: bool = False
-    """Whether the result for every finite argument is far from overflow and underflow."""
-    ties_away: bool = False
-    """Whether a wider result that is a midpoint of a narrow format is rounded away from zero.
-
-    That suits log_ndtr, whose -x**2/2 often is one, and hides the other terms.
-    """
-    cheap: bool = False
-    """Whether a GPU computes a 16-bit result sooner than it reads one from a table."""
-    units: tuple[str, ...] = ()
-    """NumPy's functions that, one after the other, treat physical units as this one does."""
-    scipy_at: Pairs = ()
-    """The arguments at which SciPy's result is not C's, each with SciPy's. Either zero counts."""
-    scipy_for: Pairs = ()
-    """The results that SciPy gives another sign wherever they occur, each with SciPy's."""
-    define: Callable[[], Any] | None = None
-    """Makes the kernel of a function that is not in this catalogue, and whose name is unique."""
-
-    @property
-    def inputs(self) -> str:
-        return self.signature.partition("->")[0]
-
-    @property
-    def outputs(self) -> str:
-        return self.signature.partition("->")[2]
-
-    @property
-    def is_complex(self) -> bool:
-        """Whether its two inputs, and its two outputs, are the parts of a complex number."""
-        return self in COMPLEX.values()
-
-    @property
-    def rounds_correctly(self) -> bool:
-        """Whether a list of its hardest inputs lets float32 and 16-bit results round correctly."""
-        return self.inputs == "f" and not self.arithmetic
-
-    @property
-    def rounded_formats(self) -> tuple[Format, ...]:
-        """The formats in which `mathkern.correctly_rounded` has it, narrowest first."""
-        if self.name in ROUNDED_IN_FLOAT64:
-            return FLOAT32, FLOAT64
-        return (FLOAT32,) if self.rounds_correctly else ()
-
-    def dtypes(self, floats: DType, integers: DType = _INT32) -> tuple[DType, ...]:
-        """The type of each operand, inputs first. An integer result is always an int32."""
-        outputs = {"f": floats, "i": _INT32, "?": np.dtype(bool)}
-        inputs = outputs | {"i": integers}
-        return (*(inputs[k] for k in self.inputs), *(outputs[k] for k in self.outputs))
-
-
-# `pole` and `underflows` use operators alone, so that they hold for floats and for lanes alike.
-def always(x: Any, *_: Any) -> Any:
-    return x == x
-
-
-def _is_zero(x: Any, *_: Any) -> Any:
-    return x == 0
-
-
-def _is_not_zero(x: Any, *_: Any) -> Any:
-    return x != 0
-
-
-def _off_real_axis(x: Any, y: Any) -> Any:
-    return y != 0
-
-
-def _off_both_axes(x: Any, y: Any) -> Any:
-    return (x != 0) & (y != 0)
-
-
-def _complex(
-    name: str, family: str, ordinary: tuple[Interval, Interval], exact: Formula, **facts: Any
-) -> Function:
-    """A function of x + iy, declared as one of two floats with two results, and named as in C."""
-
-    def parts(mp: Any, x: Any, y: Any) -> tuple[Any, Any]:
-        value = exact(mp, mp.mpc(x, y))
-        return value.real, value.imag
-
-    summary, family = f"{name} of a complex number", f"complex_{family}"
-    facts |= {"signature": "ff->ff", "bound": 3.0}
-    return Function(f"c{name}", family, summary, ordinary, parts, **facts)
+from mathkern.catalogue.declaration import POSITIVE, UNIT, Function, is_not_zero, is_zero
+from mathkern.operation import always
 
 
 def _moderate(x: Any) -> Any:
@@ -203,15 +65,15 @@ def _is_small(x: Any) -> Any:
     return (x != 0) & (abs(x) < 1)
 
 
-_POSITIVE, _UNIT, _RIGHT_ANGLE = (0, inf), (-1, 1), (-np.pi / 2, np.pi / 2)
+_RIGHT_ANGLE = (-np.pi / 2, np.pi / 2)
 _TEN, _HUNDRED, _TURN = (-10, 10), (-100, 100), (-360, 360)
 _ZERO_AT_INFINITY = (inf, 0), (-inf, 0)
-_LOGARITHM: dict[str, Any] = {"domain": _POSITIVE, "pole": always, "grows_slowly": True}
-_EXPONENTIAL: dict[str, Any] = {"range": _POSITIVE, "underflows": always}
+_LOGARITHM: dict[str, Any] = {"domain": POSITIVE, "pole": always, "grows_slowly": True}
+_EXPONENTIAL: dict[str, Any] = {"range": POSITIVE, "underflows": always}
 _EXACT: dict[str, Any] = {"arithmetic": True, "bound": 0.5}
 
 # fmt: off
-_ALL = (
+DECLARED = (
     Function("exp", "exponential", "e to the power x", ((-20, 20),),
              lambda mp, x: mp.exp(x), c_name="exp", cheap=True, **_EXPONENTIAL),
     Function("exp2", "exponential", "2 to the power x", ((-30, 30),),
@@ -233,29 +95,29 @@ _ALL = (
              grows_slowly=True),
 
     Function("sin", "trigonometric", "Sine", (_HUNDRED,),
-             lambda mp, x: mp.sin(x), c_name="sin", range=_UNIT, parity="odd"),
+             lambda mp, x: mp.sin(x), c_name="sin", range=UNIT, parity="odd"),
     Function("cos", "trigonometric", "Cosine", (_HUNDRED,),
-             lambda mp, x: mp.cos(x), c_name="cos", range=_UNIT, parity="even"),
+             lambda mp, x: mp.cos(x), c_name="cos", range=UNIT, parity="even"),
     Function("tan", "trigonometric", "Tangent", (_HUNDRED,),
              lambda mp, x: mp.tan(x), c_name="tan", parity="odd"),
     Function("sincos", "trigonometric", "Sine and cosine", (_HUNDRED,),
              lambda mp, x: (mp.sin(x), mp.cos(x)), signature="f->ff", c_name="sincos",
-             usual=lambda x: (np.sin(x), np.cos(x)), range=_UNIT, units=("sin",)),
+             usual=lambda x: (np.sin(x), np.cos(x)), range=UNIT, units=("sin",)),
     Function("sinpi", "trigonometric", "sin(πx)", (_HUNDRED,),
              lambda mp, x: mp.sinpi(x), c_name="sinpi", usual=lambda x: np.sin(np.pi * x),
-             range=_UNIT, parity="odd"),
+             range=UNIT, parity="odd"),
     Function("cospi", "trigonometric", "cos(πx)", (_HUNDRED,),
              lambda mp, x: mp.cospi(x), c_name="cospi", usual=lambda x: np.cos(np.pi * x),
-             range=_UNIT, parity="even"),
+             range=UNIT, parity="even"),
     Function("tanpi", "trigonometric", "tan(πx)", (_HUNDRED,),
              lambda mp, x: mp.sinpi(x) / mp.cospi(x), c_name="tanpi",
              usual=lambda x: np.tan(np.pi * x), parity="odd", pole=always),
 
-    Function("arcsin", "inverse_trigonometric", "Inverse sine", (_UNIT,),
-             lambda mp, x: mp.asin(x), aliases=("asin",), c_name="asin", domain=_UNIT,
+    Function("arcsin", "inverse_trigonometric", "Inverse sine", (UNIT,),
+             lambda mp, x: mp.asin(x), aliases=("asin",), c_name="asin", domain=UNIT,
              range=_RIGHT_ANGLE, parity="odd"),
-    Function("arccos", "inverse_trigonometric", "Inverse cosine", (_UNIT,),
-             lambda mp, x: mp.acos(x), aliases=("acos",), c_name="acos", domain=_UNIT,
+    Function("arccos", "inverse_trigonometric", "Inverse cosine", (UNIT,),
+             lambda mp, x: mp.acos(x), aliases=("acos",), c_name="acos", domain=UNIT,
              range=(0, np.pi)),
     Function("arctan", "inverse_trigonometric", "Inverse tangent", (_TEN,),
              lambda mp, x: mp.atan(x), aliases=("atan",), c_name="atan", range=_RIGHT_ANGLE,
@@ -263,47 +125,47 @@ _ALL = (
     Function("arctan2", "inverse_trigonometric", "The angle of the point (x, y), given y first",
              (_TEN, _TEN), lambda mp, y, x: mp.atan2(y, x), signature="ff->f",
              aliases=("atan2",), c_name="atan2", range=(-np.pi, np.pi), parity="odd",
-             underflows=_is_not_zero),
+             underflows=is_not_zero),
 
     Function("sinh", "hyperbolic", "Hyperbolic sine", (_TEN,),
              lambda mp, x: mp.sinh(x), c_name="sinh", parity="odd"),
     Function("cosh", "hyperbolic", "Hyperbolic cosine", (_TEN,),
              lambda mp, x: mp.cosh(x), c_name="cosh", range=(1, inf), parity="even"),
     Function("tanh", "hyperbolic", "Hyperbolic tangent", ((-5, 5),),
-             lambda mp, x: mp.tanh(x), c_name="tanh", range=_UNIT, parity="odd"),
+             lambda mp, x: mp.tanh(x), c_name="tanh", range=UNIT, parity="odd"),
     Function("arcsinh", "inverse_hyperbolic", "Inverse hyperbolic sine", (_HUNDRED,),
              lambda mp, x: mp.asinh(x), aliases=("asinh",), c_name="asinh", parity="odd",
              grows_slowly=True),
     Function("arccosh", "inverse_hyperbolic", "Inverse hyperbolic cosine", ((1, 100),),
              lambda mp, x: mp.acosh(x), aliases=("acosh",), c_name="acosh", domain=(1, inf),
-             range=_POSITIVE, grows_slowly=True),
-    Function("arctanh", "inverse_hyperbolic", "Inverse hyperbolic tangent", (_UNIT,),
-             lambda mp, x: mp.atanh(x), aliases=("atanh",), c_name="atanh", domain=_UNIT,
+             range=POSITIVE, grows_slowly=True),
+    Function("arctanh", "inverse_hyperbolic", "Inverse hyperbolic tangent", (UNIT,),
+             lambda mp, x: mp.atanh(x), aliases=("atanh",), c_name="atanh", domain=UNIT,
              parity="odd", pole=always, grows_slowly=True),
 
     Function("power", "powers", "x to the power y", ((0.01, 100), (-5, 5)),
              lambda mp, x, y: mp.power(x, y), signature="ff->f", aliases=("pow",), c_name="pow",
-             pole=_is_zero, underflows=_is_not_zero),
+             pole=is_zero, underflows=is_not_zero),
     Function("cbrt", "roots", "Cube root", (_HUNDRED,),
              lambda mp, x: mp.sign(x) * mp.cbrt(abs(x)), c_name="cbrt", parity="odd",
              grows_slowly=True),
     Function("hypot", "roots", "sqrt(x² + y²)", (_HUNDRED, _HUNDRED),
              lambda mp, x, y: mp.hypot(x, y), signature="ff->f", c_name="hypot",
-             range=_POSITIVE, parity="even"),
+             range=POSITIVE, parity="even"),
     Function("rsqrt", "roots", "1/sqrt(x)", ((0.001, 100),),
              lambda mp, x: 1 / mp.sqrt(x), c_name="rsqrt", usual=lambda x: 1 / np.sqrt(x),
-             domain=_POSITIVE, pole=always, grows_slowly=True, cheap=True,
+             domain=POSITIVE, pole=always, grows_slowly=True, cheap=True,
              units=("sqrt", "reciprocal")),
 
     Function("degrees", "angles", "Radians to degrees", (_TEN,),
              lambda mp, x: x * 180 / mp.pi, parity="odd", cheap=True),
     Function("radians", "angles", "Degrees to radians", (_TURN,),
-             lambda mp, x: x * mp.pi / 180, parity="odd", underflows=_is_not_zero, cheap=True),
+             lambda mp, x: x * mp.pi / 180, parity="odd", underflows=is_not_zero, cheap=True),
     Function("sindg", "angles", "Sine of an angle in degrees", (_TURN,),
-             lambda mp, x: mp.sinpi(_half_turns(mp, x)), usual="scipy.special.sindg", range=_UNIT,
+             lambda mp, x: mp.sinpi(_half_turns(mp, x)), usual="scipy.special.sindg", range=UNIT,
              parity="odd", underflows=_is_small, scipy_at=((0, 0), *_ZERO_AT_INFINITY)),
     Function("cosdg", "angles", "Cosine of an angle in degrees", (_TURN,),
-             lambda mp, x: mp.cospi(_half_turns(mp, x)), usual="scipy.special.cosdg", range=_UNIT,
+             lambda mp, x: mp.cospi(_half_turns(mp, x)), usual="scipy.special.cosdg", range=UNIT,
              parity="even", scipy_at=_ZERO_AT_INFINITY),
     Function("tandg", "angles", "Tangent of an angle in degrees", (_TURN,),
              lambda mp, x: mp.sinpi(_half_turns(mp, x)) / mp.cospi(_half_turns(mp, x)),
@@ -312,12 +174,12 @@ _ALL = (
 
     Function("erf", "error", "Error function", ((-4, 4),),
              lambda mp, x: mp.erf(_moderate(x)), c_name="erf", usual="scipy.special.erf",
-             range=_UNIT, parity="odd"),
+             range=UNIT, parity="odd"),
     Function("erfc", "error", "1 - erf(x)", ((-4, 8),),
              lambda mp, x: mp.erfc(_moderate(x)), c_name="erfc", usual="scipy.special.erfc",
              range=(0, 2), underflows=always),
     Function("erfcx", "error", "exp(x²) * erfc(x)", ((-4, 8),),
-             _erfcx, usual="scipy.special.erfcx", range=_POSITIVE),
+             _erfcx, usual="scipy.special.erfcx", range=POSITIVE),
     Function("ndtr", "error", "Cumulative distribution of the standard normal", ((-8, 6),),
              lambda mp, x: mp.ncdf(_moderate(x)), usual="scipy.special.ndtr", range=(0, 1),
              underflows=always),
@@ -325,8 +187,8 @@ _ALL = (
              _log_ndtr, usual="scipy.special.log_ndtr", range=(-inf, 0), underflows=always,
              ties_away=True),
 
-    Function("erfinv", "inverse_error", "Inverse of erf", (_UNIT,),
-             lambda mp, x: mp.erfinv(x), usual="scipy.special.erfinv", domain=_UNIT,
+    Function("erfinv", "inverse_error", "Inverse of erf", (UNIT,),
+             lambda mp, x: mp.erfinv(x), usual="scipy.special.erfinv", domain=UNIT,
              parity="odd", pole=always, scipy_at=((0, 0),)),
     Function("erfcinv", "inverse_error", "Inverse of erfc", ((0, 2),),
              _erfcinv, usual="scipy.special.erfcinv", domain=(0, 2), pole=always,
@@ -337,13 +199,13 @@ _ALL = (
 
     Function("gamma", "gamma", "Gamma function", ((0.01, 30),),
              lambda mp, x: mp.gamma(x), aliases=("tgamma",), c_name="tgamma",
-             usual="scipy.special.gamma", pole=_is_zero, underflows=always),
+             usual="scipy.special.gamma", pole=is_zero, underflows=always),
     Function("lgamma", "gamma", "log|gamma(x)|", ((0.01, 30),),
              lambda mp, x: mp.loggamma(x).real, aliases=("gammaln",), c_name="lgamma",
              usual="scipy.special.gammaln", pole=lambda x: x <= 0, scipy_at=((-inf, -inf),)),
     Function("digamma", "gamma", "The derivative of lgamma", ((0.01, 30),),
              lambda mp, x: mp.digamma(x), aliases=("psi",), usual="scipy.special.digamma",
-             scale=lambda x: np.where(x < 0, 1.0, 0.0), pole=_is_zero),
+             scale=lambda x: np.where(x < 0, 1.0, 0.0), pole=is_zero),
 
     Function("logaddexp", "logspace", "log(exp(x) + exp(y))", ((-20, 20), (-20, 20)),
              lambda mp, x, y: _logaddexp(mp, x, y, 1), signature="ff->f", scale=_cancelled),
@@ -359,7 +221,7 @@ _ALL = (
              range=(-inf, 0), underflows=always),
     Function("exprel", "logspace", "(exp(x) - 1)/x, and 1 at 0", ((-5, 5),),
              lambda mp, x: mp.expm1(x) / x if x else mp.mpf(1), usual="scipy.special.exprel",
-             range=_POSITIVE),
+             range=POSITIVE),
     Function("logit", "logspace", "log(x/(1 - x))", ((0, 1),),
              lambda mp, x: mp.log(x / (1 - x)), usual="scipy.special.logit", domain=(0, 1),
              pole=always),
@@ -393,7 +255,7 @@ _ALL = (
              lambda mp, x: mp.frexp(x), signature="f->fi", c_name="frexp", **_EXACT),
     Function("ldexp", "exact", "x * 2**n", (_HUNDRED, (-20, 20)),
              lambda mp, x, n: mp.ldexp(x, int(n)), signature="fi->f", c_name="ldexp", **_EXACT,
-             parity="odd", underflows=_is_not_zero),
+             parity="odd", underflows=is_not_zero),
     Function("modf", "exact", "Fractional and integral parts", (_HUNDRED,),
              lambda mp, x: (x - _trunc(mp, x), _trunc(mp, x)), signature="f->ff", c_name="modf",
              **_EXACT),
@@ -423,65 +285,7 @@ _ALL = (
              arithmetic=True),
 )
 
-_SQUARE, _TALL, _WIDE = (_TEN, _TEN), ((-5, 5), _HUNDRED), (_HUNDRED, (-5, 5))
-_CUT: dict[str, Any] = {"pole": always, "underflows": (_off_both_axes, _off_real_axis)}
-_ODD: dict[str, Any] = {"parity": "odd", "underflows": (_is_not_zero, _off_real_axis)}
-_EVEN: dict[str, Any] = {"parity": "even", "underflows": (always, _off_both_axes)}
-
-_COMPLEX = (
-    _complex("exp", "exponential", _TALL, lambda mp, z: mp.exp(z),
-             underflows=(always, _off_real_axis)),
-    _complex("sin", "exponential", _WIDE, lambda mp, z: mp.sin(z), **_ODD),
-    _complex("cos", "exponential", _WIDE, lambda mp, z: mp.cos(z), **_EVEN),
-    _complex("tan", "exponential", _WIDE, lambda mp, z: mp.tan(z), **_ODD),
-    _complex("sinh", "exponential", _TALL, lambda mp, z: mp.sinh(z), **_ODD),
-    _complex("cosh", "exponential", _TALL, lambda mp, z: mp.cosh(z), **_EVEN),
-    _complex("tanh", "exponential", _TALL, lambda mp, z: mp.tanh(z), **_ODD),
-    _complex("log", "logarithm", _SQUARE, lambda mp, z: mp.log(z), **_CUT),
-    _complex("log2", "logarithm", _SQUARE, lambda mp, z: mp.log(z) / mp.ln2, **_CUT),
-    _complex("log10", "logarithm", _SQUARE, lambda mp, z: mp.log(z) / mp.ln10, **_CUT),
-    _complex("log1p", "logarithm", _SQUARE, lambda mp, z: mp.log(mp.fadd(1, z, exact=True)),
-             pole=always, underflows=(lambda x, y: (x != -1) & (y != 0), _off_real_axis)),
-    _complex("sqrt", "logarithm", _SQUARE, lambda mp, z: mp.sqrt(z), underflows=_off_real_axis),
-)
-
 SQRT = Function("sqrt", "roots", "Square root", ((0, 100),), lambda mp, x: mp.sqrt(x),
-                domain=_POSITIVE, **_EXACT)
+                domain=POSITIVE, **_EXACT)
 """Its ufunc keeps NumPy's real loops, which are exact, and has only the complex ones from us."""
 # fmt: on
-
-FUNCTIONS = {function.name: function for function in _ALL}
-
-UFUNCS = FUNCTIONS | {SQRT.name: SQRT}
-
-COMPLEX = {function.name.removeprefix("c"): function for function in _COMPLEX}
-"""What serves the complex types of the ufunc that has each name."""
-
-MEASURED = FUNCTIONS | {function.name: function for function in _COMPLEX}
-"""Everything that has digests and an accuracy report."""
-
-ALIASES = {alias: function.name for function in _ALL for alias in function.aliases}
-"""Other names for the same objects."""
-
-TWINS = {"rad2deg": "degrees", "deg2rad": "radians"}
-"""Ufuncs of their own, as in NumPy, that share another's loops."""
-
-OTHER_NAMES = ALIASES | TWINS
-
-REEXPORTS = (
-    *("reciprocal", "fabs", "copysign", "sign", "floor", "ceil", "trunc", "rint"),
-    *("fmin", "fmax", "nextafter", "isnan", "isinf", "isfinite"),
-)
-"""NumPy's own ufuncs: already exact, and limited by memory."""
-
-ROUNDED_IN_FLOAT64 = (
-    *("exp", "exp2", "exp10", "expm1", "log", "log2", "log10", "log1p"),
-    *("sin", "cos", "tan", "sincos", "sinpi", "cospi", "tanpi"),
-    *("arcsin", "arccos", "arctan", "arctan2"),
-    *("sinh", "cosh", "tanh", "arcsinh", "arccosh", "arctanh"),
-    *("power", "cbrt", "hypot", "rsqrt", "erf", "erfc"),
-)
-"""The functions that have a first stage and a second look, in `mathkern.precision`."""
-
-CORRECTLY_ROUNDED = tuple(function.name for function in _ALL if function.rounds_correctly)
-"""The functions of one argument that have a correctly rounded float32 form."""

@@ -1,0 +1,42 @@
+"""Every function, declared once, in a file for each group of families.
+
+The ufuncs, the Numba overloads, the GPU functions, the tests, the accuracy report, the benchmark
+and the reference page all come from here. Importing it loads neither LLVM nor mpmath.
+"""
+
+from mathkern.catalogue import complex, elementary
+from mathkern.catalogue.declaration import ROUNDED_IN_FLOAT64 as ROUNDED_IN_FLOAT64
+from mathkern.catalogue.declaration import Function as Function
+from mathkern.catalogue.declaration import Interval as Interval
+from mathkern.catalogue.elementary import SQRT as SQRT
+
+_ALL = (
+    *elementary.DECLARED,
+)  # fmt: skip
+
+FUNCTIONS = {function.name: function for function in _ALL}
+
+UFUNCS = FUNCTIONS | {SQRT.name: SQRT}
+
+COMPLEX = {function.name.removeprefix("c"): function for function in complex.DECLARED}
+"""What serves the complex types of the ufunc that has each name."""
+
+MEASURED = FUNCTIONS | {function.name: function for function in complex.DECLARED}
+"""Everything that has digests and an accuracy report."""
+
+ALIASES = {alias: function.name for function in _ALL for alias in function.aliases}
+"""Other names for the same objects."""
+
+TWINS = {"rad2deg": "degrees", "deg2rad": "radians"}
+"""Ufuncs of their own, as in NumPy, that share another's loops."""
+
+OTHER_NAMES = ALIASES | TWINS
+
+REEXPORTS = (
+    *("reciprocal", "fabs", "copysign", "sign", "floor", "ceil", "trunc", "rint"),
+    *("fmin", "fmax", "nextafter", "isnan", "isinf", "isfinite"),
+)
+"""NumPy's own ufuncs: already exact, and limited by memory."""
+
+CORRECTLY_ROUNDED = tuple(function.name for function in _ALL if function.rounds_correctly)
+"""The functions of one argument that have a correctly rounded float32 form."""

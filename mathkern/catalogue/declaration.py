@@ -1,0 +1,98 @@
+"""What is declared of each function."""
+
+from dataclasses import KW_ONLY, dataclass
+from math import inf
+from typing import Any, Literal
+
+from mathkern.formats import FLOAT32, FLOAT64, Format
+from mathkern.operation import Formula, Operation
+
+Interval = tuple[float, float]
+Pairs = tuple[tuple[float, float], ...]
+
+POSITIVE, UNIT = (0, inf), (-1, 1)
+
+ROUNDED_IN_FLOAT64 = (
+    *("exp", "exp2", "exp10", "expm1", "log", "log2", "log10", "log1p"),
+    *("sin", "cos", "tan", "sincos", "sinpi", "cospi", "tanpi"),
+    *("arcsin", "arccos", "arctan", "arctan2"),
+    *("sinh", "cosh", "tanh", "arcsinh", "arccosh", "arctanh"),
+    *("power", "cbrt", "hypot", "rsqrt", "erf", "erfc"),
+)
+"""The functions that have a first stage and a second look, in `mathkern.precision`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Function(Operation):
+    family: str
+    """The module of `mathkern.kernels` that holds the kernel of this name."""
+    summary: str
+    ordinary: tuple[Interval, ...]
+    """For each argument, the range that the benchmark draws from."""
+    exact: Formula
+    """`exact(mpmath, *arguments)`: the value for finite arguments in the domain."""
+    _: KW_ONLY
+    aliases: tuple[str, ...] = ()
+    c_name: str | None = None
+    usual: str | Formula | None = None
+    """What people call today, if not NumPy's function of this name: a name or an expression."""
+    domain: Interval = (-inf, inf)
+    """Of the first argument. The result is NaN outside it."""
+    range: Interval = (-inf, inf)
+    """No result passes these ends, once they are rounded."""
+    parity: Literal["odd", "even"] | None = None
+    """In the first argument."""
+    bound: float = 1.0
+    """The error stays below this many ULP; 0.5 means correctly rounded."""
+    float64_bound: float | None = None
+    """Stands for `bound` in float64, where no wider format can take up the rounding errors."""
+    scale: Formula | None = None
+    """Where a result cancels, the bound is 2 ULP of `max(|result|, scale(*arguments))`.
+
+    A scale of zero means that the usual bound holds for those arguments.
+    """
+    arithmetic: bool = False
+    """Whether IEEE's operations define it, so that there is nothing to approximate."""
+    grows_slowly: bool = False
+    """Whether the result for every finite argument is far from overflow and underflow."""
+    ties_away: bool = False
+    """Whether a wider result that is a midpoint of a narrow format is rounded away from zero.
+
+    That suits log_ndtr, whose -x**2/2 often is one, and hides the other terms.
+    """
+    cheap: bool = False
+    """Whether a GPU computes a 16-bit result sooner than it reads one from a table."""
+    units: tuple[str, ...] = ()
+    """NumPy's functions that, one after the other, treat physical units as this one does."""
+    scipy_at: Pairs = ()
+    """The arguments at which SciPy's result is not C's, each with SciPy's. Either zero counts."""
+    scipy_for: Pairs = ()
+    """The results that SciPy gives another sign wherever they occur, each with SciPy's."""
+
+    @property
+    def is_complex(self) -> bool:
+        """Whether its two inputs, and its two outputs, are the parts of a complex number."""
+        return self.family.startswith("complex_")
+
+    @property
+    def rounds_correctly(self) -> bool:
+        """Whether a list of its hardest inputs lets float32 and 16-bit results round correctly."""
+        return self.inputs == "f" and not self.arithmetic
+
+    @property
+    def rounded_formats(self) -> tuple[Format, ...]:
+        """The formats in which `mathkern.correctly_rounded` has it, narrowest first."""
+        if self.name in ROUNDED_IN_FLOAT64:
+            return FLOAT32, FLOAT64
+        return (FLOAT32,) if self.rounds_correctly else ()
+
+    def bound_in(self, format: Format) -> float:
+        return (format is FLOAT64 and self.float64_bound) or self.bound
+
+
+def is_zero(x: Any, *_: Any) -> Any:
+    return x == 0
+
+
+def is_not_zero(x: Any, *_: Any) -> Any:
+    return x != 0

@@ -1,0 +1,55 @@
+"""What the compiler needs to know of anything that it makes a loop of."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from mathkern.formats import DType
+
+Formula = Callable[..., Any]
+
+_INT32 = np.dtype(np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    """A function of the catalogue, a fused formula or a fit."""
+
+    name: str
+    """No other operation has it, so it can stand for the machine code in the cache."""
+    _: KW_ONLY
+    signature: str = "f->f"
+    """A letter for each operand: `f` the float type, `i` an exponent, `?` a boolean.
+
+    A fused formula also has `n`, an integer or a boolean that keeps its own type.
+    """
+    define: Callable[[], Any] | None = None
+    """Makes the kernel. The catalogue's functions need none, since theirs is found by name."""
+    pole: Formula | None = None
+    """Of the finite arguments that give infinity, those where it is exact and no overflow."""
+    underflows: Formula | tuple[Formula, ...] | None = None
+    """Of the finite arguments that give zero, those whose exact value is not zero.
+
+    A tuple has one for each result. Where telling takes arithmetic, the kernel has this instead.
+    """
+
+    @property
+    def inputs(self) -> str:
+        return self.signature.partition("->")[0]
+
+    @property
+    def outputs(self) -> str:
+        return self.signature.partition("->")[2]
+
+    def dtypes(self, floats: DType, integers: DType = _INT32) -> tuple[DType, ...]:
+        """The type of each operand, inputs first. An integer result is always an int32."""
+        outputs = {"f": floats, "i": _INT32, "?": np.dtype(bool)}
+        inputs = outputs | {"i": integers}
+        return (*(inputs[k] for k in self.inputs), *(outputs[k] for k in self.outputs))
+
+
+# `pole` and `underflows` use operators alone, so that they hold for floats and for lanes alike.
+def always(x: Any, *_: Any) -> Any:
+    return x == x
