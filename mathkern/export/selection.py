@@ -14,6 +14,7 @@ from mathkern.compiler.promotion import RULES
 from mathkern.export.interface import Entries, c_name
 from mathkern.formats import FLOAT32, FLOAT64, Format
 from mathkern.fusion.calls import Fused
+from mathkern.operation import Operation
 from mathkern.options import type_name
 
 _KNOWN = MEASURED | UFUNCS
@@ -67,7 +68,7 @@ def _loops(given: Any, formats: list[Format], rounded: bool) -> Iterator[Loop]:
         yield from (given.loop(*[format.dtype] * count) for format in formats if not rounded)
     else:
         if isinstance(given, str):
-            function = _function_named(given)
+            function: Operation = _function_named(given)
         elif isinstance(given, np.ufunc) and given in RULES:
             function, rounded = RULES[given].function, rounded or RULES[given].correctly_rounded
         else:
@@ -76,7 +77,7 @@ def _loops(given: Any, formats: list[Format], rounded: bool) -> Iterator[Loop]:
                 "from mathkern.fuse or mathkern.approximate"
             )
         for format in formats:
-            if not rounded or format in function.rounded_formats:
+            if not rounded or format in getattr(function, "rounded_formats", ()):
                 yield Loop.of(function, format, correctly_rounded=rounded)
 
 
