@@ -11,7 +11,7 @@ from importlib.machinery import PathFinder as _PathFinder
 from mathkern.imports import when_imported as _when_imported
 from mathkern.startup import first_use as _first_use
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 _IS_RELOADED = "_IMPORT_TIME" in globals()  # which renews no submodule
 _IMPORT_TIME: float = globals().get("_IMPORT_TIME", _time.time())
