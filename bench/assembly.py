@@ -13,8 +13,10 @@ from bench.arguments import function_name, named_functions
 from bench.report import Table
 from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS
 from mathkern.compiler import backend
-from mathkern.compiler.loop import loop_module, schedule_loop
+from mathkern.compiler.loop import loop_module
 from mathkern.compiler.operands import Loop
+from mathkern.compiler.pipelined_loop import pipelined_schedule
+from mathkern.compiler.schedule import schedule_loop
 from mathkern.formats import FORMATS
 from mathkern.lanes.target import Target
 from mathkern.lanes.targets import TARGETS
@@ -52,8 +54,8 @@ class Listing:
     def of(cls, loop: Loop, target: Target) -> "Listing":
         text = backend.assembly(loop_module(loop, target), target)
         plan = schedule_loop(loop, target)
-        pipelined = plan.pipelined(target)
-        plan, label = (pipelined, "_ordinary") if pipelined else (plan, "_middle")
+        pipelined = pipelined_schedule(plan, target)
+        plan, label = (pipelined, "run_ordinary") if pipelined else (plan, "_middle")
         main = text.partition(f'\n"{label}.{loop}":')[2].partition("\n.Lfunc_end")[0]
         return cls(text, hot_path(main), plan.step // plan.width)
 

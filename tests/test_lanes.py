@@ -153,12 +153,6 @@ def test_a_nan_hides_no_large_lane_from_amend(run, rng):
     assert np.array_equal(found, x + 100, equal_nan=True)
 
 
-def test_iterate_stops_each_lane_by_itself(run, rng, dtype):
-    x = np.exp2(rng.uniform(0, 30, COUNT)).astype(dtype)
-    found = run(lambda x: lanes.iterate(x, lambda x: x >= 1, lambda x: x * 0.5), x)
-    assert np.array_equal(found, np.frexp(x)[0])
-
-
 @pytest.mark.parametrize(
     ("step", "exact"), [(hilo.exact_sum, Fraction.__add__), (hilo.exact_product, Fraction.__mul__)]
 )

@@ -62,6 +62,13 @@ class Guide:
     """For a function of an angle in radians, its results from the sine and the cosine."""
     interval: tuple[float, float] | None = None
     """If given, only these arguments are judged, and special values are not."""
+    unit: Callable[..., Array] | None = None
+    """Of float64 arguments: a size whose ULP measures the error, where it exceeds the result's.
+
+    It is the amplitude of an oscillation, the terms that cancel, or an inverse's sensitivity.
+    """
+    cost: int = 1
+    """How many times fewer inputs a search tries, because the formula is slow."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

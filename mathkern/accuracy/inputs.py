@@ -28,7 +28,8 @@ def fixed_inputs(function: Function, format: Format) -> Arguments:
         pairs += [(2.0**k, n // k) for k in (1, -1, 2, 3) for n in range(-1080, 1030)]
         pairs += [(m * m - n * n, 2 * m * n) for m in range(2, 4000, 37) for n in range(1, m, 91)]
         batches.append(as_arguments(function, format, list(np.array(pairs).T)))
-    return join(batches)
+    specials, *others = batches
+    return join([specials, *([x[:: guide(function).cost] for x in each] for each in others)])
 
 
 class Sampler:

@@ -7,7 +7,7 @@ import numpy as np
 from mathkern.accuracy import reference
 from mathkern.accuracy.families import guide
 from mathkern.accuracy.floats import Array, Exact, distance, ordinal, spacing_exponent
-from mathkern.accuracy.subject import SCALED_BOUND, Subject
+from mathkern.accuracy.subject import Subject
 from mathkern.accuracy.tally import Case, Tally
 
 _MOST_DOUBTS = 1000
@@ -33,7 +33,7 @@ def judge(
     results = results or subject(*arguments)
     values = reference.estimate(function, format, arguments)
     scale = subject.scale(*arguments)
-    bounds = np.where(scale > 0, SCALED_BOUND, subject.bound)
+    bounds = np.where(scale > 0, subject.scaled_bound, subject.bound)
     pairs = list(zip(results, values, strict=True))
     pairs = pairs if only is None else [pairs[only]]
     tally = Tally(inputs=len(scale))
@@ -96,7 +96,9 @@ def _errors(subject: Subject, result: Array, value: Exact, scale: Array) -> Arra
 def _beyond(subject: Subject, result: Array, value: Exact, scale: Array, errors: Array) -> Array:
     if subject.bound == 0.5:
         return (errors >= 0) & (result != value.nearest)
-    return np.where(scale > 0, errors > SCALED_BOUND, errors >= subject.bound)
+    if subject.function.scale:
+        return np.where(scale > 0, errors > subject.scaled_bound, errors >= subject.bound)
+    return errors >= subject.bound
 
 
 def _close_calls(

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mathkern.accuracy.arguments import Arguments, join
+from mathkern.accuracy.families import guide
 from mathkern.accuracy.floats import Array, from_bits
 from mathkern.accuracy.inputs import Sampler, fixed_inputs
 from mathkern.accuracy.judge import count_asymmetry, judge
@@ -45,6 +46,7 @@ def search(subject: Subject, count: int = QUICK, seed: int = 0) -> Tally:
     if is_exhaustive(subject):
         attempt([from_bits(np.arange(1 << 16), format)])
         return tally
+    count //= guide(function).cost
     fixed = fixed_inputs(function, format)
     for start in range(0, len(fixed[0]), _BATCH):
         attempt(sampler.confine([x[start : start + _BATCH] for x in fixed]))

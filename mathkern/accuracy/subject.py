@@ -42,7 +42,12 @@ class Subject:
         """0.5 means correctly rounded; any other bound is broken by an error that reaches it."""
         if self.format.bits == 16 and not guide(self.function).interval:
             return 0.5 if self.function.inputs == "f" else 1.0
-        return 0.5 if self.correctly_rounded else self.function.bound
+        return 0.5 if self.correctly_rounded else self.function.bound_in(self.format)
+
+    @property
+    def scaled_bound(self) -> float:
+        """The bound where the error is measured against a scale."""
+        return SCALED_BOUND if self.function.scale else self.bound
 
     @property
     def range(self) -> tuple[float, float]:
@@ -52,10 +57,11 @@ class Subject:
 
     def scale(self, *arguments: Array) -> Array:
         """Positive where the error is measured against a scale."""
-        if self.function.scale is None or self.correctly_rounded or self.format.bits == 16:
+        size = self.function.scale or guide(self.function).unit
+        if size is None or self.bound == 0.5 or (self.function.scale and self.format.bits == 16):
             return np.zeros(len(arguments[0]))
         with np.errstate(all="ignore"):
-            scale = np.asarray(self.function.scale(*arguments), np.float64)
+            scale = np.asarray(size(*(x.astype(np.float64) for x in arguments)), np.float64)
         return np.where(np.isfinite(scale), scale, 0.0)
 
     def __call__(self, *arguments: Array) -> list[Array]:

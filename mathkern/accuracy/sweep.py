@@ -8,7 +8,7 @@ from mathkern.accuracy import formulas, screen
 from mathkern.accuracy.floats import Array, from_bits
 from mathkern.accuracy.judge import compare_mirrored, judge
 from mathkern.accuracy.runs import RUN, Runs
-from mathkern.accuracy.subject import SCALED_BOUND, Subject
+from mathkern.accuracy.subject import Subject
 from mathkern.accuracy.tally import Tally
 from mathkern.formats import FLOAT32
 
@@ -77,7 +77,7 @@ class _Half:
         self.previous = np.column_stack([np.ravel(subject(before)), np.ravel(values)])
         # A scale depends on the sign alone.
         scale = float(subject.scale(from_bits(np.array([first + 1]), FLOAT32))[0])
-        bound = int((SCALED_BOUND if scale else subject.bound) * screen.ULP)
+        bound = int((subject.scaled_bound if scale else subject.bound) * screen.ULP)
         self.limits = (*subject.range, scale, bound)
         self.statistics = np.empty((len(values), _RUNS, 6), np.int64)
         self.flags = np.empty(_BLOCK * RUN, bool)

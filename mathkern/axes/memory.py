@@ -6,7 +6,7 @@ from llvmlite import ir
 
 from mathkern.compiler import vectors
 from mathkern.compiler.words import Word
-from mathkern.lanes.scope import INT32, INT64, VOID, allocate, call
+from mathkern.lanes.scope import INT32, INT64, VOID, allocate, broadcast, call
 
 
 def load(
@@ -48,8 +48,8 @@ def _accesses(
             pointers = start.pointer(vector)
             if stride is not None:
                 lanes = ir.VectorType(INT64, width)(list(range(width)))
-                offsets = builder.mul(vectors.broadcast(code, stride.value, width), lanes)
-                words = builder.add(vectors.broadcast(code, start.value, width), offsets)
+                offsets = builder.mul(broadcast(builder, stride.value, width), lanes)
+                words = builder.add(broadcast(builder, start.value, width), offsets)
                 pointers = builder.inttoptr(words, ir.VectorType(ir.PointerType(), width))
             yield k, start, pointers, vectors.first_lanes(count.min(total) - k * width, width)
 

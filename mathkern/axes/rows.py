@@ -16,7 +16,7 @@ from mathkern.compiler.words import Code, Variable, Word, define
 from mathkern.formats import FLOAT64, Format
 from mathkern.lanes import Bits, Lanes, Mask, convert, halves, is_normal, select, storage
 from mathkern.lanes.control import any_lane
-from mathkern.lanes.scope import BOOL, INT64, Scope, allocate
+from mathkern.lanes.scope import BOOL, INT64, Scope, allocate, broadcast
 from mathkern.lanes.target import Target
 from mathkern.lanes.values import Vector, float_type
 
@@ -179,7 +179,7 @@ class Row:
         self, scope: Scope, element: ir.Value, kind: type[Value], format: Format
     ) -> Value:
         width = scope.width(format.bits)
-        register = vectors.broadcast(self._code, element, width)
+        register = broadcast(self._code.builder, element, width)
         return kind(scope, format, [register] * (scope.count // width))
 
 

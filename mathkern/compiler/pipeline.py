@@ -101,7 +101,8 @@ class Chain:
         remade: set[ir.Value] = {each for each in self.instructions if each.opname in _RESPELLINGS}
         if self.target.has_mask_registers:
             return remade
-        # LLVM would pack a mask to hand it on, and a doubt is not worth one of so few registers.
+        # Registers are scarce here. So make again each mask, which LLVM would pack and unpack, and
+        # whatever serves only to find unusual lanes.
         leads = self._leads()
         vectors = (each for each in self.instructions if isinstance(each.type, ir.VectorType))
         return remade | {each for each in vectors if _is_mask(each) or each not in leads}

@@ -23,6 +23,12 @@ PIPELINE_FROM = 512
 UNUSUAL_RUN = 4096
 """After a pipelined loop has stopped within `PIPELINE_FROM`, this many elements go without it."""
 
+SORTED_BLOCK = 2048
+"""How many elements are sorted by regime at a time. Each takes three bytes of the stack."""
+
+SORTED_BUFFER_BYTES = 2048
+"""For the sorted elements of all operands together, unless one step needs more."""
+
 CHUNK = 256
 """How many elements of a strided operand pass through a stack buffer at a time, at most."""
 

@@ -5,17 +5,11 @@ from collections.abc import Sequence
 from llvmlite import ir
 
 from mathkern.compiler.words import Code, Word
-from mathkern.lanes.scope import INT32, VOID, allocate, call, shuffle
+from mathkern.lanes.scope import INT32, VOID, allocate, broadcast, call, shuffle
 
 
 def bytes_in(vector: ir.VectorType) -> int:
     return int(vector.count * int(vector.element.intrinsic_name[1:]) // 8)
-
-
-def broadcast(code: Code, element: ir.Value, count: int) -> ir.Value:
-    vector = ir.VectorType(element.type, count)(ir.Undefined)
-    vector = code.builder.insert_element(vector, element, INT32(0))
-    return shuffle(code.builder, vector, vector, [0] * count)
 
 
 def load_first(address: Word, vector: ir.VectorType, count: Word, parts: int = 1) -> ir.Value:
@@ -65,7 +59,7 @@ def barrier(code: Code) -> None:
 
 def first_lanes(count: Word, lanes: int) -> ir.Value:
     builder = count.code.builder
-    counts = broadcast(count.code, builder.trunc(count.value, INT32), lanes)
+    counts = broadcast(builder, builder.trunc(count.value, INT32), lanes)
     return builder.icmp_signed("<", counts.type(list(range(lanes))), counts)
 
 

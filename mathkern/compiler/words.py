@@ -78,6 +78,13 @@ class Word:
     def max(self, other: Word | int) -> Word:
         return (self > other).choose(self, other)
 
+    def rounded_down(self, power_of_two: int) -> Word:
+        """To a multiple."""
+        return self & -power_of_two
+
+    def rounded_up(self, power_of_two: int) -> Word:
+        return (self + (power_of_two - 1)).rounded_down(power_of_two)
+
     # The rest treat the word as an address; an index counts words from it.
 
     def pointer(self, pointee: ir.Type = INT64) -> ir.Value:

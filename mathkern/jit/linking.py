@@ -18,7 +18,7 @@ from llvmlite import binding, ir
 from mathkern.compiler import backend
 from mathkern.compiler.float_mode import default_float_mode
 from mathkern.compiler.loader import in_default_mode
-from mathkern.compiler.loop import schedule_loop
+from mathkern.compiler.schedule import schedule_loop
 from mathkern.compiler.words import Code
 from mathkern.jit import forms, internals, report
 from mathkern.jit.forms import Form

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from mathkern.formats import Format
+from mathkern.formats import FLOAT32, Format
+from mathkern.lanes import narrow, widen
 
 Body = Callable[..., Any]
 
@@ -31,9 +32,16 @@ class Kernel:
     """
     halves: Callable[["Kernel", Format], "Kernel"] | None = None
     """Makes the 16-bit variant, where rounding the float32 result is not the way."""
+    widens: bool = False
+    """Whether float32 arguments are computed in WIDE lanes, and the results rounded at the end."""
+    sorts: bool = False
+    """Whether the array loop puts the elements in the order of the body's `sort_by`."""
 
     def __call__(self, *arguments: Any) -> Any:
-        return self.body(*arguments)
+        if not (self.widens and arguments[0].format is FLOAT32):
+            return self.body(*arguments)
+        results = tuple(map(narrow, as_tuple(self.body(*map(widen, arguments)))))
+        return results if len(results) > 1 else results[0]
 
     def shortcut(self, last: float) -> "Kernel":
         """The kernel for one of the `shortcuts`. It ignores its last argument."""

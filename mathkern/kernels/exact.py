@@ -141,7 +141,9 @@ def _long_remainder(dividend: Lanes, divisor: Lanes) -> Lanes:
         return _short_remainder(rest, maximum(binade(rest) * unit, divisor))
 
     start = select(_has_remainder(dividend, divisor), dividend, math.nan)
-    return iterate(start, lambda rest: rest >= divisor, shorten)
+    binades = format.max_exponent - format.min_exponent + format.precision
+    most = binades // (format.precision - 3) + 2  # each step removes all but a few bits of a word
+    return iterate(start, lambda rest: rest >= divisor, shorten, most)
 
 
 @kernel(screened=True, halves=halves.unchanged)

@@ -20,7 +20,7 @@ from mathkern.lanes.arithmetic import (
     trunc,
     widen,
 )
-from mathkern.lanes.control import amend, by_register, iterate, mark_unusual
+from mathkern.lanes.control import amend, by_register, mark_unusual
 from mathkern.lanes.fields import (
     binade,
     decompose,
@@ -49,21 +49,26 @@ from mathkern.lanes.fields import (
     split,
     split_any,
 )
+from mathkern.lanes.loops import Counter, count_down, iterate
+from mathkern.lanes.regimes import by_regime, hoisted, sort_by
 from mathkern.lanes.tables import bucket, lookup
 from mathkern.lanes.values import Bits, Lanes, Mask, Operand
 
 __all__ = [
     "Bits",
+    "Counter",
     "Lanes",
     "Mask",
     "Operand",
     "amend",
     "binade",
     "bucket",
+    "by_regime",
     "by_register",
     "clamp",
     "convert",
     "copysign",
+    "count_down",
     "decompose",
     "exceeds",
     "exponent",
@@ -73,6 +78,7 @@ __all__ = [
     "give_sign",
     "has_bit",
     "has_sign_bit",
+    "hoisted",
     "is_between",
     "is_finite",
     "is_infinite",
@@ -99,6 +105,7 @@ __all__ = [
     "scale_normal",
     "select",
     "shorten",
+    "sort_by",
     "special_log",
     "split",
     "split_any",

@@ -6,8 +6,9 @@ from dataclasses import replace
 from llvmlite import ir
 
 from mathkern.formats import FLOAT32
-from mathkern.lanes.control import Tree, amend, by_register
+from mathkern.lanes.control import amend, by_register
 from mathkern.lanes.scope import INT32, Scope
+from mathkern.lanes.trees import Tree
 from mathkern.lanes.values import Bits, Lanes, Mask
 
 

@@ -1,7 +1,9 @@
 """Where a kernel is being expanded, and the few IR idioms that every primitive needs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 from llvmlite import ir
 
@@ -23,6 +25,19 @@ class Scope:
     """Whether this is one lane on a CPU, whose caller may be waiting for the result."""
     omits_rare_paths: bool = False
     """Whether unusual lanes only set `amended`, for a caller that then starts over with them."""
+    live: Any = None
+    """The `Mask` of the lanes whose results will be kept, if that is not all of them."""
+    remembers: bool = False
+    """Whether this is a step of a loop, so that `hoisted` can use what the last step computed."""
+    surveys: bool = False
+    """Whether the expansion is only to find the kernel's `sort_by`."""
+
+    @contextmanager
+    def among(self, live: Any) -> Iterator[None]:
+        """For the inside of a branch or a loop."""
+        outside, self.live, self.surveys = (self.live, self.surveys), live, False
+        yield
+        self.live, self.surveys = outside
 
     def width(self, bits: int) -> int:
         """How many lanes of this size go in one register."""
@@ -69,6 +84,11 @@ def call(builder: ir.IRBuilder, name: str, returns: ir.Type, *arguments: ir.Valu
 
 def shuffle(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, lanes: Sequence[int]) -> ir.Value:
     return builder.shuffle_vector(a, b, ir.VectorType(INT32, len(lanes))(list(lanes)))
+
+
+def broadcast(builder: ir.IRBuilder, element: ir.Value, count: int) -> ir.Value:
+    lane = as_vector(builder, element)
+    return lane if count == 1 else shuffle(builder, lane, lane, [0] * count)
 
 
 def as_vector(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:

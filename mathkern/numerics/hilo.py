@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from mathkern.lanes import Lanes, Mask, Operand, fma, select
+from mathkern.lanes import Lanes, Mask, Operand, fma, select, sqrt
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,35 @@ class HiLo:
 
     def __neg__(self) -> HiLo:
         return HiLo(-self.hi, -self.lo, self.normalized)
+
+    def __add__(self, other: HiLo | Operand) -> HiLo:
+        """To twice the precision of the larger term, in any order.
+
+        Where the terms cancel the low part is not small, so a product normalizes it first. That is
+        exact even if the low part is the larger, since the high part is a multiple of its ULP.
+        """
+        a = self.normalize()
+        b = other.normalize() if isinstance(other, HiLo) else HiLo.of(a.hi.like(other))
+        return exact_sum(a.hi, b.hi).plus_small(a.lo + b.lo)
+
+    __radd__ = __add__
+
+    def __sub__(self, other: HiLo | Operand) -> HiLo:
+        return self + -other
+
+    def __rsub__(self, other: float) -> HiLo:
+        return -self + other
+
+    def plus_smaller(self, other: HiLo | Lanes) -> HiLo:
+        """`+` at half the cost, for a term that is no larger than this one."""
+        a, b = self.normalize(), as_pair(other).normalize()
+        return ordered_sum(a.hi, b.hi).plus_small(a.lo + b.lo)
+
+    def sqrt(self) -> HiLo:
+        """Of a positive normal number."""
+        x = self.normalize()
+        root = sqrt(x.hi)
+        return _pair(root, (fma(-root, root, x.hi) + x.lo) / (root + root))
 
     def __mul__(self, other: HiLo | Lanes) -> HiLo:
         a, b = self.normalize(), as_pair(other).normalize()

@@ -1,5 +1,6 @@
 """Which kernel serves a function in a format: the plain one, or one that rounds correctly."""
 
+from dataclasses import replace
 from importlib import import_module
 
 from mathkern.catalogue import Function
@@ -21,6 +22,8 @@ def find_kernel(function: Operation, format: Format, correctly_rounded: bool = F
     if correctly_rounded and (format is FLOAT64 or not function.rounds_correctly):
         return nearest_kernel(find_methods(function), format)
     kernel = default_kernel(function)
+    if kernel.widens and format is not FLOAT64:  # the last rounding may overflow unseen
+        kernel = replace(kernel, registers=max(1, kernel.registers // 2), screened=False)
     if function.rounds_correctly and (correctly_rounded or format.bits == 16):
         return rounded_once(kernel, function, format)
     return (kernel.halves or halves.rounded)(kernel, format) if format.bits == 16 else kernel

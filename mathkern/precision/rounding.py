@@ -38,6 +38,7 @@ def rounded_once(kernel: Kernel, function: Function, format: Format) -> Kernel:
         partial(_correctly_rounded, kernel, function, format),
         registers=max(2, kernel.registers // 2) if format is FLOAT32 else kernel.registers,
         screened=kernel.screened and not function.underflows,
+        sorts=kernel.sorts,
     )
 
 

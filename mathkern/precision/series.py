@@ -54,7 +54,7 @@ def _even_and_odd(r: Multiword, square: Multiword) -> tuple[Multiword, Multiword
             )
 
         start = digits[0].bits.like(TERMS), zero, zero
-        _, even, odd = iterate(start, lambda state: state[0] > 0, step)
+        _, even, odd = iterate(start, lambda state: state[0] > 0, step, TERMS)
         return *even.digits, *odd.digits
 
     digits = out_of_line("multiword.series", horner, *square.digits, outputs=2 * DIGITS)

@@ -70,7 +70,7 @@ def scaled_erfc(x: Lanes) -> tuple[Multiword, Lanes]:
 
     first = Multiword.lookup(series.DATA["scaled_erfc"], to_integer(halves))
     start = x.bits.like(0), first, -(t * series.constant("erf_slope", x)), first
-    *_, total = iterate(start, lambda state: state[0] < TERMS, step)
+    *_, total = iterate(start, lambda state: state[0] < TERMS, step, TERMS)
     power = series.Exponential.of(Multiword.of(x) * x)
     return total * power.falling, -power.n
 

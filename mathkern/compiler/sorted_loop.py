@@ -1,0 +1,150 @@
+"""The loop of a kernel that `sorts`: it takes each block of elements in the order of their keys.
+
+So the lanes of a step are mostly in one regime, and need about as many terms. The elements pass
+through buffers that are padded to whole steps, and the kernel is compiled only once.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from llvmlite import ir
+
+from mathkern.compiler import vectors
+from mathkern.compiler.expansion import Stored, expand
+from mathkern.compiler.schedule import Schedule, evaluate, read_register, reader
+from mathkern.compiler.tuning import SORTED_BLOCK, SORTED_BUFFER_BYTES
+from mathkern.compiler.words import Code, Word
+from mathkern.lanes import storage, to_integer
+from mathkern.lanes.regimes import KEYS, Surveyed
+from mathkern.lanes.scope import Scope
+
+_UNROLL = 8
+
+
+@dataclass(frozen=True)
+class _Integers:
+    """An array of unsigned integers, or of elements that are only copied."""
+
+    address: Word
+    size: int
+
+    def __getitem__(self, index: Word) -> Word:
+        return self.address.code.word(self.load(index))
+
+    def __setitem__(self, index: Word, value: Word) -> None:
+        self.store(index, self.address.code.builder.trunc(value.value, ir.IntType(8 * self.size)))
+
+    def load(self, index: Word) -> ir.Value:
+        return (self.address + index * self.size).load(ir.IntType(8 * self.size))
+
+    def store(self, index: Word, element: ir.Value) -> None:
+        (self.address + index * self.size).store(element)
+
+    def after(self, count: Word) -> "_Integers":
+        return _Integers(self.address + count * self.size, self.size)
+
+
+def run_sorted(schedule: Schedule, code: Code, count: Word, operands: Word, options: Word) -> Word:
+    code.builder.function.attributes.alignstack = code.target.stack_alignment
+    sizes, step, raised = schedule.loop.sizes, schedule.step, code.variable(0)
+    unit = max(step, _UNROLL)
+    chunk = unit * max(1, SORTED_BUFFER_BYTES // (unit * sum(sizes)))
+    order = _Integers(code.stack(2 * (SORTED_BLOCK + unit)), 2)
+    arrays = [_Integers(operands[k], size) for k, size in enumerate(sizes)]
+    buffers = [_Integers(code.stack(chunk * size), size) for size in sizes]
+    is_scalar = [schedule.is_scalar(k, options) for k in schedule.inputs]
+    readers = [
+        reader(schedule, k, is_scalar[k].choose(operands[k], buffers[k].address), options)
+        for k in schedule.inputs
+    ]
+
+    def move(how: Callable[..., None], k: int, first: Word, start: Word, length: Word) -> None:
+        array, places = arrays[k].after(first), order.after(start)
+        code.call(partial(how, sizes[k]), buffers[k].address, array.address, places.address, length)
+
+    with code.range(0, count, SORTED_BLOCK) as first:
+        total = (count - first).min(SORTED_BLOCK)
+        code.call(partial(_sort, schedule), order.address, first, total, operands, options)
+        with code.range(total, total.rounded_up(unit)) as i:  # a repeat adds no warning
+            order[i] = order[total - 1]
+        with code.range(0, total, chunk) as start:
+            length = (total - start).min(chunk).rounded_up(unit)
+            for k in schedule.inputs:
+                with code.when(is_scalar[k] == 0):
+                    move(_gather, k, first, start, length)
+            with code.range(0, length, step) as index:
+
+                def load() -> list[Stored]:
+                    return [read(index) for read in readers]
+
+                scope = Scope(code.builder, code.target, step, remembers=True)
+                results = evaluate(schedule, scope, load, raised)
+                for k, result in zip(schedule.outputs, results, strict=True):
+                    vectors.store_all(buffers[k].after(index).address, result)
+            for k in schedule.outputs:
+                move(_scatter, k, first, start, length)
+    return raised
+
+
+def _sort(
+    schedule: Schedule,
+    code: Code,
+    places: Word,
+    first: Word,
+    total: Word,
+    operands: Word,
+    options: Word,
+) -> None:
+    """A counting sort. It lists the places in the block by their elements' keys."""
+    order, width = _Integers(places, 2), schedule.width
+    with code.when(total <= schedule.step):
+        with code.range(0, total) as i:
+            order[i] = i
+        code.leave()
+    keys, starts = _Integers(code.stack(SORTED_BLOCK), 1), _Integers(code.stack(2 * KEYS), 2)
+    with code.range(0, total, width) as i:
+        inputs = read_register(schedule, first + i, (total - i).min(width), operands, options)
+        vectors.store_all(keys.after(i).address, _keys(schedule, code, inputs))
+    starts.address.store(ir.VectorType(ir.IntType(16), KEYS)(None))
+    with code.range(0, total) as i:
+        key = keys[i]
+        starts[key] += 1
+    below = code.variable(0)
+    with code.range(0, KEYS) as key:
+        equal, starts[key] = starts[key], below
+        below.set(below + equal)
+    with code.range(0, total) as i:
+        key = keys[i]
+        place = starts[key]
+        order[place], starts[key] = i, place + 1
+
+
+def _keys(schedule: Schedule, code: Code, inputs: list[Stored]) -> Stored:
+    """Expand the kernel as far as its `sort_by`."""
+    scope = Scope(
+        code.builder,
+        code.target,
+        schedule.width,
+        omits_rare_paths=True,
+        remembers=True,
+        surveys=True,
+    )
+    try:
+        expand(scope, schedule.loop, inputs)
+    except Surveyed as found:
+        return storage.pack(to_integer(found.key), np.dtype(np.uint8))
+    raise ValueError(f"the kernel of {schedule} sorts, but has no sort_by outside its branches")
+
+
+def _gather(size: int, code: Code, buffer: Word, array: Word, places: Word, count: Word) -> None:
+    with code.range(0, count, _UNROLL) as start:
+        for i in (start + offset for offset in range(_UNROLL)):
+            _Integers(buffer, size).store(i, _Integers(array, size).load(_Integers(places, 2)[i]))
+
+
+def _scatter(size: int, code: Code, buffer: Word, array: Word, places: Word, count: Word) -> None:
+    with code.range(0, count, _UNROLL) as start:
+        for i in (start + offset for offset in range(_UNROLL)):
+            _Integers(array, size).store(_Integers(places, 2)[i], _Integers(buffer, size).load(i))
