@@ -19,7 +19,7 @@ def __getattr__(name: str) -> object:
         message = f"module {__name__!r} has no attribute {name!r}"
         if _catalogue.OTHER_NAMES.get(name, name) in (*_catalogue.FUNCTIONS, *_catalogue.REEXPORTS):
             message += (
-                ": it has the inexact functions of one argument, and power, arctan2 and hypot. "
+                ": it has most inexact functions of one argument, and power, arctan2 and hypot. "
                 f"Use mathkern.{name}"
             )
         raise AttributeError(message)

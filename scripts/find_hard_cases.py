@@ -1,4 +1,4 @@
-"""Sweep every float16, bfloat16 and float32 input for those that are hardest to round.
+"""Sweep every input of the narrow formats that a function rounds correctly, for the hardest.
 
 The float64 kernel picks out the results near a midpoint, and mpmath decides which are hard, so what
 is found depends on the function alone. Run this when a function is added, and then
@@ -13,11 +13,11 @@ from typing import Any
 
 import numba
 import numpy as np
-from recipes.rounding import HARD_CASES, WIDER, is_hard
+from recipes.rounding import HARD_CASES, WIDER, is_hard, listed_formats
 
 import mathkern
 from mathkern.accuracy.floats import Array, from_bits, locate
-from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS, Function
+from mathkern.catalogue import FUNCTIONS, ROUNDED_IN_16_BITS, Function
 from mathkern.formats import FLOAT32, Format
 from mathkern.remez.arithmetic import hex_float
 
@@ -78,12 +78,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("functions", nargs="*", metavar="FUNCTION", help="by default, all of them")
     args = parser.parse_args(argv)
-    if unknown := sorted(set(args.functions) - set(CORRECTLY_ROUNDED)):
-        parser.error(f"{', '.join(unknown)}: choose from {', '.join(CORRECTLY_ROUNDED)}")
+    if unknown := sorted(set(args.functions) - set(ROUNDED_IN_16_BITS)):
+        parser.error(f"{', '.join(unknown)}: choose from {', '.join(ROUNDED_IN_16_BITS)}")
 
     swept = json.loads(HARD_CASES.read_text("utf-8"))
-    for name in args.functions or CORRECTLY_ROUNDED:
-        found = {format.name: hard_cases(FUNCTIONS[name], format) for format in WIDER}
+    for name in args.functions or ROUNDED_IN_16_BITS:
+        function = FUNCTIONS[name]
+        found = {format.name: hard_cases(function, format) for format in listed_formats(function)}
         print(f"{name:10}", *(f"{len(xs):4} {format}" for format, xs in found.items()), flush=True)
         swept[name] = {format: " ".join(map(hex_float, xs)) for format, xs in found.items()}
         HARD_CASES.write_text(json.dumps(swept, indent=2) + "\n", "utf-8", newline="\n")

@@ -38,5 +38,8 @@ REEXPORTS = (
 )
 """NumPy's own ufuncs: already exact, and limited by memory."""
 
-CORRECTLY_ROUNDED = tuple(function.name for function in _ALL if function.rounds_correctly)
-"""The functions of one argument that have a correctly rounded float32 form."""
+ROUNDED_IN_16_BITS = tuple(function.name for function in _ALL if function.rounds_correctly)
+"""The inexact functions of one argument. Each has lists of its hardest inputs."""
+
+CORRECTLY_ROUNDED = tuple(name for name in ROUNDED_IN_16_BITS if FUNCTIONS[name].rounded_formats)
+"""Those of them that have a correctly rounded float32 form."""

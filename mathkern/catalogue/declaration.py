@@ -55,6 +55,8 @@ class Function(Operation):
     """Whether IEEE's operations define it, so that there is nothing to approximate."""
     grows_slowly: bool = False
     """Whether the result for every finite argument is far from overflow and underflow."""
+    rounded_in_float32: bool = True
+    """For one argument, whether `mathkern.correctly_rounded` has it. 16 bits always are."""
     ties_away: bool = False
     """Whether a wider result that is a midpoint of a narrow format is rounded away from zero.
 
@@ -76,7 +78,7 @@ class Function(Operation):
 
     @property
     def rounds_correctly(self) -> bool:
-        """Whether a list of its hardest inputs lets float32 and 16-bit results round correctly."""
+        """Whether a list of its hardest inputs lets its narrow results round correctly."""
         return self.inputs == "f" and not self.arithmetic
 
     @property
@@ -84,7 +86,7 @@ class Function(Operation):
         """The formats in which `mathkern.correctly_rounded` has it, narrowest first."""
         if self.name in ROUNDED_IN_FLOAT64:
             return FLOAT32, FLOAT64
-        return (FLOAT32,) if self.rounds_correctly else ()
+        return (FLOAT32,) if self.rounds_correctly and self.rounded_in_float32 else ()
 
     def bound_in(self, format: Format) -> float:
         return (format is FLOAT64 and self.float64_bound) or self.bound

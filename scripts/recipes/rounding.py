@@ -11,7 +11,7 @@ from pathlib import Path
 
 from mpmath import mp
 
-from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS, Function
+from mathkern.catalogue import FUNCTIONS, ROUNDED_IN_16_BITS, Function
 from mathkern.formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, Format
 from mathkern.remez.arithmetic import round_to, spacing, to_fraction
 from recipes import PRECISION, Numbers, Recipe
@@ -20,6 +20,10 @@ HARD_CASES = Path(__file__).with_name("hard_cases.json")
 
 WIDER = {FLOAT16: FLOAT32, BFLOAT16: FLOAT32, FLOAT32: FLOAT64}
 """The format of the last kernel that runs before the list is consulted."""
+
+
+def listed_formats(function: Function) -> tuple[Format, ...]:
+    return tuple(f for f in WIDER if f.bits == 16 or f in function.rounded_formats)
 
 
 def is_hard(function: Function, format: Format, x: float) -> bool:
@@ -59,8 +63,8 @@ def _recipe(function: Function) -> Recipe:
         results = [[_nearest(value, format) for value in _exact(function, x)] for x in inputs]
         return Numbers(columns=[inputs, *zip(*results, strict=True)])
 
-    return Recipe(exceptions, tuple(WIDER))
+    return Recipe(exceptions, listed_formats(function))
 
 
 _SWEPT = json.loads(HARD_CASES.read_text("utf-8"))
-globals().update({name: _recipe(FUNCTIONS[name]) for name in CORRECTLY_ROUNDED})
+globals().update({name: _recipe(FUNCTIONS[name]) for name in ROUNDED_IN_16_BITS})

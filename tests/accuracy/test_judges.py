@@ -14,7 +14,7 @@ from mathkern.accuracy.runs import RELATIVE_ERROR, RUN, Runs
 from mathkern.accuracy.search import search
 from mathkern.accuracy.subject import Subject
 from mathkern.accuracy.sweep import sweep
-from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS
+from mathkern.catalogue import FUNCTIONS, ROUNDED_IN_16_BITS
 from mathkern.compiler.host import host
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.standalone import compile_loop
@@ -50,7 +50,7 @@ def test_the_estimate_is_within_its_tolerance_of_mpmath(subject):
         assert (apart[~cancels] < reference.tolerance(format)).all()
 
 
-@pytest.mark.parametrize("name", CORRECTLY_ROUNDED)
+@pytest.mark.parametrize("name", ROUNDED_IN_16_BITS)
 def test_interpolated_runs_are_within_their_tolerance(name):
     random, function = np.random.default_rng(0), FUNCTIONS[name]
     for field in [0, 1, 60, *range(120, 140), 149, 150, 151, 200, 254, 255]:

@@ -8,7 +8,7 @@ from mathkern.accuracy.arguments import join, special_inputs
 from mathkern.accuracy.floats import from_bits
 from mathkern.accuracy.inputs import Sampler
 from mathkern.accuracy.subject import Subject
-from mathkern.catalogue import CORRECTLY_ROUNDED
+from mathkern.catalogue import ROUNDED_IN_16_BITS
 
 NONE, DIVIDE, OVERFLOW, UNDERFLOW, INVALID = 0, 1, 2, 4, 8  # as np.seterrcall numbers them
 
@@ -69,7 +69,7 @@ def test_warnings(subject):
 
 
 @pytest.mark.parametrize("half", ["float16", "bfloat16"])
-@pytest.mark.parametrize("name", CORRECTLY_ROUNDED)
+@pytest.mark.parametrize("name", ROUNDED_IN_16_BITS)
 def test_warnings_follow_the_narrow_result(name, half):
     subject = Subject.named(name, half)
     with np.errstate(all="ignore"):

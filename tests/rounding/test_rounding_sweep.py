@@ -9,7 +9,7 @@ import pytest
 
 from mathkern.accuracy import formulas
 from mathkern.accuracy.floats import from_bits, locate
-from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS
+from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS, ROUNDED_IN_16_BITS
 from mathkern.formats import FLOAT16, FLOAT32
 from mathkern.numerics.coefficients import load
 
@@ -41,7 +41,7 @@ def hard_among(name, x, format, wider, widest):
     return found
 
 
-@pytest.mark.parametrize("name", CORRECTLY_ROUNDED)
+@pytest.mark.parametrize("name", ROUNDED_IN_16_BITS)
 def test_the_16_bit_lists_are_complete(name, format):
     x = from_bits(np.arange(1 << 16), format)
     assert hard_among(name, x, format, np.float32, np.float64) <= set(listed(name, format))
