@@ -8,7 +8,6 @@ from mathkern.formats import FLOAT32, FLOAT64, Format
 from mathkern.operation import Formula, Operation
 
 Interval = tuple[float, float]
-Pairs = tuple[tuple[float, float], ...]
 
 POSITIVE, UNIT = (0, inf), (-1, 1)
 
@@ -66,10 +65,6 @@ class Function(Operation):
     """Whether a GPU computes a 16-bit result sooner than it reads one from a table."""
     units: tuple[str, ...] = ()
     """NumPy's functions that, one after the other, treat physical units as this one does."""
-    scipy_at: Pairs = ()
-    """The arguments at which SciPy's result is not C's, each with SciPy's. Either zero counts."""
-    scipy_for: Pairs = ()
-    """The results that SciPy gives another sign wherever they occur, each with SciPy's."""
 
     @property
     def is_complex(self) -> bool:

@@ -67,7 +67,6 @@ def _is_small(x: Any) -> Any:
 
 _RIGHT_ANGLE = (-np.pi / 2, np.pi / 2)
 _TEN, _HUNDRED, _TURN = (-10, 10), (-100, 100), (-360, 360)
-_ZERO_AT_INFINITY = (inf, 0), (-inf, 0)
 _LOGARITHM: dict[str, Any] = {"domain": POSITIVE, "pole": always, "grows_slowly": True}
 _EXPONENTIAL: dict[str, Any] = {"range": POSITIVE, "underflows": always}
 _EXACT: dict[str, Any] = {"arithmetic": True, "bound": 0.5}
@@ -163,14 +162,13 @@ DECLARED = (
              lambda mp, x: x * mp.pi / 180, parity="odd", underflows=is_not_zero, cheap=True),
     Function("sindg", "angles", "Sine of an angle in degrees", (_TURN,),
              lambda mp, x: mp.sinpi(_half_turns(mp, x)), usual="scipy.special.sindg", range=UNIT,
-             parity="odd", underflows=_is_small, scipy_at=((0, 0), *_ZERO_AT_INFINITY)),
+             parity="odd", underflows=_is_small),
     Function("cosdg", "angles", "Cosine of an angle in degrees", (_TURN,),
              lambda mp, x: mp.cospi(_half_turns(mp, x)), usual="scipy.special.cosdg", range=UNIT,
-             parity="even", scipy_at=_ZERO_AT_INFINITY),
+             parity="even"),
     Function("tandg", "angles", "Tangent of an angle in degrees", (_TURN,),
              lambda mp, x: mp.sinpi(_half_turns(mp, x)) / mp.cospi(_half_turns(mp, x)),
-             usual="scipy.special.tandg", parity="odd", pole=always, underflows=_is_small,
-             scipy_at=_ZERO_AT_INFINITY, scipy_for=((0, 0), (-inf, inf))),
+             usual="scipy.special.tandg", parity="odd", pole=always, underflows=_is_small),
 
     Function("erf", "error", "Error function", ((-4, 4),),
              lambda mp, x: mp.erf(_moderate(x)), c_name="erf", usual="scipy.special.erf",
@@ -189,7 +187,7 @@ DECLARED = (
 
     Function("erfinv", "inverse_error", "Inverse of erf", (UNIT,),
              lambda mp, x: mp.erfinv(x), usual="scipy.special.erfinv", domain=UNIT,
-             parity="odd", pole=always, scipy_at=((0, 0),)),
+             parity="odd", pole=always),
     Function("erfcinv", "inverse_error", "Inverse of erfc", ((0, 2),),
              _erfcinv, usual="scipy.special.erfcinv", domain=(0, 2), pole=always,
              grows_slowly=True),
@@ -202,7 +200,7 @@ DECLARED = (
              usual="scipy.special.gamma", pole=is_zero, underflows=always),
     Function("lgamma", "gamma", "log|gamma(x)|", ((0.01, 30),),
              lambda mp, x: mp.loggamma(x).real, aliases=("gammaln",), c_name="lgamma",
-             usual="scipy.special.gammaln", pole=lambda x: x <= 0, scipy_at=((-inf, -inf),)),
+             usual="scipy.special.gammaln", pole=lambda x: x <= 0),
     Function("digamma", "gamma", "The derivative of lgamma", ((0.01, 30),),
              lambda mp, x: mp.digamma(x), aliases=("psi",), usual="scipy.special.digamma",
              scale=lambda x: np.where(x < 0, 1.0, 0.0), pole=is_zero),

@@ -32,6 +32,10 @@ _C_FUNCTIONS = (
     *(name + suffix for name in ("fma", "floor", "ceil", "rint", "trunc") for suffix in ("", "f")),
 )
 
+PROVIDED = "mathkern.provided."
+"""How the name of every symbol from `provide` begins."""
+
+provided: dict[str, int] = {}
 _linked: dict[str, Symbols] = {}
 _serial = count()
 
@@ -46,6 +50,11 @@ def in_default_mode(function: Callable[Parameters, Result]) -> Callable[Paramete
         return native.call_with_object(guard, task)  # type: ignore[no-any-return]
 
     return guarded
+
+
+def provide(name: str, address: int) -> None:
+    """Let code that is loaded from now on refer by name to what differs from run to run."""
+    provided[name] = address
 
 
 def loop_address(loop: Loop) -> int:
@@ -92,7 +101,7 @@ def _link_on_linux(code: bytes) -> Symbols:
     from llvmlite import binding
 
     library, name = binding.JITLibraryBuilder().add_object_img(code), f"mathkern{next(_serial)}"
-    for symbol, address in _outside_symbols().items():
+    for symbol, address in _outside_symbols(code).items():
         library.import_symbol(symbol, address)
     native.immortal(library.link(_engine(), name))
     return lambda symbol: int(native.immortal(_engine().lookup(name, symbol))[symbol])
@@ -102,7 +111,7 @@ def _link(code: bytes) -> Symbols:
     """The older linker, which Numba uses on every system. llvmlite has no JITLink on Windows."""
     from llvmlite import binding
 
-    for symbol, address in _outside_symbols().items():
+    for symbol, address in _outside_symbols(code).items():
         binding.add_symbol(symbol, address)
     engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _machine(), use_lmm=True)
     engine.add_object_file(binding.ObjectFileRef.from_data(code))
@@ -124,8 +133,12 @@ def _machine() -> Any:
     return binding.Target.from_triple(binding.get_process_triple()).create_target_machine()
 
 
+def _outside_symbols(code: bytes) -> dict[str, int]:
+    return _c_symbols() | {name: at for name, at in provided.items() if name.encode() in code}
+
+
 @functools.cache
-def _outside_symbols() -> dict[str, int]:
+def _c_symbols() -> dict[str, int]:
     """Each comes from a named library, and not from whichever one is found first."""
     c = native.c_library()
     libraries = dict.fromkeys(_PYTHON_FUNCTIONS, ctypes.pythonapi) | dict.fromkeys(_C_FUNCTIONS, c)

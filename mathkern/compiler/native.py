@@ -42,6 +42,11 @@ def words(values: Sequence[int]) -> tuple[Any, int]:
     return record, ctypes.addressof(record)
 
 
+def words_at(address: int, records: int, length: int) -> Any:
+    """An array of records that lie at this address, each of so many words."""
+    return (c_int64 * length * records).from_address(address)
+
+
 def write_word(address: int, index: int, value: int) -> None:
     ctypes.cast(address, POINTER(c_int64))[index] = value
 

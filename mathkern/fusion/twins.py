@@ -13,7 +13,7 @@ from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import RULES, Rules, numpy_twin
 from mathkern.formats import DType
 from mathkern.operation import Operation
-from mathkern.patches.counterparts import as_in_scipy, in_numpy, in_scipy
+from mathkern.patches.counterparts import in_numpy, in_scipy, scipy_loop
 from mathkern.startup import first_use
 from mathkern.ufuncs import capi, factory
 
@@ -33,8 +33,10 @@ def patched_loop(ufunc: np.ufunc, dtypes: tuple[DType, ...]) -> Loop | None:
     if ufunc in RULES:
         return RULES[ufunc].loop(dtypes)
     function = function_of(ufunc)
-    loop = Loop.serving(function, dtypes) if function else None
-    return as_in_scipy(loop) if loop and not is_numpys(ufunc) else loop
+    if function and not is_numpys(ufunc):
+        is_uniform = len(set(dtypes)) == 1  # the loops of other rows take other operands
+        return scipy_loop(ufunc, dtypes) if is_uniform else None
+    return Loop.serving(function, dtypes) if function else None
 
 
 def as_patched(operation: Callable[..., Any], *arguments: Any, **options: Any) -> Any:

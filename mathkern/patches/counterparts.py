@@ -1,6 +1,7 @@
-"""Which of NumPy's and SciPy's ufuncs we have, and our loops as SciPy wants them."""
+"""Which of NumPy's and SciPy's ufuncs we have, and the loop that a patch gives each row."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
 from inspect import unwrap
@@ -8,12 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from mathkern.catalogue import FUNCTIONS, TWINS, UFUNCS, Function
+from mathkern.catalogue import COMPLEX, FUNCTIONS, TWINS, UFUNCS, Function
+from mathkern.compiler import loader, native
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import numpy_twin
+from mathkern.formats import DType
+from mathkern.patches.special import SERVICES
+from mathkern.patches.special.service import ServedRow, Service
+from mathkern.patches.switch import Chooser, ordinary
+from mathkern.startup import on_this_thread
+from mathkern.ufuncs import capi
 
 SCIPY_PREFIX = "scipy_"
-"""How the name of every loop from `as_in_scipy` begins."""
+"""How the name of every loop for one of SciPy's rows begins."""
 
 
 @cache
@@ -24,35 +32,81 @@ def in_numpy() -> dict[np.ufunc, Function]:
 
 @cache
 def in_scipy() -> dict[np.ufunc, Function]:
-    """Call this once `scipy.special` is imported. For the array API, it wraps its ufuncs."""
-    special = vars(sys.modules["scipy.special"])
+    """Call this, and all below, once `scipy.special` is imported."""
     return {
         theirs: function
         for function in FUNCTIONS.values()
         for name in (function.name, str(function.usual).removeprefix("scipy.special."))
-        if isinstance(theirs := unwrap(special.get(name)), np.ufunc)  # type: ignore[arg-type]
+        if (theirs := _ufunc_named(name))
     }
 
 
+def numpy_loop(
+    ufunc: np.ufunc, dtypes: tuple[DType, ...], choose: Chooser = ordinary
+) -> Loop | None:
+    """The loop that `patch_numpy` gives a row, if any."""
+    loop = Loop.serving(in_numpy()[ufunc], dtypes) if dtypes[0].kind in "fc" else None
+    return loop and choose(loop)
+
+
+def scipy_loop(
+    ufunc: np.ufunc, dtypes: tuple[DType, ...], choose: Chooser = ordinary
+) -> Loop | None:
+    """The loop that `patch_scipy` gives a row, if any. It has SciPy's special values."""
+    row = served_rows().get((ufunc, dtypes))
+    return row and _loop(row, choose(Loop.of(row.service.operation, row.format)))
+
+
 @cache
-def as_in_scipy(loop: Loop) -> Loop:
-    """The same loop, but for the special values in which SciPy departs from C."""
-    name = SCIPY_PREFIX + loop.function.name + "_rounded" * loop.correctly_rounded
-    return Loop(replace(loop.function, name=name, define=partial(_kernel, loop)), loop.dtypes)
+def served_rows() -> dict[tuple[np.ufunc, tuple[DType, ...]], ServedRow]:
+    return on_this_thread(_find_rows)  # under the lock, so that no patch has yet changed them
 
 
-def _kernel(loop: Loop) -> Any:
-    from mathkern.compiler.expansion import kernel_of
-    from mathkern.lanes import select
+@cache
+def _find_rows() -> dict[tuple[np.ufunc, tuple[DType, ...]], ServedRow]:
+    capi.check_layout()
+    found = {}
+    for ufunc, service in _services():
+        for theirs in capi.rows(ufunc):
+            row = ServedRow(ufunc.__name__, theirs.dtypes, service)
+            if (ufunc, row.dtypes) not in found and row.fits(ufunc.nin):
+                found[ufunc, row.dtypes] = row
+                loader.provide(row.symbol, native.words([theirs.function, theirs.data or 0])[1])
+    return found
 
-    kernel = kernel_of(loop)
 
-    def body(*arguments: Any) -> Any:
-        result = kernel(*arguments)
-        for argument, value in loop.entry.scipy_at:
-            result = select(arguments[0] == argument, value, result)
-        for ours, value in loop.entry.scipy_for:
-            result = select(result == ours, value, result)
-        return result
+def _services() -> Iterator[tuple[np.ufunc, Service]]:
+    """The first that fits a row gets it."""
+    named = *SERVICES, *(Service(name, function) for name, function in COMPLEX.items())
+    yield from ((ufunc, each) for each in named if (ufunc := _ufunc_named(each.ufunc)))
+    yield from ((ufunc, Service(ufunc.__name__, ours)) for ufunc, ours in in_scipy().items())
 
-    return replace(kernel, body=body)
+
+def _ufunc_named(name: str) -> np.ufunc | None:
+    """For the array API, SciPy wraps its public ufuncs."""
+    for module in ("scipy.special", "scipy.special._ufuncs"):
+        found = getattr(sys.modules.get(module), "__dict__", {}).get(name)
+        if isinstance(found := unwrap(found), np.ufunc):  # type: ignore[arg-type]
+            return found
+    return None
+
+
+@cache
+def _loop(row: ServedRow, plain: Loop) -> Loop:
+    """A loop takes complex operands whole only if it has one of each. Else a relay splits them."""
+    kinds = "".join(dtype.kind for dtype in row.dtypes)
+    name = SCIPY_PREFIX + row.name + "_complex" * ("c" in kinds)
+    letters = "".join("n" if dtype.kind == "i" else "f" for dtype in row.parts)
+    operation = replace(
+        plain.function,
+        name=name + "_rounded" * plain.correctly_rounded,
+        signature=f"{letters[: len(plain.inputs)]}->{plain.function.outputs}",
+        define=partial(_kernel, row, plain),
+    )
+    return Loop(operation, row.dtypes if kinds == "cc" else row.parts)
+
+
+def _kernel(row: ServedRow, plain: Loop) -> Any:
+    from mathkern.patches.deferring import kernel_for  # a warm start is spared the compiler
+
+    return kernel_for(row, plain)

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from itertools import product
 from types import ModuleType
 from typing import Any
 
 import numba  # noqa: F401  (importing it imports `mathkern.jit`, which must not be half done)
+import numpy as np
+from llvmlite import binding
 
+from mathkern.compiler import loader
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import BORROWED, Argument, Rules
 from mathkern.formats import FLOAT32, FLOAT64, DType
@@ -38,13 +42,12 @@ class _ScipyRules(Rules):
 
     def resolve(self, arguments: Sequence[Argument]) -> tuple[DType, ...]:
         dtypes = super().resolve(arguments)
-        if not substitution.state.choose or dtypes[0].kind != "f":
+        if not substitution.state.choose or dtypes not in _real_rows(self.ufunc):
             raise TypeError(self.refusal(arguments))
         return dtypes
 
-    def loop(self, dtypes: tuple[DType, ...]) -> Loop:
-        choose = substitution.state.choose or ordinary
-        return counterparts.as_in_scipy(choose(Loop(self.function, dtypes)))
+    def loop(self, dtypes: tuple[DType, ...]) -> Loop | None:
+        return counterparts.scipy_loop(self.ufunc, dtypes, substitution.state.choose or ordinary)
 
     def refusal(self, arguments: Sequence[object]) -> str:
         if not substitution.state.choose:
@@ -52,13 +55,19 @@ class _ScipyRules(Rules):
         return super().refusal(arguments)
 
 
+def _real_rows(ufunc: np.ufunc) -> list[tuple[DType, ...]]:
+    rows = ((format.dtype,) * ufunc.nargs for format in (FLOAT32, FLOAT64))
+    return [dtypes for dtypes in rows if (ufunc, dtypes) in counterparts.served_rows()]
+
+
 def _teach_scipy(_: ModuleType) -> None:
     for ufunc, function in counterparts.in_scipy().items():
         overloads.install(_ScipyRules(ufunc, function))
-        for format in (FLOAT32, FLOAT64):
-            for choose in (ordinary, rounded):
-                loop = counterparts.as_in_scipy(choose(Loop.of(function, format)))
+        for dtypes, choose in product(_real_rows(ufunc), (ordinary, rounded)):
+            if loop := counterparts.scipy_loop(ufunc, dtypes, choose):
                 BORROWED[str(loop)] = loop
+    for name, address in loader.provided.items():
+        binding.add_symbol(name, address)
 
 
 def _apply(choose: Chooser | None) -> None:

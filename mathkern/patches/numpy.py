@@ -25,7 +25,7 @@ def unpatch_numpy() -> None:
 
 @cache
 def _tables() -> Tables:
-    return Tables(counterparts.in_numpy(), kinds="fc", owner_reports=False)
+    return Tables(counterparts.in_numpy(), counterparts.numpy_loop, owner_reports=False)
 
 
 _switch = Switch(lambda choose: _tables().fill(choose))

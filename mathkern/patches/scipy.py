@@ -5,12 +5,12 @@ from functools import cache
 from importlib import import_module
 
 from mathkern.patches import counterparts
-from mathkern.patches.switch import Chooser, Switch
+from mathkern.patches.switch import Switch
 from mathkern.patches.tables import Tables
 
 
 def patch_scipy(*, correctly_rounded: bool = False) -> AbstractContextManager[object]:
-    """Make `scipy.special.ndtr` and the rest run mathkern's float32 and float64 loops.
+    """Make `scipy.special.ndtr` and the rest run mathkern's loops.
 
     SciPy's special values stay, and errors still go to `scipy.special.errstate`. In all else
     this is like `patch_numpy`.
@@ -26,11 +26,8 @@ def unpatch_scipy() -> None:
 
 @cache
 def _tables() -> Tables:
-    return Tables(counterparts.in_scipy(), kinds="f", owner_reports=True)
+    ufuncs = dict.fromkeys(ufunc for ufunc, _ in counterparts.served_rows())
+    return Tables(ufuncs, counterparts.scipy_loop, owner_reports=True)
 
 
-def _apply(choose: Chooser | None) -> None:
-    _tables().fill(choose and (lambda loop: counterparts.as_in_scipy(choose(loop))))
-
-
-_switch = Switch(_apply)
+_switch = Switch(lambda choose: _tables().fill(choose))

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from typing import Any
 
+from mathkern.catalogue import Function
 from mathkern.compiler.operands import Loop
 from mathkern.startup import first_use
 
@@ -18,7 +19,8 @@ def ordinary(loop: Loop) -> Loop:
 
 def rounded(loop: Loop) -> Loop:
     """The correctly rounded loop, where there is one."""
-    exists = any(loop.dtypes[0] == format.dtype for format in loop.entry.rounded_formats)
+    formats = loop.entry.rounded_formats if isinstance(loop.function, Function) else ()
+    exists = any(loop.dtypes[0] == format.dtype for format in formats)
     return replace(loop, correctly_rounded=exists)
 
 

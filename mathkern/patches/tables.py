@@ -1,50 +1,83 @@
 """Putting our loops into the tables of another library's ufuncs, and taking them out again."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection
+from ctypes import c_void_p
 
 import numpy as np
 
-from mathkern.catalogue import Function
 from mathkern.compiler import loader, native
 from mathkern.compiler.operands import Loop
-from mathkern.patches.switch import Chooser
+from mathkern.formats import DType
+from mathkern.patches.switch import Chooser, ordinary
 from mathkern.ufuncs import capi, factory
 from mathkern.ufuncs.records import Relay
+
+LoopFor = Callable[[np.ufunc, tuple[DType, ...], Chooser], Loop | None]
 
 
 class Tables:
     def __init__(
-        self, ufuncs: Mapping[np.ufunc, Function], kinds: str, owner_reports: bool
+        self, ufuncs: Collection[np.ufunc], loop_for: LoopFor, owner_reports: bool
     ) -> None:
-        """Only rows whose first type is of these kinds are taken. See `relays_module` too."""
+        """Only the rows that have a loop are taken. `relays_module` explains `owner_reports`."""
         self._entry = factory.runtime()("entry")  # which first checks that the tables can be read
+        self._loop_for = loop_for
         self._rows = {
-            (ufunc, row.types): (row.function, loop)
-            for ufunc, function in ufuncs.items()
+            (ufunc, row.types): row
+            for ufunc in ufuncs
             for row in reversed(capi.rows(ufunc))  # NumPy replaces the first of two equal rows
-            if row.dtypes[0].kind in kinds and (loop := Loop.serving(function, row.dtypes))
+            if loop_for(ufunc, row.dtypes, ordinary)
         }
         # A direct call would report its warnings to NumPy.
         self._direct = [] if owner_reports else list(ufuncs)
         count = len(self._rows)
         name = f"relays-{count}{'-reporting' * owner_reports}"
-        emitter = "ufuncs.codegen.relays.relays_module"
-        self._relays = loader.link(name, emitter, count, owner_reports)
+        symbols = loader.link(name, "ufuncs.codegen.relays.relays_module", count, owner_reports)
+        self._records = native.words_at(symbols("table"), count, len(Relay))
+        self._relays, address = native.words([0] * count)
+        native.call(symbols("list_relays"), None, c_void_p(address))
 
     def fill(self, choose: Chooser | None) -> None:
         """With None, every row gets its own loop back."""
-        if choose is None:
-            for row, (original, _) in self._rows.items():
-                capi.replace_loop(*row, original)
-            for ufunc in self._direct:
-                capi.restore_vectorcall(ufunc)
-            return
-        ours = {row: factory.row(choose(loop)) for row, (_, loop) in self._rows.items()}
-        for index, (row, (original, _)) in enumerate(self._rows.items()):
-            slot = ours[row].data or 0
-            record = {Relay.ENTRY: self._entry, Relay.SLOT: slot, Relay.ORIGINAL: original}
-            for field, word in record.items():
-                native.write_word(self._relays("table"), index * len(Relay) + field, word)
-            capi.replace_loop(*row, self._relays(f"relay{index}"))
         for ufunc in self._direct:
-            factory.call_directly(ufunc, (each for row, each in ours.items() if row[0] is ufunc))
+            capi.restore_vectorcall(ufunc)
+        if choose is None:
+            for (ufunc, types), theirs in self._rows.items():
+                capi.replace_loop(ufunc, types, theirs.function)
+            return
+        ours: dict[np.ufunc, list[capi.Row]] = {}
+        for index, ((ufunc, _), theirs) in enumerate(self._rows.items()):
+            ours.setdefault(ufunc, []).append(self._replace(index, ufunc, theirs, choose))
+        if missed := self._unreached():
+            self.fill(None)
+            raise RuntimeError(
+                f"the patch has no effect on {', '.join(missed)}, whose loops this release of its "
+                "library finds in another way: upgrade mathkern, or install an earlier release"
+            )
+        for ufunc in self._direct:
+            factory.call_directly(ufunc, ours.get(ufunc, ()))
+
+    def _replace(self, index: int, ufunc: np.ufunc, theirs: capi.Row, choose: Chooser) -> capi.Row:
+        loop, record = self._loop_for(ufunc, theirs.dtypes, choose), self._records[index]
+        assert loop
+        ours, is_split = factory.row(loop), len(loop.dtypes) > ufunc.nargs
+        record[Relay.ENTRY], record[Relay.SLOT] = self._entry, ours.data
+        record[Relay.ORIGINAL] = theirs.function
+        record[Relay.SPLIT] = is_split * sum(
+            (dtype.kind == "c") << k for k, dtype in enumerate(theirs.dtypes)
+        )
+        capi.replace_loop(ufunc, theirs.types, self._relays[index])
+        return ours
+
+    def _unreached(self) -> list[str]:
+        """The ufuncs with a row whose relay a call does not reach. No kernel runs for this."""
+        missed, element = set(), np.zeros(1, np.complex128)
+        for record, ((ufunc, _), row) in zip(self._records, self._rows.items(), strict=True):
+            record[Relay.PROBE] = capi.data_address(element)
+            arguments = [element.view(dtype)[:1] for dtype in row.dtypes[: ufunc.nin]]
+            with np.errstate(all="ignore"):
+                ufunc(*arguments, signature=row.dtypes)
+            if record[Relay.PROBE]:
+                record[Relay.PROBE] = 0
+                missed.add(ufunc.__name__)
+        return sorted(missed)

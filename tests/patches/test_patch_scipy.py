@@ -41,7 +41,7 @@ def test_our_bits_with_scipys_special_values_and_silence(name, dtype):
 def test_scipys_errstate_still_reports():
     with mk.patch_scipy(), special.errstate(singular="raise", domain="warn"):
         assert special.gammaln(1.0) == 0
-        with pytest.raises(special.SpecialFunctionError, match="gammaln"):
+        with pytest.raises(special.SpecialFunctionError, match="singularity"):
             special.gammaln(0.0)
         with pytest.warns(special.SpecialFunctionWarning, match="erfinv"):
             special.erfinv(2.0)
@@ -75,3 +75,54 @@ def test_scipys_own_tests_pass(own_tests):
     ]
     words = *(f"test_{name}.py" for name in whole), *NAMES, "psi", "Trigonometric", "test_data.py"
     assert own_tests(*modules, "-m", "not slow and not xslow", "-k", " or ".join(words)) > 500
+
+
+SERVED = """
+    from scipy import special
+    from mathkern.catalogue import FUNCTIONS
+    from mathkern.kernels.declaration import Kernel
+    from mathkern.operation import Operation
+    from mathkern.patches import counterparts
+    from mathkern.patches.special.service import Service
+
+    def operation(signature, body):
+        facts = {"define": lambda: Kernel(body), "pole": lambda *x: x[0] < x[1]}
+        return Operation(signature, signature=signature, **facts)
+
+    hankel = operation("fff->ff", lambda v, x, y: (v + x, v * x))
+
+    counterparts.SERVICES = (
+        Service("_zeta", FUNCTIONS["hypot"]),
+        Service("_none_such", FUNCTIONS["hypot"]),
+        Service("kn", operation("ff->f", lambda n, x: n + x), lambda n, x: n > 1),
+        Service("hankel1", hankel, lambda v, x, y: y == 0),
+    )
+    n, x = np.arange(100) % 4, np.linspace(1, 9, 100)
+    z = x + 1j * (n == 3)
+    theirs = special.kn(n, x), special.hankel1(2, z), special.hankel1(np.float32(2), z.astype("F"))
+    mk.patch_scipy()
+    assert special.zeta(3.0, 4.0) == 5
+    assert np.array_equal(special.kn(n, x), np.where(n > 1, n + x, theirs[0]))
+    assert np.array_equal(special.hankel1(2, z, out=z), np.where(n < 3, 2 + x + 2j * x, theirs[1]))
+    x, single = x.astype("f"), special.hankel1(np.float32(2), (x + 1j * (n == 3)).astype("F"))
+    assert np.array_equal(single, np.where(n < 3, 2 + x + 2j * x, theirs[2]))
+"""
+
+
+def test_private_ufuncs_and_parts_of_rows_can_be_served(python, tmp_path):
+    python(SERVED, MATHKERN_CACHE_DIR=str(tmp_path))  # these loops must not be taken for the real
+
+
+def test_special_values_reach_scipy_in_place_in_threads_and_fused():
+    x = np.resize([-0.0, -180, np.inf, 90, 270, 0.3, np.nan], 100_001)
+    expected, fused = special.tandg(x), mk.fuse(lambda x: special.tandg(x) * 1)
+    expected[x == 0.3] = mk.tandg(0.3)
+    with np.errstate(all="ignore"):
+        results = [fused(x)]
+    with mk.patch_scipy():
+        results += [special.tandg(x[::-1])[::-1], special.tandg(x, out=x)]
+    for result in results:
+        np.testing.assert_array_equal(result, expected)
+        np.testing.assert_array_equal(
+            np.signbit(result[result == 0]), np.signbit(expected[expected == 0])
+        )

@@ -4,28 +4,68 @@ from functools import partial
 
 from llvmlite import ir
 
-from mathkern.compiler.abi import WORD
+from mathkern.compiler.abi import MAX_OPERANDS, WORD
 from mathkern.compiler.words import Code, Word, define
 from mathkern.lanes.target import Target
-from mathkern.ufuncs.records import Relay
+from mathkern.ufuncs.records import Relay, Slot
 
 
 def relays_module(count: int, owner_reports: bool, target: Target) -> ir.Module:
-    """`relay<i>` runs our loop, as the i-th `Relay` record of `table` says.
+    """The i-th relay runs our loop, as the i-th `Relay` record of `table` says.
 
-    If the owner reports, its own loop then runs on no elements. SciPy's end by reading and
-    clearing the processor's flags, so ours go to its `errstate` and never to NumPy's.
+    `list_relays` writes their addresses to an array, which is quicker than a search for each name.
     """
 
-    def relay(i: int, code: Code, operands: Word, lengths: Word, steps: Word, data: Word) -> None:
+    def relay(i: int, code: Code, operands: Word, lengths: Word, steps: Word, data: Word) -> Word:
         record = code.record("table", count * len(Relay)).field(i * len(Relay))
-        record[Relay.ENTRY](operands, lengths, steps, record[Relay.SLOT])
-        if owner_reports:
-            empty = code.stack(WORD)
-            empty[0] = 0
-            record[Relay.ORIGINAL](operands, empty, steps, data)
+        return code.call(partial(_run, owner_reports), operands, lengths, steps, data, record)
+
+    def list_relays(code: Code, addresses: Word) -> None:
+        for i in range(count):
+            addresses[i] = code.address(partial(relay, i))
 
     module = ir.Module("relays")
-    for i in range(count):
-        define(module, target, partial(relay, i), f"relay{i}")
+    define(module, target, list_relays)
     return module
+
+
+def _run(
+    owner_reports: bool,
+    code: Code,
+    operands: Word,
+    lengths: Word,
+    steps: Word,
+    data: Word,
+    record: Word,
+) -> None:
+    """If the owner reports, its own loop then runs on no elements.
+
+    SciPy's end by reading and clearing the processor's flags, so ours go to its `errstate` and
+    never to NumPy's.
+    """
+    with code.when(operands[0] == record[Relay.PROBE], likely=False):
+        record[Relay.PROBE] = 0
+        code.leave()
+    with code.either(record[Relay.SPLIT], likely=False) as (in_parts, whole):
+        with in_parts:
+            parts, part_steps = _split(record, operands, steps)
+            record[Relay.ENTRY](parts, lengths, part_steps, record[Relay.SLOT])
+        with whole:
+            record[Relay.ENTRY](operands, lengths, steps, record[Relay.SLOT])
+    if owner_reports:
+        empty = code.stack(WORD)
+        empty[0] = 0
+        record[Relay.ORIGINAL](operands, empty, steps, data)
+
+
+def _split(record: Word, operands: Word, steps: Word) -> tuple[Word, Word]:
+    """The operands and their steps, with each complex one as two that have its step."""
+    code, slot = record.code, record[Relay.SLOT]
+    parts, part_steps = code.stack(MAX_OPERANDS * WORD), code.stack(MAX_OPERANDS * WORD)
+    k, part = code.variable(0), code.variable(0)
+    with code.repeat(lambda: part < slot[Slot.OPERANDS]):
+        with code.range(0, 1 + (record[Relay.SPLIT] >> k & 1)) as side:
+            parts[part], part_steps[part] = operands[k] + side * slot[Slot.SIZES + part], steps[k]
+            part.set(part + 1)
+        k.set(k + 1)
+    return parts, part_steps

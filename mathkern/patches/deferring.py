@@ -1,0 +1,160 @@
+"""Kernels that ask SciPy's own loop about special values, and so have those of any release.
+
+The question is a rare path of the kernel itself. So the answer is the same in a patched ufunc, a
+fused formula and a Numba function, and ordinary elements pay for one comparison of each operand.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial, reduce
+from operator import and_, or_
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+
+from mathkern.catalogue import Function
+from mathkern.compiler.abi import WORD
+from mathkern.compiler.expansion import kernel_of
+from mathkern.compiler.float_mode import default_float_mode
+from mathkern.compiler.operands import Loop
+from mathkern.compiler.words import Code, Word, define
+from mathkern.kernels.declaration import Kernel, as_tuple
+from mathkern.lanes import Lanes, Mask, amend, integers, is_nan, is_regular, select, storage
+from mathkern.lanes.scope import INT32, INT64, allocate
+from mathkern.lanes.values import Vector
+from mathkern.operation import Operation
+from mathkern.patches.special.service import ServedRow, parts_of
+
+_BYTE = ir.IntType(8)
+_ZERO_AT_ZERO = "entr", "rel_entr", "xlogy", "xlog1py"
+"""SciPy defines these as 0 where the first argument is, and data is full of such zeros."""
+
+
+def kernel_for(row: ServedRow, plain: Loop) -> Kernel:
+    kernel, operation, serves = kernel_of(plain), plain.function, row.service.serves
+
+    def as_floats(arguments: Sequence[Vector]) -> list[Any]:
+        return [
+            x if isinstance(x, Lanes) else integers.cast(x, row.format.dtype) for x in arguments
+        ]
+
+    def on_floats(test: Any) -> Any:
+        if isinstance(test, tuple):
+            return tuple(map(on_floats, test))
+        has_integers = any(dtype.kind == "i" for dtype in row.dtypes)
+        return (lambda *given: test(*as_floats(given))) if test and has_integers else test
+
+    def body(*given: Vector) -> Any:
+        arguments = as_floats(given)
+        ours = as_tuple(kernel(*arguments))
+        if serves:
+            ours = tuple(select(serves(*arguments), y, np.nan) for y in ours)
+        if given[0].scope.target.vector_bits:  # a GPU cannot call SciPy
+            is_special = ~reduce(and_, map(is_regular, (*arguments, *ours)))
+            ours = amend(ours, is_special, partial(defer, given, arguments, ours))
+        return ours if len(ours) > 1 else ours[0]
+
+    def defer(given: Any, arguments: list[Lanes], ours: tuple[Lanes, ...]) -> tuple[Lanes, ...]:
+        asked = _is_in_doubt(operation, arguments, ours)
+        if serves:
+            asked |= ~serves(*arguments)
+        return amend(ours, asked, lambda: _prefer(_ask(row, given, ours, asked), ours))
+
+    pole = on_floats(kernel.pole or operation.pole)
+    underflows = on_floats(kernel.underflows or operation.underflows)
+    return replace(kernel, body=body, shortcuts={}, pole=pole, underflows=underflows)
+
+
+def _is_in_doubt(operation: Operation, arguments: list[Lanes], ours: tuple[Lanes, ...]) -> Mask:
+    """Where an operand is zero or not finite, but for the cases that are common and beyond dispute.
+
+    Those are a NaN that gives a NaN, and an underflow in a function that has only one sign.
+    """
+    lowest, highest = operation.range if isinstance(operation, Function) else (-1, 1)
+    has_one_sign = lowest == 0 or highest == 0
+    is_plain = [is_regular(y) | (y == 0) if has_one_sign else is_regular(y) for y in ours]
+    is_sure = reduce(and_, (*map(is_regular, arguments), *is_plain))
+    if len(ours) == 1:
+        is_sure |= is_nan(ours[0]) & reduce(or_, map(is_nan, arguments))
+    if operation.name in _ZERO_AT_ZERO:
+        is_sure |= (arguments[0] == 0) & (ours[0] == 0)
+    return ~is_sure
+
+
+def _prefer(theirs: Sequence[Lanes], ours: Sequence[Lanes]) -> tuple[Lanes, ...]:
+    """SciPy's special values, and its results where we have none. Our numbers are the closer."""
+    pairs = zip(theirs, ours, strict=True)
+    return tuple(select(is_regular(their) & ~is_nan(our), our, their) for their, our in pairs)
+
+
+def _ask(
+    row: ServedRow, arguments: Sequence[Vector], ours: Sequence[Lanes], asked: Mask
+) -> list[Lanes]:
+    """SciPy's results in the lanes that are asked about. Each value is spilled to a column."""
+    scope, builder = asked.scope, asked.scope.builder
+    stored = [*(x.registers for x in (*arguments, *ours)), storage.pack(asked, np.dtype(bool))]
+    columns = allocate(builder, ir.ArrayType(ir.ArrayType(INT64, scope.count), len(stored)))
+
+    def places(k: int) -> list[ir.Value]:
+        column = builder.gep(columns, [INT32(0), INT32(k)])
+        first = builder.bitcast(column, stored[k][0].type.as_pointer())
+        return [builder.gep(first, [INT32(i)]) for i in range(len(stored[k]))]
+
+    for k, registers in enumerate(stored):
+        for register, place in zip(registers, places(k), strict=True):
+            builder.store(register, place, align=1)
+    name = f"ask.{row.symbol.removeprefix('mathkern.')}.{scope.count}"
+    if name not in builder.module.globals:
+        run = partial(_run, row, len(arguments), scope.count)
+        helper = define(builder.module, scope.target, run, name)
+        helper.linkage = "internal"
+        helper.attributes.add("noinline")
+    builder.call(builder.module.globals[name], [builder.ptrtoint(columns, INT64)])
+    return [
+        y.holding([builder.load(place, align=1) for place in places(k)])
+        for k, y in enumerate(ours, len(arguments))
+    ]
+
+
+def _run(row: ServedRow, inputs: int, lanes: int, code: Code, columns: Word) -> None:
+    """Gather the lanes that are asked about, run SciPy's loop on them, and scatter its results."""
+    gathered = [code.stack(lanes * dtype.itemsize) for dtype in row.dtypes]
+    parts = [
+        (array + k * part.itemsize, dtype.itemsize, part)
+        for array, dtype in zip(gathered, row.dtypes, strict=True)
+        for k, part in enumerate(parts_of(dtype))
+    ]
+    asked, chosen = columns.field(len(parts) * lanes), code.stack(lanes * WORD)
+    count = code.variable(0)
+    with code.range(0, lanes) as lane:
+        chosen[count] = lane
+        count.set(count + code.word((asked + lane).load(_BYTE)))
+
+    def copy(which: range) -> None:
+        with code.range(0, count) as i:
+            for k in which:
+                array, step, part = parts[k]
+                places = columns.field(k * lanes) + chosen[i] * part.itemsize, array + i * step
+                source, to = places if k < inputs else reversed(places)
+                to.store(source.load(storage.element_type(part)))
+
+    copy(range(inputs))
+    _call_original(code, row, gathered, count)
+    copy(range(inputs, len(parts)))
+
+
+def _call_original(code: Code, row: ServedRow, arrays: Sequence[Word], count: Word) -> None:
+    def listed(words: Sequence[Word | int]) -> Word:
+        address = code.stack(len(words) * WORD)
+        for k, word in enumerate(words):
+            address[k] = word
+        return address
+
+    module, steps = code.builder.module, [dtype.itemsize for dtype in row.dtypes]
+    record = module.globals.get(row.symbol) or ir.GlobalVariable(module, INT64, row.symbol)
+    function, data = code.word(record)[0], code.word(record)[1]
+    with default_float_mode(code):
+        for register in code.target.float_registers:  # SciPy would report the kernel's stray flags
+            code.target.write_register(code.builder, register.name, INT64(register.default))
+        function(listed(arrays), listed([count]), listed(steps), data)
