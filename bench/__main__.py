@@ -22,6 +22,7 @@ from bench import (
     peers,
     rounded64,
     sizes,
+    special,
     startup,
     unusual,
 )
@@ -37,6 +38,7 @@ BENCHMARKS = {
     for benchmark in (
         *(peers.peers, peers.special, peers.others, peers.halves, peers.rounded32),
         *(rounded64.rounded64, complex_numbers.complex, exported.exported, approximate.approximate),
+        *(special.statistics, special.bessel),
         *(axes.axes, calls.calls, sizes.sizes, unusual.unusual, startup.startup),
     )
 }
