@@ -7,9 +7,10 @@ from functools import cache
 import mpmath
 import numpy as np
 
-from mathkern.accuracy.arguments import Arguments, join
+from mathkern.accuracy.arguments import Arguments
 from mathkern.accuracy.floats import Array
 from mathkern.accuracy.inputs import Sampler
+from mathkern.accuracy.search import Leaders
 from mathkern.catalogue import Function
 from mathkern.compiler.host import host
 from mathkern.compiler.operands import Loop
@@ -20,7 +21,7 @@ from mathkern.lanes import Lanes, select
 from mathkern.numerics.hilo import ordered_sum
 from mathkern.precision import find_methods
 
-_CLIMBS, _CLIMBERS = 5, 40
+_CLIMBS = 5
 
 
 @dataclass(frozen=True)
@@ -83,11 +84,9 @@ def shares_of_bound(function: Function, arguments: Arguments) -> Array:
 def worst_share(function: Function, count: int = 40_000) -> float:
     """The largest that a search finds: half of the inputs are drawn, half aimed at their worst."""
     sampler = Sampler(function, FLOAT64)
-    arguments = sampler.draw(count // 2)
-    shares = shares_of_bound(function, arguments)
+    leaders, drawn = Leaders(sampler), sampler.draw(count // 2)
+    leaders.add(drawn, shares_of_bound(function, drawn))
     for _ in range(_CLIMBS):
-        chosen = sampler.random.choice(np.argsort(shares)[-_CLIMBERS:], count // (2 * _CLIMBS))
-        moved = [sampler.nudge(x[chosen]) for x in arguments]
-        arguments = join([arguments, moved])
-        shares = np.concatenate([shares, shares_of_bound(function, moved)])
-    return float(shares.max())
+        moved = leaders.neighbours(count // (2 * _CLIMBS))
+        leaders.add(moved, shares_of_bound(function, moved))
+    return float(leaders.scores.max())

@@ -27,21 +27,16 @@ def search(subject: Subject, count: int = QUICK, seed: int = 0) -> Tally:
     """
     function, format = subject.function, subject.format
     tally, sampler = Tally(), Sampler(function, format, seed)
-    leaders: Arguments = []
-    scores = np.empty(0)
+    leaders = Leaders(sampler)
 
     def attempt(arguments: Arguments, climbing: bool = False) -> None:
-        nonlocal leaders, scores
         results = subject(*arguments)
         found, errors = judge(subject, arguments, results)
         if climbing:
             found.measured, found.misrounded, found.total_error = 0, 0, 0.0
         tally.add(found)
         tally.add(count_asymmetry(subject, arguments, results[0]))
-        leaders = join([leaders, arguments]) if leaders else arguments
-        scores = np.concatenate([scores, errors])
-        best = _best(scores)
-        leaders, scores = [x[best] for x in leaders], scores[best]
+        leaders.add(arguments, errors)
 
     if is_exhaustive(subject):
         attempt([from_bits(np.arange(1 << 16), format)])
@@ -56,15 +51,28 @@ def search(subject: Subject, count: int = QUICK, seed: int = 0) -> Tally:
     near_worst = count // (200 if subject.correctly_rounded else 4)
     climbs = max(_CLIMBS, near_worst // _BATCH)
     for _ in range(climbs):
-        chosen = sampler.random.integers(len(scores), size=near_worst // climbs + 1)
-        moved = [sampler.nudge(x[chosen]) for x in leaders]
-        rows = np.column_stack([x.astype(np.float64) for x in moved]).view(f"V{8 * len(moved)}")
-        distinct = np.unique(rows, return_index=True)[1]
-        attempt([x[distinct] for x in moved], climbing=True)
+        attempt(leaders.neighbours(near_worst // climbs + 1), climbing=True)
     return tally
 
 
-def _best(scores: Array) -> Array:
-    """The indices of the highest scores. Equal ones are the same input, so count once."""
-    top = np.argpartition(scores, -min(len(scores), 16 * _CLIMBERS))[-16 * _CLIMBERS :]
-    return top[np.unique(scores[top], return_index=True)[1][-_CLIMBERS:]]
+class Leaders:
+    """The inputs that have erred most so far. A search climbs from them."""
+
+    def __init__(self, sampler: Sampler) -> None:
+        self.sampler, self.scores = sampler, np.empty(0)
+        self.arguments: Arguments = []
+
+    def add(self, arguments: Arguments, scores: Array) -> None:
+        arguments = join([self.arguments, arguments]) if self.arguments else arguments
+        scores = np.concatenate([self.scores, scores])
+        top = np.argpartition(scores, -min(len(scores), 16 * _CLIMBERS))[-16 * _CLIMBERS :]
+        best = top[np.unique(scores[top], return_index=True)[1][-_CLIMBERS:]]  # equals count once
+        self.arguments, self.scores = [x[best] for x in arguments], scores[best]
+
+    def neighbours(self, count: int) -> Arguments:
+        """Up to so many distinct inputs near them."""
+        chosen = self.sampler.random.integers(len(self.scores), size=count)
+        moved = [self.sampler.nudge(x[chosen]) for x in self.arguments]
+        rows = np.column_stack([x.astype(np.float64) for x in moved]).view(f"V{8 * len(moved)}")
+        distinct = np.unique(rows, return_index=True)[1]
+        return [x[distinct] for x in moved]

@@ -3,11 +3,9 @@
 import hashlib
 import json
 import platform
-from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
 
 from mathkern.accuracy.subject import Subject
 from mathkern.accuracy.tally import Tally
@@ -16,10 +14,6 @@ from mathkern.compiler import sources
 from mathkern.compiler.host import host
 from mathkern.compiler.loop import loop_module
 from mathkern.compiler.operands import Loop
-
-
-def folder() -> Path:
-    return loop_cache.folder() / "accuracy"
 
 
 @cache
@@ -38,16 +32,9 @@ def key(subject: Subject, library: str) -> str:
 
 
 def load(name: str, key: str) -> Tally | None:
-    with suppress(OSError, ValueError, KeyError, TypeError):  # missing, or cut short
-        stored = json.loads((folder() / f"{name}.json").read_text())
-        if stored["key"] == key:
-            return Tally.from_json(stored["tally"])
-    return None
+    stored = loop_cache.load(name, key)
+    return Tally.from_json(json.loads(stored)) if stored else None
 
 
 def save(name: str, key: str, tally: Tally) -> None:
-    """A name has one file, so the store does not grow. If it cannot be written, the run goes on."""
-    with suppress(OSError):
-        loop_cache.folder().mkdir(0o700, parents=True, exist_ok=True)
-        folder().mkdir(0o700, exist_ok=True)
-        (folder() / f"{name}.json").write_text(json.dumps({"key": key, "tally": asdict(tally)}))
+    loop_cache.store(name, key, json.dumps(asdict(tally)).encode())

@@ -1,18 +1,42 @@
-"""The one expansion of a kernel: unpack the stored operands, compute, and pack the results."""
+"""Which kernel a loop runs, and its one expansion: unpack the operands, compute, and pack."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from llvmlite import ir
 
+from mathkern.catalogue import Function
 from mathkern.compiler.operands import Loop
+from mathkern.formats import FLOAT64, Format
+from mathkern.kernels import default_kernel, halves
 from mathkern.kernels.declaration import Kernel, as_tuple
 from mathkern.lanes import integers, storage
 from mathkern.lanes.scope import Scope
 from mathkern.lanes.values import Vector
-from mathkern.precision import find_kernel
+from mathkern.operation import Operation
+from mathkern.precision import find_methods
+from mathkern.precision.nearest import nearest_kernel
+from mathkern.precision.rounding import rounded_once
 
 Stored = Sequence[ir.Value]
 """Vectors of an operand's `storage.element_type`, which hold a scope's lanes in order."""
+
+
+def find_kernel(function: Operation, format: Format, correctly_rounded: bool = False) -> Kernel:
+    """The kernel for operands stored in this format, as `lanes.storage` unpacks them."""
+    if function.define:
+        return function.define()  # type: ignore[no-any-return]
+    assert isinstance(function, Function)
+    if correctly_rounded and format not in function.rounded_formats:
+        raise ValueError(f"{function.name} has no correctly rounded form in {format.name}")
+    if correctly_rounded and (format is FLOAT64 or not function.rounds_correctly):
+        return nearest_kernel(find_methods(function), format)
+    kernel = default_kernel(function)
+    if kernel.widens and format is not FLOAT64:  # the last rounding may overflow unseen
+        kernel = replace(kernel, registers=max(1, kernel.registers // 2), screened=False)
+    if function.rounds_correctly and (correctly_rounded or format.bits == 16):
+        return rounded_once(kernel, function, format)
+    return (kernel.halves or halves.rounded)(kernel, format) if format.bits == 16 else kernel
 
 
 def kernel_of(loop: Loop, last: float | None = None) -> Kernel:

@@ -45,17 +45,23 @@ class Chain:
     """True if the step needs a rare path after all, or may merit a warning."""
 
     def fitting_shapes(self) -> list[Shape]:
-        """Those that pay, the best first. The longer the chain, the more spills are worth it."""
+        """Those that pay, the best first."""
         leads = self._leads()
-        length = max(leads.values(), default=0)
         most_registers = max(1, tuning.LONGEST_STEP / max(1, len(leads))) * TRIAL_REGISTERS
         return [
             shape
             for shape, room in self.target.pipeline_room.items()
-            if shape.stages * tuning.CYCLES_PER_STAGE <= length
+            if shape.stages * tuning.CYCLES_PER_STAGE <= self._length()
             and shape.registers <= most_registers
-            and self._handed_on(shape.stages) <= room + length / tuning.CYCLES_PER_SPILL
+            and self.room_needed(shape.stages) <= room
         ]
+
+    def room_needed(self, stages: int) -> float:
+        """The values that are handed on, less the spills that a chain of this length is worth."""
+        return self._handed_on(stages) - self._length() / tuning.CYCLES_PER_SPILL
+
+    def _length(self) -> int:
+        return max(self._leads().values(), default=0)
 
     def emit(
         self, builder: ir.IRBuilder, stages: int, load: Callable[[int], Sequence[Stored]]
@@ -118,7 +124,7 @@ class Chain:
     def _stages(self, stages: int) -> dict[ir.Value, int]:
         """What the results need runs as late as it can, and all else as early."""
         leads, stage = self._leads(), dict[ir.Value, int]()
-        length = max(leads.values()) + 1
+        length = self._length() + 1
         for value in self.instructions:
             earliest = max((stage.get(each, 0) for each in _computed(value.operands)), default=0)
             middle = length - 1 - leads.get(value, length) + _latency(value) / 2

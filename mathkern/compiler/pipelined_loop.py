@@ -23,13 +23,18 @@ def pipelined_schedule(schedule: Schedule, target: Target) -> Schedule | None:
         return None
     is_widened = schedule.loop.correctly_rounded and schedule.loop.format is FLOAT32
     width = schedule.width // (1 + is_widened)
-    code = Code(ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), []), "trial"), target)
-    chain = _trace(replace(schedule, step=width * pipeline.TRIAL_REGISTERS), code.word(0))
+    chain = trial(replace(schedule, step=width * pipeline.TRIAL_REGISTERS), target)
     shapes = chain.fitting_shapes() if chain else []
     if is_widened or schedule.loop.format.bits == 16:  # each register holds half as many bytes
         shapes.sort(key=lambda shape: -shape.registers)
     schedules = (replace(schedule, step=width * s.registers, stages=s.stages) for s in shapes)
     return next(schedules, None)
+
+
+def trial(schedule: Schedule, target: Target) -> pipeline.Chain | None:
+    """One step, written into a function that is thrown away."""
+    code = Code(ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), []), "trial"), target)
+    return _trace(schedule, code.word(0))
 
 
 def run_ordinary(

@@ -43,6 +43,7 @@ from mathkern.numerics.logarithm import (
     split_one_plus,
 )
 from mathkern.numerics.piecewise import Expansion, Pieces
+from mathkern.numerics.polynomial import compensated_horner
 
 DATA = load("gamma")
 
@@ -133,11 +134,7 @@ def _beside_root(y: Lanes) -> Lanes:
     t, plain = y - next(row), next(row)
     for _ in columns[2 * PAIRED_TERMS + 1 :]:
         plain = fma(plain, t, next(row))
-    u = HiLo.of(plain)
-    for lo, hi in zip(row, row, strict=True):  # Horner's rule, compensated
-        product = exact_product(u.hi, t)
-        total = exact_sum(hi, product.hi)
-        u = HiLo(total.hi, fma(u.lo, t, total.lo + product.lo + lo))
+    u = compensated_horner(t, plain, (HiLo(hi, lo) for lo, hi in zip(row, row, strict=True)))
     k, f = split_one_plus(u.hi, u.hi + 1)
     s, tail = half_log1p(f, u.lo * power_of_two(-k), logarithm.DATA["log1p_series"])
     return -plus_exponent(k, s, tail).rounded()

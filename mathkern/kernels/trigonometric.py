@@ -1,53 +1,33 @@
 """sin, cos and tan, of radians and of half turns."""
 
 import math
-from collections.abc import Callable
 
 from mathkern.kernels.declaration import kernel
 from mathkern.lanes import Lanes, amend, flip_sign, has_bit, select
-from mathkern.lanes.control import hasten
 from mathkern.numerics.angles import (
     TANGENT_PARTS,
     bit_as_sign,
     cosine,
     sine,
     sine_in,
+    sooner_if_small,
     tangent,
 )
-from mathkern.numerics.hilo import HiLo
-from mathkern.numerics.reduction import reduce_half_turns, reduce_radians, subtract_quadrants
-
-SURE_REACH = 0.785
-"""Just short of π/4. No rounding can make another multiple of π/2 seem nearer."""
+from mathkern.numerics.reduction import reduce_half_turns, reduce_radians
 
 
 @kernel(registers=8, screened=True)
+@sooner_if_small(is_cosine=False)
 def sin(x: Lanes) -> Lanes:
     """sin(k*π/2 + r) = ±sin(r) or ±cos(r), with |r| <= π/4. Huge angles are reduced exactly."""
-    return _unless_small(x, False, lambda: sine(reduce_radians(x)))
+    return sine(reduce_radians(x))
 
 
 @kernel(registers=8, screened=True)
+@sooner_if_small(is_cosine=True)
 def cos(x: Lanes) -> Lanes:
     """cos(k*π/2 + r) = ±cos(r) or ±sin(r), with |r| <= π/4. Huge angles are reduced exactly."""
-    return _unless_small(x, True, lambda: cosine(reduce_radians(x)))
-
-
-def _unless_small(x: Lanes, is_cosine: bool, general: Callable[[], Lanes]) -> Lanes:
-    """Where k is sure to be 0 or ±1, the result need not wait for it to be computed."""
-
-    def unreduced() -> Lanes:
-        return sine_in(int(is_cosine), HiLo.of(x))
-
-    def one_quadrant_on() -> Lanes:
-        hi, minus_lo = subtract_quadrants(abs(x), x.like(1.0))
-        result = sine_in(1 + is_cosine, HiLo(hi, -minus_lo))
-        return result if is_cosine else flip_sign(result, x)
-
-    def beyond() -> Lanes:
-        return hasten(x, lambda: abs(abs(x) - math.pi / 2) < SURE_REACH, one_quadrant_on, general)
-
-    return hasten(x, lambda: abs(x) < SURE_REACH, unreduced, beyond)
+    return cosine(reduce_radians(x))
 
 
 @kernel(registers=8, screened=True)

@@ -62,19 +62,22 @@ def among_live(mask: Mask) -> Mask:
 
 
 def hasten(
-    x: Lanes, is_easy: Callable[[], Mask], quick: Callable[[], Lanes], general: Callable[[], Lanes]
+    is_easy: Callable[[Lanes], Mask],
+    quick: Callable[[Lanes], Lanes],
+    general: Callable[[Lanes], Lanes],
+    x: Lanes,
 ) -> Lanes:
-    """`general()`. Serial code branches to `quick()` for an easy x, which must give the same bits.
+    """`general(x)`. For an easy x, serial code branches to `quick(x)`, which has the same bits.
 
     The processor predicts the branch, so the steps that are skipped delay nothing.
     """
     if not x.scope.is_serial:
-        return general()
+        return general(x)
     builder, amended, ends = x.scope.builder, x.scope.amended, []
-    with builder.if_else(any_lane(is_easy())) as branches:
-        for branch, path in zip(branches, (quick, general), strict=True):
-            with branch:
-                ends.append((path(), builder.block))
+    with builder.if_else(any_lane(is_easy(x))) as branches:
+        for arm, path in zip(branches, (quick, general), strict=True):
+            with arm:
+                ends.append((path(x), builder.block))
                 x.scope.amended = amended  # compiled code gives no warnings
     return add_incoming(phis(*ends[0]), *ends[1])  # type: ignore[return-value]
 

@@ -50,7 +50,10 @@ class Target:
     streams_stores: ClassVar[bool] = False
     """Whether stores that bypass the caches pay for large outputs."""
     pipeline_room: ClassVar[Mapping[Shape, int]] = {}
-    """The shapes that a loop may have, the best first, and how many values each can hand on."""
+    """The shapes that a loop may have, the best first, and how many values each can hand on.
+
+    `python -m bench.shapes` times every shape, and prints the room that serves best.
+    """
     has_mask_registers: ClassVar[bool] = False
     stack_alignment: ClassVar[int] = 0
     """What a hot loop asks for, if spilled registers could otherwise straddle cache lines."""

@@ -1,16 +1,26 @@
 """The sine and tangent of a reduced angle."""
 
+import math
+from collections.abc import Callable
+from functools import partial, wraps
+
 from mathkern.formats import FLOAT32, FLOAT64
 from mathkern.lanes import Bits, Lanes, flip_sign, fma, lookup, select, shorten
+from mathkern.lanes.control import hasten
 from mathkern.numerics.hilo import HiLo
 from mathkern.numerics.polynomial import horner, padded_square
-from mathkern.numerics.reduction import DATA, Angle
+from mathkern.numerics.reduction import DATA, Angle, subtract_quadrants
 
 TANGENT_PARTS = 4
 """`tangent` takes angles that are reduced by multiples of π/8."""
 
 QUOTIENT_BITS = {FLOAT32: 8, FLOAT64: 20}
 """The bits that a product with a tabled rise or run has to spare."""
+
+SURE_REACH = 0.785
+"""Just short of π/4. No rounding can make another multiple of π/2 seem nearer."""
+
+Unary = Callable[[Lanes], Lanes]
 
 
 def bit_as_sign(sector: Bits, position: int) -> Bits:
@@ -36,6 +46,26 @@ def cosine(angle: Angle) -> Lanes:
 def sine_in(quadrant: int, r: HiLo) -> Lanes:
     """`sine` for a quadrant that is known while compiling."""
     return sine(Angle(r.hi.bits.like(quadrant), r))
+
+
+def sooner_if_small(is_cosine: bool) -> Callable[[Unary], Unary]:
+    """In serial code, a result need not wait for a quadrant that is sure to be 0 or ±1."""
+
+    def unreduced(x: Lanes) -> Lanes:
+        return sine_in(int(is_cosine), HiLo.of(x))
+
+    def one_quadrant_on(x: Lanes) -> Lanes:
+        hi, minus_lo = subtract_quadrants(abs(x), x.like(1.0))
+        result = sine_in(1 + is_cosine, HiLo(hi, -minus_lo))
+        return result if is_cosine else flip_sign(result, x)
+
+    def decorate(general: Unary) -> Unary:
+        beyond = partial(
+            hasten, lambda x: abs(abs(x) - math.pi / 2) < SURE_REACH, one_quadrant_on, general
+        )
+        return wraps(general)(partial(hasten, lambda x: abs(x) < SURE_REACH, unreduced, beyond))
+
+    return decorate
 
 
 def _tail(r: HiLo, sector: Bits) -> Lanes:

@@ -73,10 +73,11 @@ class HiLo:
         return ordered_sum(a.hi, b.hi).plus_small(a.lo + b.lo)
 
     def sqrt(self) -> HiLo:
-        """Of a positive normal number."""
+        """Of zero, or of a number whose low part is far from underflow."""
         x = self.normalize()
         root = sqrt(x.hi)
-        return _pair(root, (fma(-root, root, x.hi) + x.lo) / (root + root))
+        twice_root = fma(root, 2.0, root.format.min_normal)  # never zero
+        return _pair(root, (fma(-root, root, x.hi) + x.lo) / twice_root)
 
     def __mul__(self, other: HiLo | Lanes) -> HiLo:
         a, b = self.normalize(), as_pair(other).normalize()
@@ -137,6 +138,12 @@ def nearest_product(a: HiLo, b: Lanes) -> HiLo:
     small = a.lo * b
     hi = fma(a.hi, b, small)
     return _pair(hi, fma(a.hi, b, -hi) + small)
+
+
+def exact_fma(a: Lanes, b: Operand, c: Lanes) -> HiLo:
+    """a*b + c, to twice the precision of the larger term."""
+    product = exact_product(a, b)
+    return exact_sum(c, product.hi).plus_small(product.lo)
 
 
 def ordered_fma(a: Lanes, b: Operand, larger: Operand) -> HiLo:

@@ -1,8 +1,9 @@
 """Polynomials, with coefficients given from the lowest power up."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from mathkern.lanes import Lanes, Operand, fma
+from mathkern.numerics.hilo import HiLo, exact_fma
 
 
 def horner(x: Lanes, coefficients: Sequence[Operand]) -> Lanes:
@@ -11,6 +12,20 @@ def horner(x: Lanes, coefficients: Sequence[Operand]) -> Lanes:
     for coefficient in reversed(coefficients[:-1]):
         total = fma(total, x, coefficient)
     return total
+
+
+def compensated_horner(
+    x: Lanes,
+    start: Lanes,
+    coefficients: Iterable[HiLo],
+    step: Callable[[Lanes, Lanes, Lanes], HiLo] = exact_fma,
+) -> HiLo:
+    """Go on with Horner's rule from `start`, through pairs, and keep each step's rounding error."""
+    hi, lo = start, x.nothing()
+    for coefficient in coefficients:
+        total = step(hi, x, coefficient.hi)
+        hi, lo = total.hi, fma(lo, x, total.lo + coefficient.lo)
+    return HiLo(hi, lo)
 
 
 def estrin(x: Lanes, coefficients: Sequence[Operand]) -> Lanes:

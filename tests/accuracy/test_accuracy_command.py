@@ -16,7 +16,7 @@ from mathkern.kernels import angles
 
 @pytest.fixture
 def private_store(monkeypatch, tmp_path):
-    monkeypatch.setattr(store, "folder", lambda: tmp_path)
+    monkeypatch.setenv("MATHKERN_CACHE_DIR", str(tmp_path))
     return tmp_path
 
 

@@ -12,6 +12,7 @@ from mathkern.accuracy.judge import judge, same
 from mathkern.accuracy.search import search
 from mathkern.accuracy.subject import Subject
 from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS
+from mathkern.compiler.expansion import find_kernel
 from mathkern.compiler.host import host
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.standalone import compile_loop
@@ -20,7 +21,7 @@ from mathkern.kernels.declaration import Kernel
 from mathkern.kernels.halves import evaluate_in
 from mathkern.lanes import convert
 from mathkern.numerics.coefficients import load
-from mathkern.precision import find_kernel, rounding
+from mathkern.precision import rounding
 
 each_function = pytest.mark.parametrize("name", CORRECTLY_ROUNDED)
 

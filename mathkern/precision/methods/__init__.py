@@ -6,7 +6,7 @@ than 2**-100, and is not counted. `coefficients/first_stage.toml` records the er
 """
 
 from mathkern.formats import FLOAT64
-from mathkern.lanes import Bits, Lanes, fma, lookup, sqrt
+from mathkern.lanes import Bits, Lanes, lookup
 from mathkern.numerics.coefficients import Values, load
 from mathkern.numerics.hilo import HiLo
 
@@ -25,10 +25,3 @@ def pair(name: str, like: Lanes) -> HiLo:
 def tabled(name: str, index: Bits) -> HiLo:
     hi, lo = DATA[name].columns(FLOAT64)
     return HiLo(lookup(hi, index), lookup(lo, index))
-
-
-def root(square: HiLo) -> HiLo:
-    """The square root of zero, or of a number from 2**-600 up."""
-    square = square.normalize()
-    hi = sqrt(square.hi)
-    return HiLo(hi, (fma(-hi, hi, square.hi) + square.lo) / fma(hi, 2.0, 2.0**-500))

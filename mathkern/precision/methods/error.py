@@ -14,6 +14,7 @@ from mathkern.lanes import (
 )
 from mathkern.lanes.tables import lookup_row
 from mathkern.numerics.hilo import HiLo, exact_product, ordered_fma, ordered_sum
+from mathkern.numerics.polynomial import compensated_horner
 from mathkern.precision import series
 from mathkern.precision.methods import DATA, numbers
 from mathkern.precision.methods.exponential import EXP_ERROR, exp_of
@@ -42,13 +43,17 @@ def _piecewise(name: str, piece: Bits, x: Lanes) -> tuple[HiLo, Lanes]:
     _, offset, paired = numbers(f"{name}_layout")
     columns = DATA[name].columns(x.format)
     row = lookup_row(columns, piece)
-    t, hi, lo = x - next(row), next(row), x.nothing()
+    t, plain = x - next(row), next(row)
     for _ in range(len(columns) - 2 * int(paired) - 3):
-        hi = fma(hi, t, next(row))
-    for _ in range(int(paired)):
-        total = ordered_fma(hi, t, next(row))
-        hi, lo = total.hi - offset, fma(lo, t, total.lo + next(row))
-    return HiLo(hi, lo), next(row)  # lo is below 2**-36 of hi, which will do for a product
+        plain = fma(plain, t, next(row))
+
+    def step(a: Lanes, b: Lanes, c: Lanes) -> HiLo:
+        total = ordered_fma(a, b, c)
+        return HiLo(total.hi - offset, total.lo)
+
+    pairs = (HiLo(next(row), next(row)) for _ in range(int(paired)))
+    # The low part is below 2**-36 of the high one, which will do for a product.
+    return compensated_horner(t, plain, pairs, step), next(row)
 
 
 def scaled_erfc(x: Lanes) -> tuple[Multiword, Lanes]:

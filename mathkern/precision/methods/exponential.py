@@ -19,7 +19,7 @@ SATURATED = 800.0
 
 
 @dataclass(frozen=True)
-class Step:
+class FineStep:
     """The multiple n of 1/256."""
 
     n: Lanes
@@ -27,10 +27,10 @@ class Step:
     """Holds 256n in its low bits."""
 
     @staticmethod
-    def nearest(x: Lanes, factor: float) -> "Step":
+    def nearest(x: Lanes, factor: float) -> "FineStep":
         shifter = x.format.shifter / 2**STEP_BITS
         shifted = fma(x, factor, shifter)
-        return Step(shifted - shifter, shifted)
+        return FineStep(shifted - shifter, shifted)
 
     def mantissa(self) -> HiLo:
         """2**(n - floor(n)), from two tables of 16. Its low part is at most 3u of it."""
@@ -41,12 +41,12 @@ class Step:
         return exceeds(self.n, -1 - self.n.format.min_exponent)
 
 
-def _reduce(t: HiLo) -> tuple[Step, HiLo]:
+def _reduce(t: HiLo) -> tuple[FineStep, HiLo]:
     """r is within 2**-92, with a low part below 2**-41.
 
     Its high part is exact: unless n is 0, it is a multiple of 2**-62 below 2**-9.
     """
-    step, ln2 = Step.nearest(t.hi, 1 / math.log(2)), pair("ln2", t.hi)
+    step, ln2 = FineStep.nearest(t.hi, 1 / math.log(2)), pair("ln2", t.hi)
     return step, HiLo(fma(-step.n, ln2.hi, t.hi), fma(-step.n, ln2.lo, t.lo), normalized=False)
 
 

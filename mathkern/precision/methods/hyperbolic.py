@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from mathkern.lanes import Lanes, minimum
-from mathkern.numerics.hilo import HiLo, exact_sum, ordered_sum
+from mathkern.numerics.hilo import HiLo, exact_sum
 from mathkern.precision.methods.exponential import (
     SATURATED,
     exp_of,
@@ -39,16 +39,13 @@ def _plus(a: HiLo, b: Lanes) -> HiLo:
     return HiLo(total.hi, total.lo + a.lo)
 
 
-def _mean(larger: HiLo, smaller: HiLo) -> HiLo:
-    return ordered_sum(larger.hi, smaller.hi).plus_small(larger.lo + smaller.lo).scaled(0.5)
-
-
 @method(lambda m, x: _excess(0, m, x), tame=clamped(0, SATURATED))
 def sinh(x: Lanes) -> Estimate:
     """(e + e/(e + 1))/2, with e = expm1(x)."""
     estimate = expm1_of(x)
     e, one = _parts(estimate)
-    return replace(estimate, value=_mean(e, (e / _plus(e, one)).scaled(one)), sign=None)
+    twice = e.plus_smaller((e / _plus(e, one)).scaled(one))
+    return replace(estimate, value=twice.scaled(0.5), sign=None)
 
 
 @method(lambda m, x: _excess(1, m, x), tame=clamped(0, SATURATED))
@@ -56,7 +53,7 @@ def cosh(x: Lanes) -> Estimate:
     """(e + 1/e)/2, with e = exp(x)."""
     estimate = exp_of(x)
     e, one = _parts(estimate)
-    return replace(estimate, value=_mean(e, HiLo.of(one * one) / e))
+    return replace(estimate, value=e.plus_smaller(HiLo.of(one * one) / e).scaled(0.5))
 
 
 @method(_tanh_excess, tame=clamped(0, TANH_SATURATED))

@@ -5,7 +5,6 @@ From `LINEAR` up that adds 4 units at most, and the logarithm's bound has 8 to s
 
 from mathkern.lanes import Lanes, is_between, minimum, scale, select
 from mathkern.numerics.hilo import HiLo, exact_product, exact_sum, ordered_sum, select_pair
-from mathkern.precision.methods import root
 from mathkern.precision.methods.logarithm import LOG_ERROR, log_of
 from mathkern.precision.multiword import Multiword
 from mathkern.precision.nearest import Estimate, Midpoint, method
@@ -31,7 +30,7 @@ def _log_of_sum(x: Lanes, one: float) -> HiLo:
     """log(x + sqrt(x**2 + one)). The sum is halved, so that it cannot overflow."""
     held = minimum(x, HUGE)
     square = exact_product(held, held)
-    other = root(exact_sum(square.hi, one).plus_small(square.lo))
+    other = exact_sum(square.hi, one).plus_small(square.lo).sqrt()
     half = exact_sum(x * 0.5, select(x > HUGE, x, other.hi) * 0.5)
     return log_of(HiLo(half.hi, half.lo + other.lo * 0.5), doublings=1)
 

@@ -14,7 +14,7 @@ from mathkern.lanes import (
 )
 from mathkern.numerics.hilo import HiLo, exact_product, ordered_fma, ordered_sum, select_pair
 from mathkern.numerics.polynomial import horner
-from mathkern.precision.methods import UNIT, numbers, pair, root, tabled
+from mathkern.precision.methods import UNIT, numbers, pair, tabled
 from mathkern.precision.multiword import Multiword
 from mathkern.precision.nearest import Estimate, Midpoint, Tamed, clamped, method
 from mathkern.precision.series import constant, sin_and_cos
@@ -62,7 +62,7 @@ def _angle(rise: HiLo, run: HiLo, side: Lanes | None = None) -> HiLo:
 def _other_side(x: Lanes) -> HiLo:
     """sqrt(1 - x**2)."""
     square = exact_product(x, x)
-    return root(ordered_sum(1.0, -square.hi).plus_small(-square.lo))
+    return ordered_sum(1.0, -square.hi).plus_small(-square.lo).sqrt()
 
 
 def _ray(midpoint: Midpoint) -> tuple[Multiword, Multiword]:

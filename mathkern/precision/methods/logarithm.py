@@ -17,7 +17,7 @@ from mathkern.lanes import (
 from mathkern.numerics.hilo import HiLo, as_pair, exact_product, exact_sum, ordered_fma, ordered_sum
 from mathkern.numerics.polynomial import horner
 from mathkern.precision.methods import UNIT, numbers, pair
-from mathkern.precision.methods.exponential import STEP_BITS, Step
+from mathkern.precision.methods.exponential import STEP_BITS, FineStep
 from mathkern.precision.multiword import Multiword
 from mathkern.precision.nearest import Estimate, method
 from mathkern.precision.series import Exponential, constant
@@ -36,7 +36,7 @@ def log_of(x: Lanes | HiLo, doublings: float = 0) -> HiLo:
     """
     x = as_pair(x)
     k, m = decompose(x.hi)
-    step = Step.nearest(horner(m, numbers("rough_log2")), -1.0)
+    step = FineStep.nearest(horner(m, numbers("rough_log2")), -1.0)
     hi = scale_normal(m, step.n, step.shifted, STEP_BITS)
     lo = x.lo * power_of_two(maximum(floor(step.n) - k, -1000.0))
     near_one = HiLo(hi, lo) * step.mantissa()  # exact where n is whole

@@ -7,7 +7,6 @@ less than 20u², or 2**-101.6. The second looks are exact: their products have a
 from mathkern.kernels import roots
 from mathkern.lanes import Lanes, decompose, floor, fma, is_between, maximum, minimum, scale
 from mathkern.numerics.hilo import HiLo, exact_product, ordered_sum
-from mathkern.precision.methods import root
 from mathkern.precision.multiword import Multiword
 from mathkern.precision.nearest import Estimate, Midpoint, Tamed, method
 
@@ -66,4 +65,4 @@ def hypot(x: Lanes, y: Lanes) -> Estimate:
     larger, smaller = maximum(x, abs(y)), minimum(abs(y), x)  # a NaN is in one of them
     a, b = exact_product(larger, larger), exact_product(smaller, smaller)
     total = ordered_sum(a.hi, b.hi)
-    return _estimate(root(HiLo(total.hi, total.lo + (a.lo + b.lo))), larger)
+    return _estimate(HiLo(total.hi, total.lo + (a.lo + b.lo)).sqrt(), larger)
