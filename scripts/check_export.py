@@ -163,7 +163,8 @@ def build(toolchain: str, named: dict[str, Loop], folder: Path) -> dict[Loop, Ca
 
     def function(name: str, loop: Loop) -> Callable[..., Any]:
         if is_object and loop.entry.is_complex:
-            return in_parts(lambda z: call(name, [z.dtype], z)[0])
+            result = loop.entry.stored_dtypes(loop.format)[-1:]
+            return in_parts(lambda *xs: call(name, result, *xs)[0], loop.entry.complex_signature)
         return partial(call, name, loop.outputs)
 
     return {loop: function(name, loop) for name, loop in symbols.items()}

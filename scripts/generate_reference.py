@@ -11,7 +11,6 @@ import mathkern
 from mathkern import catalogue, correctly_rounded
 from mathkern.catalogue import (
     COMPLEX,
-    FUNCTIONS,
     REEXPORTS,
     TWINS,
     UFUNCS,
@@ -106,7 +105,8 @@ def _code(names: str) -> str:
 
 def page() -> str:
     lines = [INTRODUCTION]
-    for family, functions in groupby(FUNCTIONS.values(), lambda function: function.family):
+    ours = (function for function in UFUNCS.values() if function is not catalogue.SQRT)
+    for family, functions in groupby(ours, lambda function: function.family):
         lines += [f"## {family.replace('_', ' ').capitalize()}\n"]
         lines += [_row("name", "value", "error", "method"), _row(*["---"] * 4)]
         lines += [*map(_function_row, functions), ""]
@@ -123,7 +123,8 @@ def _stub(imports: Iterable[str], names: Iterable[str], rounded: bool) -> str:
     for name in names:
         function = UFUNCS[catalogue.OTHER_NAMES.get(name, name)]
         text = " ".join(docstring(function, rounded).split("\n\n")[:2])
-        lines += [f"{name}: {'OneResult' if len(function.outputs) == 1 else 'TwoResults'}"]
+        has_one = len(function.outputs) == 1 or function.is_complex
+        lines += [f"{name}: {'OneResult' if has_one else 'TwoResults'}"]
         lines += textwrap.wrap(f'"""{text}"""', 100)
     return "\n".join(lines) + "\n"
 

@@ -12,7 +12,7 @@ import numpy as np
 from mathkern.accuracy.families import guide
 from mathkern.accuracy.floats import Array, locate
 from mathkern.accuracy.parts import in_parts
-from mathkern.catalogue import MEASURED, Function
+from mathkern.catalogue import MEASURED, UFUNCS, Function
 from mathkern.formats import BFLOAT16, FORMATS, Format
 
 LIBRARIES = ("mathkern", "correctly_rounded", "numpy")
@@ -93,10 +93,11 @@ def offers(library: str, function: Function, format: Format) -> bool:
 
 
 def _find(function: Function, library: str) -> Any:
-    if function.is_complex:
-        return in_parts(getattr(import_module(library), function.name.removeprefix("c")))
+    name = function.name if function.name in UFUNCS else function.name.removeprefix("c")
     if library != "numpy":
         module = "mathkern" if library == "mathkern" else f"mathkern.{library}"
-        return getattr(import_module(module), function.name)
-    usual = function.usual or f"numpy.{function.name}"
-    return pkgutil.resolve_name(usual) if isinstance(usual, str) else usual
+        found = getattr(import_module(module), name)
+    else:
+        usual = function.usual or f"numpy.{name}"
+        found = pkgutil.resolve_name(usual) if isinstance(usual, str) else usual
+    return in_parts(found, function.complex_signature) if function.is_complex else found

@@ -14,14 +14,18 @@ _ALL = (
     *elementary.DECLARED,
 )  # fmt: skip
 
-FUNCTIONS = {function.name: function for function in _ALL}
+FUNCTIONS = {function.name: function for function in _ALL if not function.is_complex}
+"""The real ones."""
 
-UFUNCS = FUNCTIONS | {SQRT.name: SQRT}
+COMPLEX_VALUED = {function.name: function for function in _ALL if function.is_complex}
+"""Those whose ufunc has no real result. Like all that is complex, they have no 16-bit form."""
+
+UFUNCS = {function.name: function for function in (*_ALL, SQRT)}
 
 COMPLEX = {function.name.removeprefix("c"): function for function in complex.DECLARED}
 """What serves the complex types of the ufunc that has each name."""
 
-MEASURED = FUNCTIONS | {function.name: function for function in complex.DECLARED}
+MEASURED = FUNCTIONS | COMPLEX_VALUED | {function.name: function for function in complex.DECLARED}
 """Everything that has digests and an accuracy report."""
 
 ALIASES = {alias: function.name for function in _ALL for alias in function.aliases}

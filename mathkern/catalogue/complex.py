@@ -24,7 +24,7 @@ def _complex(
         return value.real, value.imag
 
     summary, family = f"{name} of a complex number", f"complex_{family}"
-    facts |= {"signature": "ff->ff", "bound": 3.0}
+    facts |= {"signature": "ff->ff", "complex_signature": "c->c", "bound": 3.0}
     return Function(f"c{name}", family, summary, ordinary, parts, **facts)
 
 

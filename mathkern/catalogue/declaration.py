@@ -4,7 +4,9 @@ from dataclasses import KW_ONLY, dataclass
 from math import inf
 from typing import Any, Literal
 
-from mathkern.formats import FLOAT32, FLOAT64, Format
+import numpy as np
+
+from mathkern.formats import FLOAT32, FLOAT64, DType, Format
 from mathkern.operation import Formula, Operation
 
 Interval = tuple[float, float]
@@ -31,6 +33,8 @@ class Function(Operation):
     exact: Formula
     """`exact(mpmath, *arguments)`: the value for finite arguments in the domain."""
     _: KW_ONLY
+    complex_signature: str = ""
+    """Its ufunc's operands if any is complex, as in `ff->c`. A `c` is two `f` of `signature`."""
     aliases: tuple[str, ...] = ()
     c_name: str | None = None
     usual: str | Formula | None = None
@@ -68,8 +72,15 @@ class Function(Operation):
 
     @property
     def is_complex(self) -> bool:
-        """Whether its two inputs, and its two outputs, are the parts of a complex number."""
-        return self.family.startswith("complex_")
+        """Whether some of its inputs or outputs, in pairs, are the parts of complex numbers."""
+        return bool(self.complex_signature)
+
+    def stored_dtypes(self, format: Format) -> tuple[DType, ...]:
+        """The type of each operand of its ufunc, which keeps a complex number's parts together."""
+        if not self.is_complex:
+            return self.dtypes(format.dtype)
+        types = {"f": format.dtype, "c": np.result_type(format.dtype, np.complex64)}
+        return tuple(types[letter] for letter in self.complex_signature.replace("->", ""))
 
     @property
     def rounds_correctly(self) -> bool:

@@ -46,14 +46,15 @@ def kernel_of(loop: Loop, last: float | None = None) -> Kernel:
 
 
 def unpack(scope: Scope, loop: Loop, inputs: Sequence[Stored]) -> Sequence[Vector]:
-    if loop.parts == 2:
-        return storage.unpack_parts(scope, inputs[0], loop.format)
-    return [
-        integers.unpack(scope, stored, dtype)
-        if letter == "n"
-        else storage.unpack(scope, stored, dtype, loop.format)
-        for stored, dtype, letter in zip(inputs, loop.inputs, loop.function.inputs, strict=True)
-    ]
+    arguments: list[Vector] = []
+    for stored, dtype in zip(inputs, loop.inputs, strict=True):
+        if dtype.kind == "c":
+            arguments += storage.unpack_parts(scope, stored, loop.format)
+        elif loop.function.inputs[len(arguments)] == "n":
+            arguments.append(integers.unpack(scope, stored, dtype))
+        else:
+            arguments.append(storage.unpack(scope, stored, dtype, loop.format))
+    return arguments
 
 
 def expand(
@@ -66,6 +67,8 @@ def expand(
     """The outputs, one vector for each register. `inspect` sees the results before packing."""
     results = as_tuple(kernel_of(loop, last)(*unpack(scope, loop, inputs)))
     inspect(results)
-    if loop.parts == 2:
-        return [storage.pack_parts(*results)]
-    return [storage.pack(*pair) for pair in zip(results, loop.outputs, strict=True)]
+    parts = iter(results)
+    return [
+        storage.pack_parts(part, next(parts)) if dtype.kind == "c" else storage.pack(part, dtype)
+        for dtype, part in zip(loop.outputs, parts, strict=True)
+    ]

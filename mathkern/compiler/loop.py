@@ -85,8 +85,8 @@ def _edge(
         scope = Scope(code.builder, code.target, schedule.width)
         results = evaluate(schedule, scope, lambda: loaded, raised)
         for k, result in zip(schedule.outputs, results, strict=True):
-            (register,) = scope.regroup(result, schedule.width * parts)
-            vectors.store_first(operands[k] + index * sizes[k], register, count * parts)
+            (register,) = scope.regroup(result, schedule.width * parts[k])
+            vectors.store_first(operands[k] + index * sizes[k], register, count * parts[k])
     return raised
 
 

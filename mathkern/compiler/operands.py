@@ -1,6 +1,8 @@
 """A function, and the types of its operands."""
 
+from bisect import bisect
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -34,6 +36,10 @@ class Loop:
         function: Operation, dtypes: tuple[DType, ...], correctly_rounded: bool = False
     ) -> "Loop | None":
         """The loop for a row of a ufunc's table, if there is a kernel for its types."""
+        if isinstance(function, Function) and function.is_complex:
+            format = part_format(dtypes[-1])
+            fits = format and dtypes == function.stored_dtypes(format)
+            return Loop(function, dtypes) if fits else None
         if part_format(dtypes[0]) and function.name in COMPLEX and not correctly_rounded:
             return Loop(COMPLEX[function.name], dtypes)
         is_ours = format_of(dtypes[0]) and function is not SQRT
@@ -46,13 +52,13 @@ class Loop:
         return self.function
 
     @property
-    def parts(self) -> int:
-        """How many of the function's arguments, or of its results, lie in one element."""
-        return 2 if part_format(self.dtypes[0]) else 1
+    def parts(self) -> list[int]:
+        """For each operand, how many of the function's arguments or results lie in one element."""
+        return [2 if part_format(dtype) else 1 for dtype in self.dtypes]
 
     @property
     def inputs(self) -> tuple[DType, ...]:
-        return self.dtypes[: len(self.function.inputs) // self.parts]
+        return self.dtypes[: bisect(list(accumulate(self.parts)), len(self.function.inputs))]
 
     @property
     def outputs(self) -> tuple[DType, ...]:
@@ -69,5 +75,6 @@ class Loop:
         return next(filter(None, formats), FLOAT64)
 
     def __str__(self) -> str:
-        types = dict.fromkeys(dtype.name for dtype in self.inputs)
+        named = *self.inputs, *filter(part_format, self.outputs)
+        types = dict.fromkeys(dtype.name for dtype in named)
         return "-".join([self.function.name, *types, *["rounded"] * self.correctly_rounded])

@@ -12,7 +12,7 @@ from mathkern.compiler.words import Variable, Word
 from mathkern.kernels.declaration import Kernel
 from mathkern.lanes import Lanes, storage
 from mathkern.lanes.control import any_lane
-from mathkern.lanes.scope import Scope, broadcast
+from mathkern.lanes.scope import Scope
 from mathkern.lanes.target import Target
 from mathkern.lanes.values import Vector
 from mathkern.operation import Operation
@@ -53,7 +53,7 @@ class Schedule:
     def register(self, operand: int) -> ir.VectorType:
         """How one register's worth of an input is stored."""
         element = storage.element_type(self.loop.dtypes[operand])
-        return ir.VectorType(element, self.width * self.loop.parts)
+        return ir.VectorType(element, self.width * self.loop.parts[operand])
 
     def is_always_scalar(self, operand: int) -> bool:
         return operand >= len(self.inputs) - self.loop.scalars
@@ -83,7 +83,7 @@ def read_register(
         is_scalar = schedule.is_scalar(k, options)
         address = operands[k] + is_scalar.choose(0, index * schedule.loop.sizes[k])
         length = is_scalar.choose(1, count)
-        parts = schedule.loop.parts
+        parts = schedule.loop.parts[k]
         loaded.append([vectors.load_first(address, schedule.register(k), length, parts)])
     return loaded
 
@@ -99,7 +99,7 @@ def reader(
     offsets = range(0, schedule.step, schedule.width)
 
     def repeated() -> Stored:
-        copy = broadcast(code.builder, address.load(register.element), schedule.width)
+        copy = vectors.load_repeated(address, register, schedule.loop.parts[operand])
         return [copy] * len(offsets)
 
     if schedule.is_always_scalar(operand):

@@ -12,11 +12,16 @@ def bytes_in(vector: ir.VectorType) -> int:
     return int(vector.count * int(vector.element.intrinsic_name[1:]) // 8)
 
 
+def load_repeated(address: Word, vector: ir.VectorType, parts: int) -> ir.Value:
+    """Fill a vector with one number, which has two parts if it is complex."""
+    one = address.load(ir.VectorType(vector.element, parts))
+    return shuffle(address.code.builder, one, one, [lane % parts for lane in range(vector.count)])
+
+
 def load_first(address: Word, vector: ir.VectorType, count: Word, parts: int = 1) -> ir.Value:
     """Load `count` numbers, and repeat the first in the other lanes, which so add no warning."""
     code, builder = address.code, address.code.builder
-    first = address.load(ir.VectorType(vector.element, parts))
-    padding = shuffle(builder, first, first, [lane % parts for lane in range(vector.count)])
+    padding = load_repeated(address, vector, parts)
     loaded = allocate(builder, vector)
     builder.store(padding, loaded)
     # One element is often the last call's result, which a masked access would have to wait for.

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 from llvmlite import ir
 
 from mathkern.compiler import backend
@@ -59,7 +58,7 @@ def _as_stored(loop: Loop) -> Loop:
     """C keeps the parts of a complex number side by side, as NumPy does."""
     if not loop.entry.is_complex:
         return loop
-    return Loop(loop.function, (np.result_type(loop.dtypes[0], np.complex64),) * 2)
+    return Loop(loop.function, loop.entry.stored_dtypes(loop.format))
 
 
 def _declaration(symbol: str, loop: Loop) -> str:

@@ -145,9 +145,13 @@ def _lower(
 def _call_form(builder: ir.IRBuilder, loop: Loop, arguments: Sequence[ir.Value]) -> list[ir.Value]:
     from mathkern.jit.forms import declare
 
-    if loop.parts == 2:  # Numba's complex number is a structure of two floats, as two results are
-        in_parts = declare(builder.module, Loop.of(loop.function, loop.format))
-        return [builder.call(in_parts, cgutils.unpack_tuple(builder, arguments[0]))]
+    if 2 in loop.parts:  # Numba's complex number is a structure of two floats, as two results are
+        parts = [
+            part
+            for x, dtype in zip(arguments, loop.inputs, strict=True)
+            for part in (cgutils.unpack_tuple(builder, x) if dtype.kind == "c" else [x])
+        ]
+        return [builder.call(declare(builder.module, Loop.of(loop.function, loop.format)), parts)]
     returned = builder.call(declare(builder.module, loop), arguments)
     return [builder.extract_value(returned, k) for k in range(len(loop.outputs))]
 

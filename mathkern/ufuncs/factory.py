@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mathkern.catalogue import TWINS, UFUNCS, Function
+from mathkern.catalogue import COMPLEX_VALUED, TWINS, UFUNCS, Function
 from mathkern.compiler import loader, native, sources
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import Rules, announce, numpy_twin, observe
@@ -96,7 +96,7 @@ def _direct_rows(*dtypes_and_slots: int) -> int:
 def _new_ufunc(
     name: str, doc: str, function: Operation, table: list[capi.Row], like: Any
 ) -> np.ufunc:
-    made = capi.new_ufunc(name, doc, len(function.inputs), table, like)
+    made = capi.new_ufunc(name, doc, len(Loop(function, table[0].dtypes).inputs), table, like)
     call_directly(made, table)
     return made
 
@@ -111,6 +111,8 @@ def _make(name: str, function: Function) -> np.ufunc:
             else theirs
             for theirs in capi.rows(twin)
         ]
+    elif function.is_complex:
+        table = [row(Loop(function, function.stored_dtypes(f))) for f in (FLOAT32, FLOAT64)]
     else:
         table = [row(Loop.of(function, format)) for format in (FLOAT16, FLOAT32, FLOAT64)]
     made = _new_ufunc(name, docstring(function), function, table, twin)
@@ -160,7 +162,7 @@ def _set_hook(hook: Hook, value: int) -> None:
 
 def _add_bfloat16(ml_dtypes: ModuleType, rules: Rules) -> None:
     """This must come before the ufunc's first bfloat16 call, whose outcome NumPy remembers."""
-    if rules.correctly_rounded or rules.function.define:
+    if rules.correctly_rounded or rules.function.define or rules.function.name in COMPLEX_VALUED:
         return
     made, function, dtype = rules.ufunc, rules.function, np.dtype(ml_dtypes.bfloat16)
     rows = dict.fromkeys(function.dtypes(dtype, np.dtype(name)) for name in ("int32", "int64"))
