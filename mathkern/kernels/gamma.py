@@ -26,7 +26,6 @@ from mathkern.lanes import (
     rint,
     scale,
     select,
-    split,
     split_any,
     to_integer,
 )
@@ -42,8 +41,9 @@ from mathkern.numerics.logarithm import (
     plus_exponent,
     split_one_plus,
 )
-from mathkern.numerics.piecewise import Expansion, Pieces
+from mathkern.numerics.piecewise import Pieces
 from mathkern.numerics.polynomial import compensated_horner
+from mathkern.numerics.stirling import gamma_piece, log_gamma_pair, logarithmic_part
 
 DATA = load("gamma")
 
@@ -65,7 +65,7 @@ def gamma(x: Lanes) -> Lanes:
     huge = x.format.max_exponent / 2  # gamma has overflowed, and underflowed even beside a pole
 
     def reflected() -> Lanes:
-        y = exp_parts(-_log_gamma_pair(abs(x)))
+        y = exp_parts(-log_gamma_pair(abs(x)))
         return scale((y.mantissa / _reflector(abs(x))).rounded(), floor(y.step.n))
 
     def general() -> Lanes:
@@ -77,7 +77,7 @@ def gamma(x: Lanes) -> Lanes:
         return select(abs(x) < tiny, 1 / x, result)
 
     is_ordinary = is_between(x, tiny, huge)
-    ordinary = exp_parts(_log_gamma_pair(select(is_ordinary, x, 1.0))).rounded()
+    ordinary = exp_parts(log_gamma_pair(select(is_ordinary, x, 1.0))).rounded()
     return amend(ordinary, ~is_ordinary, general)
 
 
@@ -88,10 +88,10 @@ def lgamma(x: Lanes) -> Lanes:
     p is a piecewise polynomial. Its fit costs 0.2 ULP, the roundings in it and in the logarithm
     0.2, and the last rounding 0.5, which makes 0.9. Negative x is reflected.
     """
-    p, is_small, is_large = _expand("relative", x)
+    p, is_small, is_large = gamma_piece("relative", x)
     is_middle = ~(is_small | is_large)
     polynomial = ordered_sum(p.value.hi, p.rest())
-    factor, log = _logarithmic_part(x, log_pair(x), is_large)
+    factor, log = logarithmic_part(x, log_pair(x), is_large)
     a = select_pair(is_middle, ordered_sum(-2.0, x) * (x - 1), HiLo.of(factor))
     b = select_pair(is_middle, polynomial, log)
     rest = fma(a.hi, b.lo, fma(a.lo, b.hi, select(is_middle, 0.0, polynomial.hi)))
@@ -110,7 +110,7 @@ def _general_lgamma(x: Lanes) -> Lanes:
 
     def reflected() -> Lanes:
         # The two terms are within epsilon/7, which is 0.3 ULP unless they cancel.
-        first, second = _log_gamma_pair(size), log_pair(_reflector(size))
+        first, second = log_gamma_pair(size), log_pair(_reflector(size))
         total = -exact_sum(first.hi, second.hi).plus_small(first.lo + second.lo).rounded()
         return amend(total, is_reflected & (abs(total) < BESIDE_ROOT), lambda: _beside_root(size))
 
@@ -148,7 +148,7 @@ def digamma(x: Lanes) -> Lanes:
     which makes 0.9. Negative x is reflected.
     """
     y, tiny = abs(x), _tiny(x.format)
-    p, _, is_large = _expand("digamma", y)
+    p, _, is_large = gamma_piece("digamma", y)
     small = _from_root(y) * p.total() / y
     positive = select_pair(is_large, log_pair(y).plus_small(p.rounded()), small)
 
@@ -178,29 +178,6 @@ def _from_root(x: Lanes) -> HiLo:
     rough, rest = ordered_sum(-first, x), -HiLo.constant(x, tuple(others))
     closer = ordered_sum(rough.hi, rest.hi)
     return HiLo(closer.hi, closer.lo + rough.lo + rest.lo)
-
-
-def _log_gamma_pair(x: Lanes) -> HiLo:
-    """lgamma(x) to a small absolute error, as an exponent needs. That takes no middle form."""
-    p, _, is_large = _expand("absolute", x)
-    factor, log = _logarithmic_part(x, extended_log(*split(x, 0.75)), is_large)
-    product, polynomial = exact_product(factor, log.hi), p.total()
-    small_parts = fma(factor, log.lo, product.lo + polynomial.lo)
-    return exact_sum(product.hi, polynomial.hi).plus_small(small_parts)
-
-
-def _expand(table: str, x: Lanes) -> tuple[Expansion, Mask, Mask]:
-    """p, and whether it is that of the small form and of the large one."""
-    first_middle, first_small = DATA[f"{table}_forms"][x.format]
-    pieces = Pieces.of(DATA[table], x)
-    is_large = pieces.below(first_middle)
-    return pieces.expand(select(is_large, pieces.position, x)), ~pieces.below(first_small), is_large
-
-
-def _logarithmic_part(x: Lanes, log: HiLo, is_large: Mask) -> tuple[Lanes, HiLo]:
-    """The two factors of the small or the large form. Both differences are exact."""
-    shifted = HiLo(select(is_large, log.hi - 1, log.hi), log.lo, log.normalized)
-    return select(is_large, x - 0.5, -1.0), shifted
 
 
 def _reflector(y: Lanes) -> HiLo:

@@ -15,12 +15,14 @@ from mathkern.lanes import (
     lookup,
     power_between,
     power_of_two,
+    scale,
     select,
     special_log,
     split,
+    split_any,
 )
 from mathkern.numerics.coefficients import Entry, load
-from mathkern.numerics.hilo import HiLo, as_pair, ordered_fma
+from mathkern.numerics.hilo import HiLo, as_pair, exact_product, ordered_fma, ordered_sum
 from mathkern.numerics.polynomial import estrin, horner, padded_square
 
 DATA = load("logarithm")
@@ -110,9 +112,7 @@ def extended_log(k: Lanes, m: Lanes) -> HiLo:
     format = m.format
     if format is SHORT:  # the bits to spare are float32's own
         return HiLo.of(fma(k, DATA["ln2"][format][0], short_log1p(m - 1)))
-    shifter = format.shifter / 8
-    shifted = fma(m, 2.0, shifter)
-    twice_c = shifted - shifter
+    twice_c, log_of_centre = _nearest_centre(k, m)
     f = fma(twice_c, -0.5, m)
     if format.compensated:
         reciprocal = 1 / (f + twice_c)
@@ -123,8 +123,45 @@ def extended_log(k: Lanes, m: Lanes) -> HiLo:
     z = s * s
     halved = [coefficient / 2 for coefficient in DATA["extended_series"][format]]
     half_tail = fma(z, fma(s, horner(z, halved), s_lo), s_lo)  # atanh's slope is 1 + z
+    head = ordered_fma(s, 2.0, log_of_centre.hi)
+    return HiLo(head.hi, fma(half_tail, 2.0, head.lo + log_of_centre.lo), False)
 
-    ln2_hi, ln2_lo = DATA["short_ln2"][format]
-    centre_hi, centre_lo = (lookup(part, shifted.bits) for part in DATA["centres"].columns(format))
-    head = ordered_fma(s, 2.0, fma(k, ln2_hi, centre_hi))
-    return HiLo(head.hi, fma(half_tail, 2.0, head.lo + fma(k, ln2_lo, centre_lo)), False)
+
+def log_quotient(x: Lanes | HiLo, y: Lanes) -> HiLo:
+    """log(x/y) with 20 bits to spare, for any positive finite x and y. WIDE lanes have 50 in all.
+
+    It is `extended_log` with s = (x - c*y)/(x + c*y), so the quotient is never rounded, and with
+    the cubic term in hi/lo form too. The low part is up to 2**-24 of the high one.
+    """
+    x, format = as_pair(x).normalize(), y.format
+    (x_exponent, top), (y_exponent, bottom) = split_any(x.hi, 1.0), split_any(y, 1.0)
+    ratio = top / bottom
+    k, m = split(ratio, 0.75)
+    twice_c, log_of_centre = _nearest_centre(x_exponent - y_exponent + k, m)
+    top = top * power_between(ratio, m)
+    gap = HiLo.of(fma(twice_c * -0.5, bottom, top))  # exact, since c is short
+    span = ordered_sum(top + top, -gap.hi)
+    if not x.lo.absent:
+        top_lo = scale(x.lo, -(x_exponent + k))
+        gap, span = ordered_sum(gap.hi, top_lo), HiLo(span.hi, span.lo + top_lo)
+    s = gap / span
+    z = exact_product(s.hi, s.hi)
+    if not format.compensated:
+        tail = s.hi * z.hi * horner(z.hi, DATA["extended_series"][format])
+        return HiLo.of(log_of_centre.hi + fma(s.hi, 2.0, tail + log_of_centre.lo))
+    third, third_lo, *series = DATA["quotient_series"][format]
+    excess = exact_product(z.hi, third)  # atanh(s)/s - 1
+    excess_lo = fma(z.hi, horner(z.hi, [third_lo, *series]), fma(z.lo, third, excess.lo))
+    atanh = ordered_fma(s.hi, excess.hi, s.hi)
+    atanh_lo = fma(s.hi, excess_lo, fma(s.lo, z.hi, s.lo) + atanh.lo)
+    head = ordered_fma(atanh.hi, 2.0, log_of_centre.hi)
+    return HiLo(head.hi, fma(atanh_lo, 2.0, head.lo + log_of_centre.lo), False)
+
+
+def _nearest_centre(k: Lanes, m: Lanes) -> tuple[Lanes, HiLo]:
+    """2c and log(2**k * c), where c is m to the nearest 1/16. The high part is short, and exact."""
+    shifter = m.format.shifter / 8
+    shifted = fma(m, 2.0, shifter)
+    ln2_hi, ln2_lo = DATA["short_ln2"][m.format]
+    hi, lo = (lookup(part, shifted.bits) for part in DATA["centres"].columns(m.format))
+    return shifted - shifter, HiLo(fma(k, ln2_hi, hi), fma(k, ln2_lo, lo), normalized=False)

@@ -1,5 +1,6 @@
 """The logarithm core: log(m/c) = 2*atanh(s), with s = (m - c)/(m + c)."""
 
+from dataclasses import replace
 from typing import Any
 
 from mpmath import mp
@@ -47,6 +48,14 @@ def log1p_series(format: Format) -> Numbers:
 def extended_series(format: Format) -> Numbers:
     """2*atanh(s) = 2s + s**3 * P(s**2), for m within 1/32 of c >= 3/4."""
     return atanh_series(mp.mpf(1) / 49, {FLOAT32: 2, FLOAT64: 4, WIDE: 3}[format], format)
+
+
+@recipe(FLOAT64)
+def quotient_series(format: Format) -> Numbers:
+    """atanh(s) = s + s**3 * P(s**2) on the same interval. P starts with 1/3 as a hi/lo pair."""
+    third = mp.mpf(1) / 3
+    fit = polynomial(mp.atanh, (0, mp.mpf(1) / 49), range(5, 12, 2), format, fixed={1: 1, 3: third})
+    return replace(fit, values=[*constant(third, format, parts=2).values, *fit.values])
 
 
 @recipe(SHORT)
