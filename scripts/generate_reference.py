@@ -83,9 +83,7 @@ np.vecdot   -           dot         dot         dot
 
 
 def _bound(function: Function) -> str:
-    if function.bound == 0.5:
-        return "correctly rounded at each step"
-    return "below 1 ULP" + (", or 2 ULP of the terms where they cancel" if function.scale else "")
+    return "correctly rounded at each step" if function.bound == 0.5 else function.promise
 
 
 def _row(*cells: str) -> str:

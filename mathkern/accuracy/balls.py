@@ -38,7 +38,7 @@ def rigorous(function: Pointwise, *facts: Any, **named_facts: Any) -> Guide:
         values = settled(function, *map(float, point))
         return tuple(mpmath.mpf(_parts(y) if isinstance(y, arb) else y) for y in values)
 
-    return Guide(formula, *facts, exact=exact, **named_facts)
+    return Guide(formula, *facts, exact=exact, source="Arb's ball arithmetic", **named_facts)
 
 
 def settled(function: Pointwise, *point: float) -> tuple[Value, ...]:

@@ -69,6 +69,8 @@ class Guide:
     """
     cost: int = 1
     """How many times fewer inputs a search tries, because the formula is slow."""
+    source: str | None = None
+    """What the report calls the formula, if it is not from NumPy and the C library."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

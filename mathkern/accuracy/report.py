@@ -12,6 +12,7 @@ from tabulate import tabulate
 
 import mathkern
 from mathkern.accuracy import reference
+from mathkern.accuracy.families import guide
 from mathkern.accuracy.subject import SCALED_BOUND, rival
 from mathkern.accuracy.survey import Row
 from mathkern.accuracy.tally import Case, Tally
@@ -25,11 +26,12 @@ HEADINGS = (
 _LEFT = ("form", "function", "type", "at", "inputs", "rival", "rival at", "bound")
 
 LEGEND = (
-    "Errors are in ULP; those with * are in ULP of a scale, where the result cancels, and their "
-    f"bound is {SCALED_BOUND:g}. nearest: the share of results that are correctly rounded. "
-    "reversals: steps against monotonicity. wrong: wrong special values, results outside the "
-    "range, and broken symmetries. rival: NumPy's function, else SciPy's, else the usual NumPy "
-    "formula, in a short search; its mean is left out beside a sweep, whose inputs differ."
+    "Errors are in ULP; those with * are in ULP of a scale that the function's docstring names, "
+    "such as an amplitude or the terms that cancel. nearest: the share of results that are "
+    "correctly rounded. reversals: steps against monotonicity. wrong: wrong special values, "
+    "results outside the range, and broken symmetries. rival: NumPy's function, else SciPy's, else "
+    "the usual NumPy formula, in a short search; its mean is left out beside a sweep, whose "
+    "inputs differ."
 )
 
 
@@ -45,7 +47,9 @@ def setting(rows: Sequence[Row]) -> str:
 
 
 def _reference(row: Row) -> str:
-    return f"{row.own}, interpolated" if row.own else reference.name(FORMATS[row.dtype])
+    if row.own:
+        return f"{row.own}, interpolated"
+    return guide(row.subject.function).source or reference.name(FORMATS[row.dtype])
 
 
 def author(row: Row) -> str:
@@ -65,7 +69,8 @@ def cells(row: Row) -> list[str]:
     share = math.floor(tally.share_correctly_rounded * 10_000) / 100 if tally.measured else 0
     is_swept = row.exhaustive and row.dtype == "float32"
     bound = "nearest" if row.subject.bound == 0.5 else f"< {row.subject.bound:g}"
-    bound += ", 2*" * bool(tally.worst_scaled.arguments)
+    if tally.worst_scaled.arguments and row.subject.function.scale:
+        bound += f", {SCALED_BOUND:g}*"
     return [
         title(row),
         row.dtype,

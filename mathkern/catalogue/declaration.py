@@ -49,6 +49,11 @@ class Function(Operation):
     """The error stays below this many ULP; 0.5 means correctly rounded."""
     float64_bound: float | None = None
     """Stands for `bound` in float64, where no wider format can take up the rounding errors."""
+    unit: str | None = None
+    """Where a ULP is not always the result's, a clause that says what it is, for the documents.
+
+    It follows "where a ULP is". The guide's `unit` computes that size.
+    """
     scale: Formula | None = None
     """Where a result cancels, the bound is 2 ULP of `max(|result|, scale(*arguments))`.
 
@@ -93,6 +98,16 @@ class Function(Operation):
         if self.name in ROUNDED_IN_FLOAT64:
             return FLOAT32, FLOAT64
         return (FLOAT32,) if self.rounds_correctly and self.rounded_in_float32 else ()
+
+    @property
+    def promise(self) -> str:
+        """The bounds in words, for a function that is not correctly rounded."""
+        words = f"below {self.bound:g} ULP"
+        if self.float64_bound:
+            words += f" in float32 and {self.float64_bound:g} ULP in float64"
+        if self.unit:
+            words += f", where a ULP is {self.unit}"
+        return words + (", or 2 ULP of the terms where they cancel" if self.scale else "")
 
     def bound_in(self, format: Format) -> float:
         return (format is FLOAT64 and self.float64_bound) or self.bound

@@ -183,8 +183,7 @@ def docstring(function: Function, correctly_rounded: bool = False) -> str:
     elif function.bound == 0.5:
         bound = "The result is exact, or correctly rounded at each step that is named."
     else:
-        bound = f"The error is below {function.bound:g} ULP"
-        bound += ", or 2 ULP of the terms where they cancel." if function.scale else "."
+        bound = f"The error is {function.promise}."
     return "\n\n".join(filter(None, (f"{function.summary}.", bound, sources.method(function))))
 
 

@@ -3,6 +3,7 @@
 from mpmath import mp
 
 from mathkern.formats import FLOAT64, WIDE, Format
+from mathkern.numerics.stirling import STIRLING_FROM
 from mathkern.remez.arithmetic import Real
 from recipes import Numbers, polynomial, recipe
 

@@ -6,6 +6,7 @@ import pytest
 
 from mathkern.accuracy import formulas, reference
 from mathkern.accuracy.arguments import special_inputs
+from mathkern.accuracy.families import guide
 from mathkern.accuracy.families.trigonometric import nearest_to_half_pi
 from mathkern.accuracy.floats import distance, from_bits, locate, step
 from mathkern.accuracy.inputs import Sampler
@@ -19,6 +20,7 @@ from mathkern.compiler.host import host
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.standalone import compile_loop
 from mathkern.formats import BFLOAT16, FLOAT32, FLOAT64
+from mathkern.kernels.declaration import as_tuple
 from mathkern.numerics import logarithm
 from mathkern.numerics.coefficients import Entry
 
@@ -48,6 +50,17 @@ def test_the_estimate_is_within_its_tolerance_of_mpmath(subject):
         apart = np.abs(distance(estimate.nearest, value.nearest) + estimate.offset - value.offset)
         cancels = subject.scale(*arguments) > 0
         assert (apart[~cancels] < reference.tolerance(format)).all()
+
+
+@pytest.mark.parametrize("name", [name for name, f in FUNCTIONS.items() if guide(f).source])
+def test_a_reference_of_our_own_agrees_with_the_definition_in_mpmath(name):
+    function = FUNCTIONS[name]
+    for point in np.transpose(Sampler(function, FLOAT64).ordinary(6)).tolist():
+        with mpmath.workprec(120):
+            found = guide(function).exact(mpmath, FLOAT64, None, *point)
+            defined = function.exact(mpmath, *map(mpmath.mpf, point))
+            for ours, theirs in zip(found, as_tuple(defined), strict=True):
+                assert ours == theirs or abs(ours - theirs) < abs(theirs) * 2.0**-64, point
 
 
 @pytest.mark.parametrize("name", ROUNDED_IN_16_BITS)

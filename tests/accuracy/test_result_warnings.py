@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from mathkern.accuracy.arguments import join, special_inputs
+from mathkern.accuracy.families import guide
 from mathkern.accuracy.floats import from_bits
 from mathkern.accuracy.inputs import Sampler
 from mathkern.accuracy.subject import Subject
@@ -22,6 +23,9 @@ def raised(subject, arguments):
 
 def exact(subject, point):
     """The first result, or infinity at a pole."""
+    known = guide(subject.function)
+    if known.source:  # mpmath is slow or lost at extreme arguments
+        return known.exact(mpmath, subject.format, None, *point)[0]
     try:
         with mpmath.workprec(4400 if len(point) == 3 else 60):
             value = subject.function.exact(mpmath, *(mpmath.mpf(float(x)) for x in point))
@@ -44,6 +48,8 @@ def allowed(subject, point, result):
             return {NONE, UNDERFLOW}  # its formula rounds twice
         if subject.function.scale and min(map(abs, point)) >= subject.format.min_normal:
             return {NONE}  # it cancelled, and did not underflow
+        if subject.scale(*np.array(point)[:, None])[0] >= subject.format.min_normal:
+            return {NONE, UNDERFLOW}  # zero is within the bound of a larger unit
         return {NONE} if exact(subject, point) == 0 else {UNDERFLOW}
     return {NONE, UNDERFLOW} if abs(result) < subject.format.min_normal else {NONE}
 

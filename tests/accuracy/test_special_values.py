@@ -7,7 +7,7 @@ import pytest
 from numpy import inf, nan, pi
 
 import mathkern as mk
-from mathkern.catalogue import FUNCTIONS
+from mathkern.catalogue import FUNCTIONS, elementary
 
 _ = None  # an ordinary value
 LN2 = math.log(2)
@@ -196,7 +196,12 @@ def rules(name):
     return [([x], result) for x, result in row if result is not None] + RULES.get(name, [])
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
+def test_every_elementary_function_has_rules():
+    """Each of the other families has a file of its own under tests/kernels."""
+    assert {function.name for function in elementary.DECLARED} <= {*ONE_ARGUMENT, *RULES}
+
+
+@pytest.mark.parametrize("name", ONE_ARGUMENT | RULES)
 def test_special_values(name, dtype):
     for *values, expected in rules(name):
         kinds = zip(values, FUNCTIONS[name].inputs, strict=True)
