@@ -419,6 +419,14 @@ def measure(names: Sequence[str], failures: list[str]) -> Iterator[Table]:
         yield compute_bound({key: future.result() for key, future in kernels.items()})
 
 
+def describe_card() -> str:
+    card = cupy().cuda.runtime.getDeviceProperties(0)["name"].decode()
+    return (
+        f"an {card}, with CuPy {cupy().__version__}, PyTorch {version('torch')} and "
+        f"numba-cuda {version('numba-cuda')}"
+    )
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -426,13 +434,9 @@ def main() -> int:
     )
     named = parser.parse_args().functions
     try:
-        card = cupy().cuda.runtime.getDeviceProperties(0)["name"].decode()
+        setting = describe_card()
     except RuntimeError as error:
         parser.error(str(error))
-    setting = (
-        f"an {card}, with CuPy {cupy().__version__}, PyTorch {version('torch')} and "
-        f"numba-cuda {version('numba-cuda')}"
-    )
     failures: list[str] = []
     tables = measure(named_functions(named, list(FUNCTIONS)), failures)
     publish("gpu", "On a GPU", METHOD, tables, setting=setting, write=not named)

@@ -19,12 +19,12 @@ SCALARS = 6
 """How many draws of the scalar parameters are timed."""
 
 
-def rival(name: str, library: Any = scipy.special) -> Callable[..., Any]:
+def rival(name: str, library: Any = scipy.special, log: Any = np.log) -> Callable[..., Any]:
     """SciPy has no `log_` forms, so people take the logarithm."""
     if hasattr(library, name):
         return getattr(library, name)  # type: ignore[no-any-return]
     plain = getattr(library, name.removeprefix("log_"))
-    return lambda *arguments: np.log(plain(*arguments))
+    return lambda *arguments: log(plain(*arguments))
 
 
 def _race(name: str, cases: Cases, dtype: str, draw: Draw, seconds: float) -> tuple[float, float]:

@@ -32,6 +32,26 @@ def evaluate(
     return [[_word(builder, register) for register in output] for output in outputs]
 
 
+def call_once_compiled(
+    builder: ir.IRBuilder, loop: Loop, target: Target, inputs: Sequence[Sequence[ir.Value]]
+) -> list[list[ir.Value]]:
+    """`evaluate` for one lane, as a call of a function that all of a thread's elements share."""
+    module, arguments = builder.module, [value for (value,) in inputs]
+    if "element" not in module.globals:
+        returns = ir.LiteralStructType([word(dtype.itemsize) for dtype in loop.outputs])
+        signature = ir.FunctionType(returns, [value.type for value in arguments])
+        function = ir.Function(module, signature, "element")
+        function.linkage = "internal"
+        function.attributes.add("noinline")
+        inner, returned = ir.IRBuilder(function.append_basic_block()), returns(ir.Undefined)
+        outputs = evaluate(inner, loop, [[value] for value in function.args], target=target)
+        for k, (value,) in enumerate(outputs):
+            returned = inner.insert_value(returned, value, k)
+        inner.ret(returned)
+    results = builder.call(module.globals["element"], arguments)
+    return [[builder.extract_value(results, k)] for k in range(len(loop.outputs))]
+
+
 def cast(builder: ir.IRBuilder, value: ir.Value, source: DType, wanted: DType) -> ir.Value:
     """NumPy's conversion. CuPy's would cost a copy, and flush subnormals to zero."""
     if source == wanted:

@@ -9,7 +9,7 @@ from llvmlite import ir
 import mathkern
 from mathkern.compiler.backend import assembly
 from mathkern.compiler.expansion import kernel_of
-from mathkern.cuda.expansion import cast, evaluate, word
+from mathkern.cuda.expansion import call_once_compiled, cast, evaluate, word
 from mathkern.cuda.variants import TABLE_BYTES, VECTOR_BYTES, Variant
 from mathkern.lanes.scope import INT32, Scope
 from mathkern.lanes.targets.nvptx import AMPERE, GPU
@@ -148,9 +148,12 @@ class _Grid:
             else:
                 inputs.append([cast(builder, value, stored, dtype) for value in next(arrays)])
         results: Columns = [[] for _ in self.outputs]
+        run = partial(evaluate, builder, variant.loop, last=variant.last, target=self.scope.target)
+        if kernel_of(variant.loop).sorts:  # it is long, and its lanes go separate ways
+            run, lanes = partial(call_once_compiled, builder, variant.loop, self.scope.target), 1
         for first in range(0, self.tiling.elements, lanes):
             group = [column[first : first + lanes] for column in inputs]
-            outputs = evaluate(builder, variant.loop, group, variant.last, self.scope.target)
+            outputs = run(group)
             for k, column, values in zip(self.outputs, results, outputs, strict=True):
                 stored = np.dtype(variant.stored[k])
                 column += [cast(builder, value, self.dtypes[k], stored) for value in values]
