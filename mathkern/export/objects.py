@@ -32,7 +32,7 @@ _LINKAGE = """\
 
 def compiled(entries: Entries, cpu: str) -> tuple[bytes, str]:
     """The object, and the text of its header."""
-    target = _target(cpu)
+    target = replace(_target(cpu), is_in_process=False)
     loops = {f"{symbol}_array": _as_stored(loop) for symbol, loop in entries.items()}
     declarations = [_declaration(symbol, loop) for symbol, loop in loops.items()]
     machine = backend.target_machine(target)

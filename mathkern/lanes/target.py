@@ -42,6 +42,8 @@ class Target:
     cpu: str
     features: str
     """In LLVM's form, `+avx2,-avx512f`. Only a feature that is named here is relied on."""
+    is_in_process: bool = True
+    """Whether the code can call this process's libraries, as exported code and a GPU's cannot."""
 
     vector_bits: ClassVar[int]
     """The width of a register, or 0 where there are only scalars."""

@@ -20,14 +20,24 @@ from mathkern.compiler.float_mode import default_float_mode
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.words import Code, Word, define
 from mathkern.kernels.declaration import Kernel, as_tuple
-from mathkern.lanes import Lanes, Mask, amend, integers, is_nan, is_regular, select, storage
+from mathkern.lanes import (
+    Lanes,
+    Mask,
+    amend,
+    integers,
+    is_finite,
+    is_nan,
+    is_regular,
+    select,
+    storage,
+)
 from mathkern.lanes.scope import INT32, INT64, allocate
 from mathkern.lanes.values import Vector
 from mathkern.operation import Operation
 from mathkern.patches.special.service import ServedRow, parts_of
 
 _BYTE = ir.IntType(8)
-_ZERO_AT_ZERO = "entr", "rel_entr", "xlogy", "xlog1py"
+_ZERO_AT_ZERO = "rel_entr", "xlogy", "xlog1py"
 """SciPy defines these as 0 where the first argument is, and data is full of such zeros."""
 
 
@@ -50,15 +60,13 @@ def kernel_for(row: ServedRow, plain: Loop) -> Kernel:
         ours = as_tuple(kernel(*arguments))
         if serves:
             ours = tuple(select(serves(*arguments), y, np.nan) for y in ours)
-        if given[0].scope.target.vector_bits:  # a GPU cannot call SciPy
-            is_special = ~reduce(and_, map(is_regular, (*arguments, *ours)))
+        if given[0].scope.target.is_in_process:
+            is_special = ~_is_ordinary(arguments, list(map(is_regular, ours)), ours[0])
             ours = amend(ours, is_special, partial(defer, given, arguments, ours))
         return ours if len(ours) > 1 else ours[0]
 
     def defer(given: Any, arguments: list[Lanes], ours: tuple[Lanes, ...]) -> tuple[Lanes, ...]:
         asked = _is_in_doubt(operation, arguments, ours)
-        if serves:
-            asked |= ~serves(*arguments)
         return amend(ours, asked, lambda: _prefer(_ask(row, given, ours, asked), ours))
 
     pole = on_floats(kernel.pole or operation.pole)
@@ -66,19 +74,31 @@ def kernel_for(row: ServedRow, plain: Loop) -> Kernel:
     return replace(kernel, body=body, shortcuts={}, pole=pole, underflows=underflows)
 
 
-def _is_in_doubt(operation: Operation, arguments: list[Lanes], ours: tuple[Lanes, ...]) -> Mask:
-    """Where an operand is zero or not finite, but for the cases that are common and beyond dispute.
+def _is_ordinary(arguments: list[Lanes], results: Sequence[Mask], first: Lanes) -> Mask:
+    """Finite arguments, and results that pass their tests.
 
-    Those are a NaN that gives a NaN, and an underflow in a function that has only one sign.
+    Among several arguments, a 0 that gives 1 may be a degenerate shape, as in `betainc(0, b, x)`.
+    """
+    is_ordinary = reduce(and_, (*map(is_finite, arguments), *results))
+    if len(arguments) == 1:
+        return is_ordinary
+    return is_ordinary & ~((first == 1) & reduce(or_, (x == 0 for x in arguments)))
+
+
+def _is_in_doubt(operation: Operation, arguments: list[Lanes], ours: tuple[Lanes, ...]) -> Mask:
+    """The special elements, but for those that are common and beyond dispute.
+
+    They are an underflow in a function of one sign, a NaN that gives a NaN, and +0 that gives +0.
     """
     lowest, highest = operation.range if isinstance(operation, Function) else (-1, 1)
-    has_one_sign = lowest == 0 or highest == 0
-    is_plain = [is_regular(y) | (y == 0) if has_one_sign else is_regular(y) for y in ours]
-    is_sure = reduce(and_, (*map(is_regular, arguments), *is_plain))
+    first, results = ours[0], list(map(is_regular, ours))
+    if lowest == 0 or highest == 0:
+        results[0] |= reduce(and_, map(is_regular, arguments), first == 0)
+    is_sure = _is_ordinary(arguments, results, first)
     if len(ours) == 1:
-        is_sure |= is_nan(ours[0]) & reduce(or_, map(is_nan, arguments))
-    if operation.name in _ZERO_AT_ZERO:
-        is_sure |= (arguments[0] == 0) & (ours[0] == 0)
+        is_sure |= is_nan(first) & reduce(or_, map(is_nan, arguments))
+    if len(arguments) == 1 or operation.name in _ZERO_AT_ZERO:
+        is_sure |= arguments[0].bits | first.bits == 0
     return ~is_sure
 
 

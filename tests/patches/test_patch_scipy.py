@@ -126,3 +126,25 @@ def test_special_values_reach_scipy_in_place_in_threads_and_fused():
         np.testing.assert_array_equal(
             np.signbit(result[result == 0]), np.signbit(expected[expected == 0])
         )
+
+
+def test_scipy_is_asked_about_special_elements_alone(python):
+    script = """
+        import ctypes
+        from scipy import special
+        from mathkern.compiler import loader, native
+        from mathkern.patches import counterparts
+
+        @ctypes.CFUNCTYPE(None, *[ctypes.POINTER(ctypes.c_int64)] * 4)
+        def count(operands, lengths, steps, data):
+            print(lengths[0])
+
+        mk.patch_scipy()
+        for row in counterparts.served_rows().values():
+            address = ctypes.cast(count, ctypes.c_void_p).value
+            native.write_word(loader.provided[row.symbol], 0, address)
+        x = np.resize([0, 0.5, np.nan], 999)
+        special.ndtr(x), special.ndtr(x - 99), special.log1p(x), special.xlogy(x, 2)
+        special.ndtr([0.5, np.inf])
+    """
+    assert python(script) == "1"

@@ -56,7 +56,7 @@ class Nvptx(Target):
         return x.holding(x.each(emit))
 
 
-GPU = Nvptx("nvptx64-nvidia-cuda", "sm_75", "")
+GPU = Nvptx("nvptx64-nvidia-cuda", "sm_75", "", is_in_process=False)
 """The oldest that CUDA 13 supports. The driver compiles its PTX for any later card."""
 
-AMPERE = Nvptx(GPU.triple, "sm_80", "")
+AMPERE = Nvptx(GPU.triple, "sm_80", "", is_in_process=False)

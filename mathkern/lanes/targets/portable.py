@@ -11,4 +11,4 @@ class Portable(Target):
         return False
 
 
-PORTABLE = Portable("", "", "")
+PORTABLE = Portable("", "", "", is_in_process=False)
