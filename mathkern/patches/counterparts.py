@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mathkern.catalogue import COMPLEX, FUNCTIONS, TWINS, UFUNCS, Function
+from mathkern.catalogue import COMPLEX, COMPLEX_VALUED, FUNCTIONS, TWINS, UFUNCS, Function
 from mathkern.compiler import loader, native
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import numpy_twin
@@ -77,7 +77,10 @@ def _find_rows() -> dict[tuple[np.ufunc, tuple[DType, ...]], ServedRow]:
 
 def _services() -> Iterator[tuple[np.ufunc, Service]]:
     """The first that fits a row gets it."""
-    named = *SERVICES, *(Service(name, function) for name, function in COMPLEX.items())
+    named = (
+        *SERVICES,
+        *(Service(name, function) for name, function in (COMPLEX | COMPLEX_VALUED).items()),
+    )
     yield from ((ufunc, each) for each in named if (ufunc := _ufunc_named(each.ufunc)))
     yield from ((ufunc, Service(ufunc.__name__, ours)) for ufunc, ours in in_scipy().items())
 
@@ -93,17 +96,14 @@ def _ufunc_named(name: str) -> np.ufunc | None:
 
 @cache
 def _loop(row: ServedRow, plain: Loop) -> Loop:
-    """A loop takes complex operands whole only if it has one of each. Else a relay splits them."""
-    kinds = "".join(dtype.kind for dtype in row.dtypes)
-    name = SCIPY_PREFIX + row.name + "_complex" * ("c" in kinds)
     letters = "".join("n" if dtype.kind == "i" else "f" for dtype in row.parts)
     operation = replace(
         plain.function,
-        name=name + "_rounded" * plain.correctly_rounded,
+        name=SCIPY_PREFIX + row.name + "_rounded" * plain.correctly_rounded,
         signature=f"{letters[: len(plain.inputs)]}->{plain.function.outputs}",
         define=partial(_kernel, row, plain),
     )
-    return Loop(operation, row.dtypes if kinds == "cc" else row.parts)
+    return Loop(operation, row.dtypes)
 
 
 def _kernel(row: ServedRow, plain: Loop) -> Any:

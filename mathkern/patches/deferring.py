@@ -31,6 +31,7 @@ from mathkern.lanes import (
     select,
     storage,
 )
+from mathkern.lanes.control import among_live
 from mathkern.lanes.scope import INT32, INT64, allocate
 from mathkern.lanes.values import Vector
 from mathkern.operation import Operation
@@ -66,12 +67,12 @@ def kernel_for(row: ServedRow, plain: Loop) -> Kernel:
         return ours if len(ours) > 1 else ours[0]
 
     def defer(given: Any, arguments: list[Lanes], ours: tuple[Lanes, ...]) -> tuple[Lanes, ...]:
-        asked = _is_in_doubt(operation, arguments, ours)
+        asked = among_live(_is_in_doubt(operation, arguments, ours))
         return amend(ours, asked, lambda: _prefer(_ask(row, given, ours, asked), ours))
 
     pole = on_floats(kernel.pole or operation.pole)
     underflows = on_floats(kernel.underflows or operation.underflows)
-    return replace(kernel, body=body, shortcuts={}, pole=pole, underflows=underflows)
+    return replace(kernel, body=body, shortcuts={}, widens=False, pole=pole, underflows=underflows)
 
 
 def _is_ordinary(arguments: list[Lanes], results: Sequence[Mask], first: Lanes) -> Mask:

@@ -60,12 +60,9 @@ class Tables:
     def _replace(self, index: int, ufunc: np.ufunc, theirs: capi.Row, choose: Chooser) -> capi.Row:
         loop, record = self._loop_for(ufunc, theirs.dtypes, choose), self._records[index]
         assert loop
-        ours, is_split = factory.row(loop), len(loop.dtypes) > ufunc.nargs
+        ours = factory.row(loop)
         record[Relay.ENTRY], record[Relay.SLOT] = self._entry, ours.data
         record[Relay.ORIGINAL] = theirs.function
-        record[Relay.SPLIT] = is_split * sum(
-            (dtype.kind == "c") << k for k, dtype in enumerate(theirs.dtypes)
-        )
         capi.replace_loop(ufunc, theirs.types, self._relays[index])
         return ours
 

@@ -44,5 +44,4 @@ class Relay(IntEnum):
     ENTRY = 0  # the runtime's
     SLOT = 1
     ORIGINAL = 2  # the library's own loop
-    SPLIT = 3  # a bit for each operand whose two parts our loop takes apart
-    PROBE = 4  # a first operand at this address is no real call, and only clears this field
+    PROBE = 3  # a first operand at this address is no real call, and only clears this field

@@ -86,7 +86,7 @@ SERVED = """
     from mathkern.patches.special.service import Service
 
     def operation(signature, body):
-        facts = {"define": lambda: Kernel(body), "pole": lambda *x: x[0] < x[1]}
+        facts = {"define": lambda: Kernel(body, widens=True), "pole": lambda *x: x[0] < x[1]}
         return Operation(signature, signature=signature, **facts)
 
     hankel = operation("fff->ff", lambda v, x, y: (v + x, v * x))

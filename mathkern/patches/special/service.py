@@ -51,12 +51,12 @@ class ServedRow:
         """Whether the operation takes what this row does, given how many inputs the ufunc has."""
         operation, floats = self.service.operation, self.format.dtype
         count = sum(len(parts_of(dtype)) for dtype in self.dtypes[:inputs])
-        is_complex = isinstance(operation, Function) and operation.is_complex
+        if isinstance(operation, Function) and operation.is_complex:
+            return self.dtypes == operation.stored_dtypes(self.format)
         return (
             operation.signature == f"{'f' * count}->{'f' * (len(self.parts) - count)}"
             and all(dtype == floats or dtype.kind == "i" for dtype in self.parts[:count])
             and all(dtype == floats for dtype in self.parts[count:])
-            and (not is_complex or all(dtype.kind == "c" for dtype in self.dtypes))
         )
 
 

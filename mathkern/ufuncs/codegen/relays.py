@@ -4,10 +4,10 @@ from functools import partial
 
 from llvmlite import ir
 
-from mathkern.compiler.abi import MAX_OPERANDS, WORD
+from mathkern.compiler.abi import WORD
 from mathkern.compiler.words import Code, Word, define
 from mathkern.lanes.target import Target
-from mathkern.ufuncs.records import Relay, Slot
+from mathkern.ufuncs.records import Relay
 
 
 def relays_module(count: int, owner_reports: bool, target: Target) -> ir.Module:
@@ -46,26 +46,8 @@ def _run(
     with code.when(operands[0] == record[Relay.PROBE], likely=False):
         record[Relay.PROBE] = 0
         code.leave()
-    with code.either(record[Relay.SPLIT], likely=False) as (in_parts, whole):
-        with in_parts:
-            parts, part_steps = _split(record, operands, steps)
-            record[Relay.ENTRY](parts, lengths, part_steps, record[Relay.SLOT])
-        with whole:
-            record[Relay.ENTRY](operands, lengths, steps, record[Relay.SLOT])
+    record[Relay.ENTRY](operands, lengths, steps, record[Relay.SLOT])
     if owner_reports:
         empty = code.stack(WORD)
         empty[0] = 0
         record[Relay.ORIGINAL](operands, empty, steps, data)
-
-
-def _split(record: Word, operands: Word, steps: Word) -> tuple[Word, Word]:
-    """The operands and their steps, with each complex one as two that have its step."""
-    code, slot = record.code, record[Relay.SLOT]
-    parts, part_steps = code.stack(MAX_OPERANDS * WORD), code.stack(MAX_OPERANDS * WORD)
-    k, part = code.variable(0), code.variable(0)
-    with code.repeat(lambda: part < slot[Slot.OPERANDS]):
-        with code.range(0, 1 + (record[Relay.SPLIT] >> k & 1)) as side:
-            parts[part], part_steps[part] = operands[k] + side * slot[Slot.SIZES + part], steps[k]
-            part.set(part + 1)
-        k.set(k + 1)
-    return parts, part_steps
