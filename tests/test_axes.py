@@ -1,16 +1,22 @@
 """logsumexp, softmax and log_softmax, against longdouble and beside SciPy."""
 
 import math
+import platform
+import time
 import tracemalloc
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import ml_dtypes
+import mpmath
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special
 
 import mathkern as mk
+from mathkern.ufuncs import threads
+from mathkern.ufuncs.records import Pool
 
 NAMES = ["logsumexp", "softmax", "log_softmax"]
 INF, NAN = math.inf, math.nan
@@ -35,7 +41,9 @@ def worst_error(name, x):
     return (abs(getattr(mk, name)(x, axis=-1) - expected) / np.spacing(size)).max()
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    "dtype", ["float32", pytest.param("float64", marks=pytest.mark.longdouble)]
+)
 @pytest.mark.parametrize("name", NAMES)
 def test_the_error_is_within_three_ulp(name, dtype):
     random = np.random.default_rng(0)
@@ -53,7 +61,7 @@ def test_the_cases_that_a_plain_sum_gets_wrong():
     assert mk.log_softmax([1e20, 1e20, 0]).tolist() == [-math.log(2), -math.log(2), -1e20]
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("dtype", [pytest.param("float32", marks=pytest.mark.slow), "float64"])
 @pytest.mark.parametrize("name", NAMES)
 def test_the_bits_depend_on_no_layout_and_no_order(name, dtype):
     function, random = getattr(mk, name), np.random.default_rng(1)
@@ -85,6 +93,22 @@ def test_threads_change_no_bit_and_need_no_memory(name, shape, axis, two_threads
     tracemalloc.stop()
     assert np.array_equal(result, expected)
     assert peak < result.nbytes + 100_000
+
+
+def test_callers_share_the_limit_of_threads(two_threads):
+    x, started = np.zeros(1 << 21, np.float32), threads.pool[Pool.STARTED]
+    mk.softmax(np.zeros(1 << 23, np.float32))
+    assert threads.pool[Pool.STARTED] > started
+    while threads.pool[Pool.BUSY]:
+        time.sleep(0.001)
+    threads.pool[Pool.BUSY] += 1  # as a caller that is at work throughout
+    try:
+        started = threads.pool[Pool.STARTED]
+        with ThreadPoolExecutor(4) as callers:
+            assert all(y[-1] == 2.0**-21 for y in callers.map(mk.softmax, [x] * 8))
+        assert threads.pool[Pool.STARTED] == started
+    finally:
+        threads.pool[Pool.BUSY] -= 1
 
 
 def outcome(function, *arguments, **options):
@@ -135,6 +159,11 @@ def test_weights_and_signs_are_scipy_s():
         ([0, INF], [1, -1], INF, -1),
         ([INF, INF], [1, -1], NAN, NAN),
         ([0, 1], [1, INF], INF, 1),
+        ([-900, 1], [-INF, 1], INF, -1),
+        ([-900, 1], [-INF, INF], NAN, NAN),
+        ([-INF, 1], [INF, 1], NAN, NAN),
+        ([3, 1], [0, 0], -INF, 0),
+        ([1e20, 1e20], [1, -1.0000000000000002], 1e20, -1),
         ([0, 1], [NAN, 1], NAN, NAN),
         ([-INF, -INF], [1, 1], -INF, 0),
     ]
@@ -142,7 +171,54 @@ def test_weights_and_signs_are_scipy_s():
     with np.errstate(all="ignore"):
         assert_array_equal(mk.logsumexp(a, 1, b, return_sign=True), expected)
     assert outcome(mk.logsumexp, [0.0], b=-1)[1] == ["invalid"]
+    assert outcome(mk.logsumexp, [5.0, 5, 5], b=[1, 2, -3]) == (-INF, ["divide"])
+    assert outcome(mk.logsumexp, [0.0, -800], b=[1, 1]) == (0, ["underflow"])
+    assert outcome(mk.logsumexp, [0.0, 1], b=[INF, 1]) == (INF, [])
+    assert mk.logsumexp(np.ma.array([0, 9], mask=[0, 1]), b=[1, INF]) == 0
     assert mk.logsumexp(np.zeros(4, np.float32), b=0.25).dtype == np.float32
+
+
+def weighted_error(a, b):
+    """In ULP of the result or of the largest a + log(b), which may cancel to a thousandth."""
+    with mpmath.workprec(1300 if abs(a).min() == 0 else 200):
+        logs = [mpmath.log(float(weight)) for weight in b]
+        top, log = max((float(x) + log, log) for x, log in zip(a, logs, strict=True))
+        terms = (float(weight) * mpmath.exp(float(x)) for x, weight in zip(a, b, strict=True))
+        expected = mpmath.log(mpmath.fsum(terms))
+        size = a.dtype.type(max(abs(expected), abs(top), abs(log) / 1000))
+        return abs(float(mk.logsumexp(a, b=b)) - expected) / float(np.spacing(size))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_weights_of_any_size(dtype):
+    random, limits = np.random.default_rng(4), np.finfo(dtype)
+    lowest, highest = np.log(float(limits.smallest_subnormal)), np.log(float(limits.max))
+    for _ in range(100):
+        count = random.integers(1, 8)
+        b = np.exp(random.uniform(lowest, highest, count) * random.choice([1, 0.001])).astype(dtype)
+        a = random.normal(0, random.choice([0.01, 1, 300]), count)
+        assert weighted_error(a.astype(dtype), b) < 3
+        a -= np.log(b.astype(float)) + random.choice([0, np.log(count) / 2, highest / 3])
+        assert weighted_error(a.astype(dtype), b) < 3
+        a[0], b[0] = 0, 1  # the result may be tiny
+        assert weighted_error(a.astype(dtype), b) < 3
+
+
+def test_weights_that_change_which_term_is_the_largest():
+    assert mk.logsumexp([0, -800], b=[1e-300, 1e300]) == pytest.approx(-109.22447210178629, 1e-15)
+    assert weighted_error(np.float32([0, 100]), np.float32([1e20, 1e-25])) < 1
+    assert weighted_error(np.array([0.0, -1]), np.array([5e-324, 1.5e-323])) < 1
+
+
+def test_weights_give_the_same_bits_in_any_order_layout_and_threads(two_threads):
+    random = np.random.default_rng(5)
+    a, b = random.integers(-3, 3, (2, 1 << 19)) * [[0.7], [0.3]]  # with many ties
+    expected = mk.logsumexp(a, b=b, return_sign=True)
+    mk.set_num_threads(1)
+    assert mk.logsumexp(a[::-1].copy(), b=b[::-1].copy(), return_sign=True) == expected
+    a, b = a[:4000].reshape(100, 40), b[:4000].reshape(100, 40)
+    rows = [mk.logsumexp(x, b=y, return_sign=True) for x, y in zip(a.T, b.T, strict=True)]
+    assert_array_equal(mk.logsumexp(a, 0, b, return_sign=True), np.transpose(rows))
 
 
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
@@ -171,6 +247,7 @@ def test_shapes_and_types():
         mk.logsumexp([1j])
 
 
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="knows glibc's fenv_t")
 def test_neither_the_float_mode_nor_a_small_stack_matters(python, tmp_path):
     script = """
         import ctypes, platform, threading

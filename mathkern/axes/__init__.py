@@ -1,5 +1,5 @@
 """logsumexp, softmax and log_softmax: functions along axes, with SciPy's signatures.
 
-`functions` reads the arguments, `walks` plans the way through the arrays, `rows` compiles that
-walk, and `kernels` has the mathematics.
+A row is the set of elements that one result depends on. `functions` reads the arguments, `walks`
+plans the way through the arrays, `rows` compiles that walk, and `kernels` has the mathematics.
 """

@@ -1,4 +1,4 @@
-"""The public functions. A row is the set of elements that one result depends on."""
+"""The public functions."""
 
 import math
 import sys
@@ -9,8 +9,9 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from numpy.typing import ArrayLike, NDArray
 
-from mathkern.axes.running import run
-from mathkern.formats import format_of
+import mathkern
+from mathkern.axes.walks import run
+from mathkern.compiler.promotion import RULES
 
 Axes = int | Sequence[int] | None
 
@@ -24,17 +25,17 @@ def logsumexp(
     keepdims: bool = False,
     return_sign: bool = False,
 ) -> Any:
-    """log(sum(b * exp(a))) along the axes, or over the whole array, with no overflow.
+    """`log(sum(b * exp(a)))` along the axes, or over the whole array, with no overflow.
 
-    The error is within 3 ULP of the larger of the result and of the row's maximum. A negative sum
-    gives NaN, unless `return_sign` asks for the logarithm of its size and for its sign.
+    The error is within 3 ULP of the larger of the result and of the row's largest `a + log(b)`. A
+    negative sum gives NaN, unless `return_sign` asks for the logarithm of its size and its sign.
     """
-    given = [_floats("logsumexp", a)] if b is None else _weighted(a, b)
+    given = [_array("logsumexp", a)] if b is None else _floats("logsumexp", a, b)
     x, axes = given[0], _axes(axis, given[0])
     shape = [1 if k in axes else length for k, length in enumerate(x.shape)]
     results = [np.empty(shape, x.dtype) for _ in range(1 + bool(return_sign))]
     if x.size:
-        run("weighted_logsumexp" if b is not None else "logsumexp", given, results, axes)
+        run("logsumexp" if b is None else "weighted_logsumexp", axes, len(given), *given, *results)
     else:
         for result, of_nothing in zip(results, (-math.inf, 0), strict=False):
             result.fill(of_nothing)
@@ -43,42 +44,43 @@ def logsumexp(
 
 
 def softmax(x: ArrayLike, axis: Axes = None) -> NDArray[Any]:
-    """exp(x) / sum(exp(x)) along the axes, or over the whole array, within 3 ULP."""
+    """`exp(x) / sum(exp(x))` along the axes, or over the whole array, within 3 ULP."""
     return _each_element("softmax", x, axis)
 
 
 def log_softmax(x: ArrayLike, axis: Axes = None) -> NDArray[Any]:
-    """x - logsumexp(x) along the axes, or over the whole array, within 3 ULP."""
+    """`x - logsumexp(x)` along the axes, or over the whole array, within 3 ULP."""
     return _each_element("log_softmax", x, axis)
 
 
 def _each_element(name: str, given: ArrayLike, axis: Axes) -> NDArray[Any]:
-    x = _floats(name, given)
+    x = _array(name, given)
     result, axes = np.empty_like(x), _axes(axis, x)
     if x.size:
-        run(name, [x], [result], axes)
-    return result[()]
+        run(name, axes, 1, x, result)
+    return result if x.ndim else result[()]
 
 
-def _floats(name: str, given: Any, masked: float = -math.inf, dtype: Any = None) -> NDArray[Any]:
-    """Whole numbers become float64, and the hidden elements of a masked array count for nothing."""
-    if type(given) is np.ndarray and dtype is None and given.dtype in _PLAIN:
-        return given
-    x = np.asarray(given)
-    dtype = dtype or (np.dtype(float) if x.dtype.kind in "biu" else x.dtype)
-    if x.dtype.kind not in "biu" and not format_of(x.dtype):
-        raise TypeError(f"mathkern.{name} takes real numbers of up to 64 bits, not {x.dtype}")
-    x = x.astype(dtype if dtype.isnative else dtype.newbyteorder(), copy=False)
-    ma = sys.modules.get("numpy.ma")
-    return np.where(given.mask, x.dtype.type(masked), x) if ma and ma.is_masked(given) else x
+def _array(name: str, x: Any) -> NDArray[Any]:
+    return x if type(x) is np.ndarray and x.dtype in _PLAIN else _floats(name, x)[0]
 
 
-def _weighted(a: Any, b: Any) -> list[NDArray[Any]]:
-    """Python's numbers adapt to the other argument, as in a ufunc."""
-    kinds = [v if type(v) in (int, float) else np.asarray(v).dtype for v in (a, b)]
-    common = np.result_type(*kinds, 1.0)
-    pair = _floats("logsumexp", a, dtype=common), _floats("logsumexp", b, 0, common)
-    return list(np.broadcast_arrays(*pair))
+def _floats(name: str, *given: Any) -> Sequence[NDArray[Any]]:
+    """The elements and any weights, in one shape and in the type that `xlogy` would pick."""
+    arrays = [np.asarray(x) for x in given]
+    kinds = [type(x) if type(x) in (int, float) else arrays[k].dtype for k, x in enumerate(given)]
+    try:
+        dtype = RULES[mathkern.xlogy].resolve([kinds[0], kinds[-1]])[-1]
+    except TypeError:
+        found = " and ".join(str(x.dtype) for x in arrays)
+        message = f"mathkern.{name} takes real numbers of up to 64 bits, not {found}"
+        raise TypeError(message) from None
+    arrays = [x.astype(dtype, copy=False) for x in arrays]
+    if ma := sys.modules.get("numpy.ma"):
+        nothing = dtype.type(-math.inf if len(given) == 1 else 0)  # a hidden element, or its weight
+        for x in filter(ma.is_masked, given):
+            arrays[-1] = np.where(x.mask, nothing, arrays[-1])
+    return np.broadcast_arrays(*arrays)
 
 
 def _axes(axis: Axes, x: NDArray[Any]) -> tuple[int, ...]:

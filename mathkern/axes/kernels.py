@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any
 
 from mathkern.formats import FLOAT64
 from mathkern.lanes import (
@@ -27,139 +27,177 @@ from mathkern.lanes import (
     minimum,
     scale,
     select,
+    split,
     to_float,
 )
 from mathkern.numerics.exponential import Exponential, exp_parts, nearest_step
 from mathkern.numerics.hilo import HiLo, exact_sum, ordered_fma, select_pair
-from mathkern.numerics.logarithm import DATA, half_log1p, log_pair
+from mathkern.numerics.logarithm import extended_log, half_log1p, log_pair
 from mathkern.operation import Operation, always
 
 if TYPE_CHECKING:
-    from mathkern.axes.rows import Row, State
+    from mathkern.axes.rows import Rows
 
 _NEGLIGIBLE = 80.0
 """exp(-80) is normal in float32, and 2**38 such terms are still far below an ULP of 1."""
+
+_LOG_OF_MOST_TERMS = math.log(2.0**64)
+_LN2 = math.log(2)
 
 _ANY = Operation("")
 WARNINGS = {
     "softmax": replace(_ANY, underflows=always),
     "log_softmax": replace(_ANY, underflows=always),
     "logsumexp": replace(_ANY, underflows=lambda top, second: top == 0),
-    "weighted_logsumexp": replace(_ANY, pole=always),
+    "weighted_logsumexp": replace(_ANY, pole=always, underflows=lambda _, lead: lead > _NEGLIGIBLE),
 }
 
 
-def softmax(row: Row) -> None:
+def softmax(rows: Rows) -> None:
     """exp(x) / sum(exp(x)), with both scaled so that the largest term is about 1.
 
     The exponentials and so their sum err by 0.56 ε each. With the last rounding that is 2.8 ULP.
     """
-    top = _largest(row)
-    powers = _Powers.below(top).spread(row)
+    top = rows.fold(rows.constant(-math.inf), lambda x: x, _larger) + 0.0  # of two zeros, +0
+    powers = _Powers.below(top)
 
-    def term(x: Lanes) -> HiLo:
+    def term(x: Lanes, powers: _Powers) -> HiLo:
         power = powers.rounded(x)
-        if row.can_keep:
-            row.keep(power)
+        if rows.can_keep:
+            rows.keep(power)
         return HiLo.of(power)
 
-    total = _sum(row, term)
+    def result(x: Lanes, powers: _Powers, hi: Lanes, lo: Lanes) -> Lanes:
+        power = rows.kept() if rows.can_keep else powers.rounded(x)
+        return fma(power, hi, power * lo)
+
+    total = _sum(rows, term, powers)
     share = HiLo.of(total.hi.like(1.0)) / total
     hi = convert(share.hi, top.format)
     lo = convert((share.hi - convert(hi, FLOAT64)) + share.lo, top.format)
-    hi, lo = row.spread(select(is_finite(top), hi, math.nan)), row.spread(lo)
-
-    def result(x: Lanes) -> Lanes:
-        power = row.kept() if row.can_keep else powers.rounded(x)
-        return fma(power, hi, power * lo)
-
-    row.write_each(result, top)
+    rows.write_each(result, (powers, select(is_finite(top), hi, math.nan), lo), top)
 
 
-def log_softmax(row: Row) -> None:
+def log_softmax(rows: Rows) -> None:
     """(x - top) - log(sum(exp(x - top))), in which nothing cancels.
 
     The logarithm errs by 1.2 ULP, and each of three roundings by 0.5.
     """
-    top, second = _two_largest(row)
-    excess = convert(_log_of_sum(row, top, second).rounded(), top.format)
-    shift, excess = row.spread(top), row.spread(excess)
-    row.write_each(lambda x: (x - shift) - excess, top, second)
+    top, second = _two_largest(rows)
+    excess = convert(_log_of_sum(rows, top, second).rounded(), top.format)
+    rows.write_each(lambda x, top, excess: (x - top) - excess, (top, excess), top, second)
 
 
-def logsumexp(row: Row) -> None:
+def logsumexp(rows: Rows) -> None:
     """top + log(sum(exp(x - top))).
 
     The logarithm errs by 1.2 ULP, and is at most twice the bound's scale. Rounding adds 0.5.
     """
-    top, second = _two_largest(row)
-    excess = _log_of_sum(row, top, second)
+    top, second = _two_largest(rows)
+    excess = _log_of_sum(rows, top, second)
     total = exact_sum(convert(top, FLOAT64), excess.hi).plus_small(excess.lo).rounded()
     sign = select(is_nan(top), top, select(top == -math.inf, top.like(0.0), 1.0))
-    row.write([select(is_finite(top), convert(total, top.format), top), sign], top, second)
+    rows.write([select(is_finite(top), convert(total, top.format), top), sign], top, second)
 
 
-def weighted_logsumexp(row: Row) -> None:
-    """top + k*log(2) + log|sum(b * exp(x - top) / 2**k)|, with k from the largest term.
+def weighted_logsumexp(rows: Rows) -> None:
+    """X + log|B + sum(b * exp(x - X))|, where B * exp(X) is the largest term and the sum the rest.
 
-    A term errs by 1.1 ε, and so does a sum in which nothing cancels: 2.2 ULP of 1, and 0.5 more.
+    A weight's exponent joins that of its power, so no product leaves the range. The rest are scaled
+    by the second largest and stay unrounded, so they err by 0.2 ε however small they are.
     """
+    top, unbounded = _survey_weights(rows)
+    leader = _Leader.among(rows, top)
+    # Below this a term is nothing, even beside a result that is subnormal.
+    second = maximum(leader.second, leader.size - (_reach(top) + _LOG_OF_MOST_TERMS))
+    unit = floor((second - (leader.x - top)) / _LN2 + 1.1)  # so the rest are below 2**unit
 
-    def counted(x: Lanes, b: Lanes) -> Lanes:
-        return select(is_nan(b), b, select(b == 0, -math.inf, x))
+    def term(x: Lanes, b: Lanes, top: Lanes, leader: _Leader, second: Lanes, unit: Lanes) -> HiLo:
+        size, (k, m) = _rough_size(x, b, top), decompose(b)
+        counts = (size <= leader.second) & (size > second - _NEGLIGIBLE)
+        power = exp_parts(exact_sum(select(counts, x, leader.x), -leader.x))
+        product, exponent = power.mantissa * copysign(m, b), floor(power.step.n) + (k - unit)
+        hi, lo = (select(counts, scale(v, exponent), 0.0) for v in (product.hi, product.lo))
+        return HiLo(convert(hi, FLOAT64), convert(lo, FLOAT64))
 
-    top = _largest(row, counted)
-    shift = row.spread(top)
+    rest = _sum(rows, term, top, leader, second, unit)
+    lead = leader.size - leader.second
+    x, b, unit = (convert(v, FLOAT64) for v in (leader.x, leader.b, unit))
+    is_tied = ~(convert(lead, FLOAT64) > 0)  # then the largest terms are all among the rest
+    k, m = decompose(b)
+    k, own = select(is_tied, unit, k), select(is_tied, 0.0, copysign(m, b))
+    total = _plus(HiLo.of(own), HiLo(scale(rest.hi, unit - k), scale(rest.lo, unit - k)))
+    exponent, mantissa = split(abs(total.hi), 0.75)
+    size = extended_log(k + exponent, mantissa).normalize().plus_small(total.lo / total.hi)
+    result = _plus(HiLo.of(x), size).hi
 
-    def term(x: Lanes, b: Lanes) -> Lanes:
-        """At an infinite top, only the sign of its own terms is of use."""
-        gap = exact_sum(counted(x, b), -shift)
-        power = select(x == shift, 1.0, select(is_finite(gap.hi), exp_parts(gap).rounded(), 0.0))
-        return select(x > -math.inf, b, 0.0) * power
-
-    def signed_extremes(x: Lanes, b: Lanes) -> State:
-        return (value := term(x, b)), -value
-
-    zero = row.constant(0.0)
-    above, below = row.fold((zero, zero), signed_extremes, lambda a, b: tuple(map(maximum, a, b)))
-    largest = maximum(above, below)
-    k = select(is_finite(largest) & (largest > 0), decompose(largest)[0] + 1, 0.0)
-    down = row.spread(-k)
-    total = _sum(row, lambda x, b: HiLo.of(scale(term(x, b), down)))
-
-    # Infinities of both signs leave no sum.
-    is_infinite = (top == math.inf) | (largest == math.inf)
-    gain, loss = (select((top == math.inf) & (x > 0), math.inf, x) for x in (above, below))
-    value = select(is_infinite, convert(gain - loss, FLOAT64), total.hi)
-    value = select(is_nan(top), math.nan, value)
-    size = log_pair(select_pair(total.hi < 0, -total, total))
-    size = _plus(size, HiLo.constant(size.hi, DATA["ln2"][FLOAT64]) * convert(k, FLOAT64))
-    result = _plus(size, HiLo.of(convert(top, FLOAT64))).rounded()
+    infinite = convert(unbounded, FLOAT64)
+    finite = select(convert(top, FLOAT64) == -math.inf, 0.0, total.hi)
+    value = select(infinite == 0, finite, infinite)
     result = select(value == 0, -math.inf, select(is_finite(value), result, abs(value)))
     sign = select(abs(value) > 0, copysign(1.0, value), value)
-    if row.variant.outputs == 1:
+    if len(rows.variant.contiguous) == rows.variant.inputs + 1:  # there is no output for the sign
         result = select(value < 0, math.nan, result)
-    row.write([result, sign], top, largest)
+    rows.write([result, sign], top, select(unbounded == 0, lead, math.inf))
 
 
-def _largest(row: Row, key: Callable[..., Lanes] = lambda x: x) -> Lanes:
-    start = (row.constant(-math.inf),)
-    (top,) = row.fold(start, lambda *inputs: (key(*inputs),), lambda a, b: (_larger(*a, *b),))
-    return cast(Lanes, top + 0.0)  # either zero may have come first
+def _survey_weights(rows: Rows) -> tuple[Lanes, Lanes]:
+    """The largest x that has a weight, and the sum of the terms that are infinite or NaN."""
+
+    def lift(x: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:
+        power = select(x == -math.inf, 0.0, select(is_finite(x), 1.0, x))
+        is_bounded = (b == 0) | (is_finite(x) & is_finite(b))
+        counted = select(is_nan(b), b, select(b == 0, -math.inf, x))
+        return counted, select(is_bounded, 0.0, b * power + 0.0)
+
+    start = rows.constant(-math.inf), rows.constant(0.0)
+    top, unbounded = rows.fold(start, lift, lambda a, b: (_larger(a[0], b[0]), a[1] + b[1]))
+    return top + 0.0, unbounded
 
 
-def _two_largest(row: Row) -> tuple[Lanes, Lanes]:
-    def merge(a: State, b: State) -> State:
-        return _larger(a[0], b[0]), maximum(maximum(a[1], b[1]), minimum(a[0], b[0]))
+def _rough_size(x: Lanes, b: Lanes, top: Lanes) -> Lanes:
+    """log|b * exp(x - top)|, up to 0.06 too small."""
+    k, m = decompose(b)
+    return select((b != 0) & (x > -math.inf), fma(k + (m - 1), _LN2, x - top), -math.inf)
 
-    lowest = row.constant(-math.inf)
-    top, second = row.fold((lowest, lowest), lambda x: (x, lowest), merge)
-    return top + 0.0, second + 0.0
+
+@dataclass(frozen=True)
+class _Leader:
+    """The term of the largest rough size, and the next size. Of tied terms it has the largest x."""
+
+    size: Lanes
+    x: Lanes
+    b: Lanes
+    second: Lanes
+
+    @staticmethod
+    def among(rows: Rows, top: Lanes) -> _Leader:
+        def lift(x: Lanes, b: Lanes, top: Lanes) -> _Leader:
+            return _Leader(_rough_size(x, b, top), x + 0.0, b, x.like(-math.inf))
+
+        nothing = rows.constant(-math.inf)
+        return rows.fold(_Leader(nothing, nothing, nothing, nothing), lift, _Leader.merge, (top,))
+
+    def merge(self, other: _Leader) -> _Leader:
+        wins = (other.size > self.size) | ((other.size == self.size) & (other.x > self.x))
+        size, second = _merge_two((self.size, self.second), (other.size, other.second))
+        return _Leader(size, select(wins, other.x, self.x), select(wins, other.b, self.b), second)
+
+
+def _two_largest(rows: Rows) -> tuple[Lanes, Lanes]:
+    lowest = rows.constant(-math.inf)
+    top, second = rows.fold((lowest, lowest), lambda x: (x, x.like(-math.inf)), _merge_two)
+    return top + 0.0, second + 0.0  # of two zeros, +0
+
+
+def _merge_two(a: tuple[Lanes, Lanes], b: tuple[Lanes, Lanes]) -> tuple[Lanes, Lanes]:
+    """The two largest of two ordered pairs."""
+    return _larger(a[0], b[0]), maximum(maximum(a[1], b[1]), minimum(a[0], b[0]))
 
 
 def _larger(a: Lanes, b: Lanes) -> Lanes:
-    """It passes on a NaN from either side."""
-    return select(is_nan(b), b, maximum(a, b))
+    """It passes on a NaN from either side. A select would make the next step wait for its mask."""
+    return (maximum(a, b).bits | select(is_nan(b), b.bits, 0)).as_float()
 
 
 @dataclass(frozen=True)
@@ -178,9 +216,6 @@ class _Powers:
     def below(top: Lanes) -> _Powers:
         shift = select(abs(top) < 2 * _reach(top), 0.0, top)
         return _Powers(shift, floor(nearest_step(top - shift).n) + 1, top - shift)
-
-    def spread(self, row: Row) -> _Powers:
-        return _Powers(row.spread(self.shift), row.spread(self.k), row.spread(self.top))
 
     def rounded(self, x: Lanes) -> Lanes:
         parts, is_near = self._parts(x, _reach(x))
@@ -204,36 +239,36 @@ def _reach(x: Lanes) -> float:
     return 1 - math.log(x.format.min_subnormal)
 
 
-def _log_of_sum(row: Row, top: Lanes, second: Lanes) -> HiLo:
-    """log1p(sum(exp(x - top)) - 1), in float64.
+def _log_of_sum(rows: Rows, top: Lanes, second: Lanes) -> HiLo:
+    """log1p(rest) in float64, where rest is the sum of exp(x - top) over all but the largest x.
 
-    The terms are scaled by the second largest, and the top is held down to that and taken out
-    again. So the rest keep their digits however small they are. They err by 0.56 ε in float32. In
-    float64 they stay unrounded, and err by 0.3 ε with their factor.
+    The terms are scaled by the second largest, so they keep their digits however small they are.
+    The largest is summed as a copy of the second, and that copy is then subtracted. The terms err
+    by 0.56 ε in float32. In float64 they stay unrounded, and err by 0.3 ε with their factor.
     """
     powers = _Powers.below(second)
-    limit, spread = row.spread(second), powers.spread(row)
-    total = _sum(row, lambda x: spread.unrounded(minimum(x, limit)))
-    own = powers.unrounded(second)
-    own = HiLo(convert(own.hi, FLOAT64), total.lo.nothing() if own.lo.absent else own.lo)
+    total = _sum(rows, lambda x, powers, limit: powers.unrounded(minimum(x, limit)), powers, second)
+    copy = powers.unrounded(second)
+    copy = HiLo(convert(copy.hi, FLOAT64), total.lo.nothing() if copy.lo.absent else copy.lo)
     top, second, shift, k = (convert(x, FLOAT64) for x in (top, second, powers.shift, powers.k))
-    is_near = second - top > -_reach(top) - math.log(2.0**64)
+    is_near = second - top > -_reach(top) - _LOG_OF_MOST_TERMS
     factor = exp_parts(select_pair(is_near, exact_sum(shift, -top), HiLo.of(top.like(0.0))))
-    rest, exponent = factor.mantissa * _plus(total, -own), floor(factor.step.n) + k
+    rest, exponent = factor.mantissa * _plus(total, -copy), floor(factor.step.n) + k
     hi, lo = (select(is_near, scale(x, exponent), 0.0) for x in (rest.hi, rest.lo))
     s, tail = half_log1p(hi, lo)
     large = log_pair(exact_sum(hi, 1.0).plus_small(lo))
     return select_pair(hi < 0.25, HiLo(s + s, tail, normalized=False), large)
 
 
-def _sum(row: Row, term: Callable[..., HiLo]) -> HiLo:
+def _sum(rows: Rows, term: Callable[..., HiLo], *known: Any) -> HiLo:
     """The sum of terms within ±1, in float64. Each is dealt out to integers on ever finer grids."""
-    step = row.grid_bits(row.constant(0.0)) << FLOAT64.fraction_bits  # in the exponent's field
-    coarsest = step.as_float().like(FLOAT64.shifter).bits
-    shifters = [(coarsest - step * (k + 1)).as_float() for k in range(row.variant.levels)]
+    step = rows.grid_bits() << FLOAT64.fraction_bits  # in the exponent's field
+    one, levels = step.as_float().like(1.0), range(rows.variant.levels)
+    units = [(one.bits - step * (level + 1)).as_float() for level in levels]
 
-    def deal(*inputs: Lanes) -> State:
-        value = term(*inputs)
+    def deal(*arguments: Any) -> tuple[Bits, ...]:
+        *arguments, shifters = arguments  # type: ignore[assignment]
+        value = term(*arguments)
         rest, lo, pieces = convert(value.hi, FLOAT64), value.lo, []
         for shifter in shifters:
             shifted = rest + shifter
@@ -242,18 +277,16 @@ def _sum(row: Row, term: Callable[..., HiLo]) -> HiLo:
             rest, lo = (rest if lo.absent else rest + lo), lo.nothing()
         return tuple(pieces)
 
-    zeros = (coarsest.like(0),) * len(shifters)
-    sums = row.fold(zeros, deal, lambda a, b: tuple(map(Bits.__add__, a, b)))
-    step = row.grid_bits(sums[0]) << FLOAT64.fraction_bits
-
-    def worth(level: int, whole: Bits) -> HiLo:
-        unit = (whole.as_float().like(1.0).bits - step * (level + 1)).as_float()
+    def worth(whole: Bits, unit: Lanes) -> HiLo:
         high, low = to_float(whole.shift_signed(32)), to_float(whole & 0xFFFFFFFF)
         return exact_sum(high * 2.0**32, low).scaled(unit)
 
-    return reduce(_plus, map(worth, range(len(sums)), sums))
+    zeros, shifters = (step.like(0),) * len(units), tuple(u * FLOAT64.shifter for u in units)
+    sums = rows.fold(zeros, deal, lambda a, b: tuple(map(Bits.__add__, a, b)), (*known, shifters))
+    return reduce(_plus, map(worth, sums, units))
 
 
 def _plus(a: HiLo, b: HiLo) -> HiLo:
+    """A sum whose high part is its nearest float, whatever cancels."""
     total = exact_sum(a.hi, b.hi)
     return exact_sum(total.hi, total.lo + (a.lo + b.lo))

@@ -1,27 +1,29 @@
-"""The machine code of a walk. A kernel sees it as a `Row`, and makes passes over that."""
+"""The machine code of a walk. A kernel sees a group of `Rows`, and makes passes over them."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from llvmlite import ir
 
-from mathkern.axes import kernels, memory
-from mathkern.axes.walks import AXIS, MOST_FOLDS, PARTIAL_BYTES, Call, Field, Variant, lane_count
+from mathkern.axes import kernels
+from mathkern.axes.walks import AXIS, UNFINISHED, Field, Variant
 from mathkern.compiler import flags, vectors
 from mathkern.compiler.float_mode import default_float_mode
-from mathkern.compiler.words import Code, Variable, Word, define
-from mathkern.formats import FLOAT64, Format
-from mathkern.lanes import Bits, Lanes, Mask, convert, halves, is_normal, select, storage
+from mathkern.compiler.words import Code, Word, define
+from mathkern.formats import FLOAT64, FORMATS, Format
+from mathkern.lanes import Bits, Lanes, convert, halves, is_normal, storage
+from mathkern.lanes.arithmetic import Value
 from mathkern.lanes.control import any_lane
-from mathkern.lanes.scope import BOOL, INT64, Scope, allocate, broadcast
+from mathkern.lanes.scope import INT64, Scope, allocate, broadcast
 from mathkern.lanes.target import Target
+from mathkern.lanes.trees import Tree, leaves, map_leaves
 from mathkern.lanes.values import Vector, float_type
-
-State = tuple[Any, ...]
-Value = TypeVar("Value", bound=Vector)
+from mathkern.ufuncs import capi
+from mathkern.ufuncs.codegen.team import share
 
 
 def rows_module(variant: Variant, target: Target) -> ir.Module:
@@ -31,61 +33,81 @@ def rows_module(variant: Variant, target: Target) -> ir.Module:
 
 
 def _enter(variant: Variant, code: Code, call: Word) -> Word:
+    elements = call[Field.GROUPS] * call[Field.PARTS] * call[Field.PART_ELEMENTS]
     with default_float_mode(code):
-        raised = code.call(partial(_groups, variant), call)
+        task = code.address(partial(_parts, variant))
+        raised = code.call(share, call[Field.POOL], task, call, elements)
     return raised
 
 
-def _groups(variant: Variant, code: Code, call: Word) -> Word:
-    raised = code.variable(0)
-    with code.range(call[Call.FIRST_GROUP], call[Call.END_GROUP]) as group:
-        getattr(kernels, variant.name)(Row(variant, call, group, raised))
+def _parts(variant: Variant, code: Code, call: Word, start: Word, stop: Word) -> Word:
+    """The threads count in elements. Each takes the parts that begin within its range."""
+    size, raised = call[Field.PART_ELEMENTS], code.variable(0)
+    with code.range((start + size - 1) // size, (stop + size - 1) // size) as index:
+        raised.set(raised | code.call(partial(_part, variant), call, index))
     return raised
 
 
-class Row:
-    """One row, or a row in each lane. Where the row has ended, a lane holds -inf."""
+def _part(variant: Variant, code: Code, call: Word, index: Word) -> Word:
+    rows = Rows(variant, call, index // call[Field.PARTS], index % call[Field.PARTS])
+    getattr(kernels, variant.name)(rows)
+    return rows.raised
 
-    def __init__(self, variant: Variant, call: Word, group: Word, raised: Variable) -> None:
-        self.variant, self._call, self._group, self._raised = variant, call, group, raised
-        self._code, self._walk, self._folds = call.code, call[Call.WALK], 0
-        self._scope = Scope(call.code.builder, call.code.target, lane_count(variant.dtype))
-        starts = [call[Call.ARRAYS + k] for k in range(len(variant.contiguous))]
-        self._starts = self._locate(starts, group, self._code.word(0), self._walk[Field.OUTER_AXES])
-        self._rows = self._code.word(1)
-        if not variant.along:
-            self._rows = self._walk[Field.LANE] - group % self._walk[Field.AXES] * self._scope.count
 
-    @property
-    def can_keep(self) -> bool:
+class Rows:
+    """Between passes, each lane belongs to one row.
+
+    A pass calls back with elements, and then with `known`: values for each row, moved into the
+    lanes that its elements come in.
+    """
+
+    def __init__(self, variant: Variant, call: Word, group: Word, part: Word) -> None:
+        self.variant, self._call, self._group, self._part = variant, call, group, part
+        self._code, self._format, self._folds = call.code, FORMATS[variant.dtype.name], 0
+        self._arrays, self.raised = range(len(variant.contiguous)), call.code.variable(0)
+        self._scope = Scope(call.code.builder, call.code.target, variant.lanes)
+        starts = [_data(call[Field.ARRAYS + k]) for k in self._arrays]
+        self._starts = self._locate(starts, group, 0, call[Field.OUTER_AXES])
+        before = group % call[Field.AXES] * call[Field.GROUP_ROWS]
+        self._rows = (call[Field.ROWS] - before).min(call[Field.GROUP_ROWS])
+        self._stepped = Field.RUN if variant.along else Field.ROWS
+        self.can_keep = self._format.bits > 16 and variant.contiguous[variant.inputs]
         """Whether the output holds intermediate results whole, and gives them back quickly."""
-        return self.variant.format.bits > 16 and self.variant.contiguous[self.variant.inputs]
 
-    def constant(self, value: float) -> Lanes:
-        working = storage.working_format(self.variant.format)
-        return self._broadcast(self._scope, float_type(working)(value), Lanes, working)
+    def constant(self, value: float, scope: Scope | None = None) -> Lanes:
+        working = storage.working_format(self._format)
+        return _filled(Lanes, working, scope or self._scope, float_type(working)(value))
 
-    def grid_bits(self, beside: Vector) -> Bits:
-        return self._broadcast(beside.scope, self._walk[Field.GRID_BITS].value, Bits, FLOAT64)
-
-    def spread(self, value: Lanes) -> Lanes:
-        """What is known of the row, in the lanes that its elements come in."""
-        if not self.variant.along:
-            return value
-        element = self._code.builder.extract_element(value.registers[0], INT64(0))
-        return self._broadcast(self._scope, element, Lanes, value.format)
+    def grid_bits(self) -> Bits:
+        return _filled(Bits, FLOAT64, self._scope, self._call[Field.GRID_BITS].value)
 
     def fold(
-        self, start: State, lift: Callable[..., State], merge: Callable[[State, State], State]
-    ) -> State:
-        """Merge `lift(*inputs)` of all the elements. The order of merging must not matter."""
-        held = _Held(start)
-        with self._elements() as inputs:
-            held.set(merge(held.get(), lift(*inputs)))
-        state = held.get()
-        while self.variant.along and state[0].scope.count > 1:
-            state = merge(*zip(*map(_halves, state), strict=True))
-        return self._with_other_threads(state, merge)
+        self, start: Tree, lift: Callable[..., Tree], merge: Callable[..., Tree], known: Any = ()
+    ) -> Tree:
+        """Merge `lift(*elements, *known)` over each row. The order of merging must not matter."""
+        code, call, totals, facts = self._code, self._call, _Place(start), _Place(known)
+        parts, size = call[Field.PARTS], self.variant.partial_bytes
+        is_due = call[Field.PASS] == self._folds
+        padding = (-math.inf, 0.0) if self.variant.along else (None, None)  # elements, weights
+        with code.when((parts == 1) | is_due), self._each_row() as row:
+            held, row_facts = _Place(totals.get(self._step, row)), facts.get(self._step, row)
+            with self._each_step(row):
+                elements = map(self._load, range(self.variant.inputs), padding)
+                held.set(merge(held.get(), lift(*elements, *row_facts)))
+            state = held.get()
+            while row is not None and next(leaves(state)).scope.count > 1:
+                state = merge(*(map_leaves(partial(_half, k), state) for k in (0, 1)))
+            totals.set(state, row)
+        with code.when(parts > 1, likely=False):
+            first = (self._folds * call[Field.GROUPS] + self._group) * parts
+            partials = _data(call[Field.PARTIALS]) + first * size
+            with code.when(is_due):
+                _Place(start, partials + self._part * size).set(totals.get())
+                code.leave(UNFINISHED)
+            with code.range(0, parts) as part:
+                totals.set(merge(totals.get(), _Place(start, partials + part * size).get()))
+        self._folds += 1
+        return totals.get()  # type: ignore[no-any-return]
 
     def keep(self, value: Lanes) -> None:
         """Within a pass, put a value in the output for the next one."""
@@ -94,123 +116,145 @@ class Row:
     def kept(self) -> Lanes:
         return self._load(self.variant.inputs)
 
-    def write_each(self, compute: Callable[[Lanes], Lanes], *causes: Lanes) -> None:
-        """A result for each element. `causes` count as its arguments for the warnings."""
-        spread = list(map(self.spread, causes))
-        with self._elements() as (x,):
-            result = self._rounded(compute(x))
-            self._warn(result, [x, *spread])
-            self._store(self.variant.inputs, result)
+    def write_each(self, compute: Callable[..., Lanes], known: Any, *causes: Lanes) -> None:
+        """Write `compute(element, *known)`. `causes` count as its arguments for the warnings."""
+        facts = _Place((known, causes))
+        with self._each_row() as row:
+            row_facts, row_causes = facts.get(self._step, row)
+            with self._each_step(row):
+                result = self._rounded(compute(self._load(0), *row_facts))
+                self._warn(result, lambda: [self._load(0), *row_causes])
+                self._store(self.variant.inputs, result)
 
     def write(self, results: Sequence[Lanes], *causes: Lanes) -> None:
-        """The row's results, as many as there are outputs for."""
-        self._addresses, self._count = self._starts, self._rows
-        rounded = list(map(self._rounded, results[: self.variant.outputs]))
-        self._warn(rounded[0], causes)
-        for k, result in enumerate(rounded):
-            self._store(self.variant.inputs + k, result)
+        """Write the rows' results, as many as there are outputs for."""
+        self._addresses, self._count, self._stepped = self._starts, self._rows, Field.ROWS
+        rounded = list(map(self._rounded, results))
+        self._warn(rounded[0], lambda: causes)
+        for k, result in zip(self._arrays[self.variant.inputs :], rounded, strict=False):
+            self._store(k, result)
 
     @contextmanager
-    def _elements(self) -> Iterator[list[Lanes]]:
-        code, call, walk, along = self._code, self._call, self._walk, self.variant.along
-        strides, stop = [walk[Field.RUN + 1 + k] for k in range(len(self._starts))], call[Call.STOP]
-        with code.range(0, walk[Field.RUNS]) as run:
-            starts = self._locate(self._starts, run, walk[Field.OUTER_AXES], walk[Field.INNER_AXES])
-            with code.range(call[Call.START], stop, self._scope.count if along else 1) as index:
+    def _each_row(self) -> Iterator[Word | None]:
+        """The number of each row, or None where one step takes an element from them all."""
+        self._step = Scope(self._code.builder, self._code.target, self.variant.step)
+        with self._code.range(0, self._rows) if self.variant.along else nullcontext() as row:
+            yield row
+
+    @contextmanager
+    def _each_step(self, row: Word | None) -> Iterator[None]:
+        code, call, along = self._code, self._call, self.variant.along
+        first = self._part * call[Field.PART_LENGTH]
+        stop = (first + call[Field.PART_LENGTH]).min(call[Field.RUN])
+        origins = self._starts if row is None else self._moved(self._starts, Field.ROWS, row)
+        strides = [
+            self.variant.dtype.itemsize if along and is_contiguous else call[Field.RUN + 1 + k]
+            for k, is_contiguous in enumerate(self.variant.contiguous)
+        ]
+        with code.range(0, call[Field.RUNS]) as run:
+            starts = self._locate(origins, run, call[Field.OUTER_AXES], call[Field.INNER_AXES])
+            with code.range(first, stop, self.variant.step if along else 1) as index:
                 self._addresses = [a + index * s for a, s in zip(starts, strides, strict=True)]
                 self._count = stop - index if along else self._rows
-                yield [self._load(k) for k in range(self.variant.inputs)]
-        self._scope.amended = BOOL(False)  # what the pass noted means nothing outside it
+                yield
 
-    def _locate(self, starts: list[Word], index: Word, first: Word, count: Word) -> list[Word]:
+    def _moved(self, addresses: Sequence[Word], axis: Word | int, steps: Word) -> list[Word]:
+        return [address + steps * self._call[axis + 1 + k] for k, address in enumerate(addresses)]
+
+    def _locate(self, starts: list[Word], index: Word, first: Word | int, axes: Word) -> list[Word]:
         """The addresses at a flat index into some of the walk's axes."""
         code = self._code
         rest, addresses = code.variable(index), list(map(code.variable, starts))
-        with code.range(first, first + count) as k:
-            axis = self._walk.field(k * AXIS + Field.AXES)
-            for array, address in enumerate(addresses):
-                address.set(address + rest % axis[0] * axis[1 + array])
-            rest.set(rest // axis[0])
+        with code.range(first, first + axes) as k:
+            axis = Field.AXES + k * AXIS
+            moved = self._moved(addresses, axis, rest % self._call[axis])
+            for address, value in zip(addresses, moved, strict=True):
+                address.set(value)
+            rest.set(rest // self._call[axis])
         return [code.word(address.value) for address in addresses]
 
-    def _stride(self, array: int) -> Word | None:
-        return None if self.variant.contiguous[array] else self._walk[Field.LANE + 1 + array]
-
-    def _load(self, array: int) -> Lanes:
-        variant, padding = self.variant, self.constant(-math.inf)
-        stored = storage.pack(padding, variant.dtype)
-        loaded = memory.load(self._addresses[array], self._stride(array), self._count, stored)
-        return storage.unpack(self._scope, loaded, variant.dtype, variant.format)  # type: ignore[return-value]
+    def _load(self, array: int, padding: float | None = None) -> Lanes:
+        """Lanes with no element repeat the first, or hold the padding."""
+        scope, dtype = self._step, self.variant.dtype
+        vector = ir.VectorType(storage.element_type(dtype), scope.count)
+        spare = None if padding is None else self._packed(self.constant(padding, scope))
+        address, stride = self._addresses[array], self._stride(array)
+        loaded = vectors.load_up_to(address, vector, self._count, stride, spare)
+        return storage.unpack(scope, [loaded], dtype, self._format)  # type: ignore[return-value]
 
     def _store(self, array: int, value: Lanes) -> None:
-        stored = storage.pack(value, self.variant.dtype)
-        memory.store(self._addresses[array], self._stride(array), self._count, stored)
+        address, stride = self._addresses[array], self._stride(array)
+        vectors.store_up_to(address, self._packed(value), self._count, stride)
+
+    def _packed(self, value: Lanes) -> ir.Value:
+        return value.scope.regroup(storage.pack(value, self.variant.dtype), value.scope.count)[0]
+
+    def _stride(self, array: int) -> Word | None:
+        return None if self.variant.contiguous[array] else self._call[self._stepped + 1 + array]
 
     def _rounded(self, value: Lanes) -> Lanes:
-        format = self.variant.format
-        value = convert(value, storage.working_format(format))
-        return halves.nearest(value, format) if format.bits == 16 else value
+        value = convert(value, storage.working_format(self._format))
+        return halves.nearest(value, self._format) if self._format.bits == 16 else value
 
-    def _warn(self, result: Lanes, causes: Sequence[Lanes]) -> None:
-        code, scope = self._code, result.scope
-        with code.when(code.word(any_lane(~is_normal(result))), likely=False):
-            inside = [vectors.first_lanes(self._count.min(scope.count), scope.count)]
-            is_inside = Mask(scope, result.format, scope.regroup(inside, result.type.count))
-            result = select(is_inside, result, 1.0)
+    def _warn(self, result: Lanes, causes: Callable[[], Sequence[Lanes]]) -> None:
+        with self._code.when(self._code.word(any_lane(~is_normal(result))), likely=False):
             for symptom in flags.symptoms(kernels.WARNINGS[self.variant.name]):
-                flags.examine(symptom, [result], lambda: causes, self._raised)
-
-    def _with_other_threads(self, state: State, merge: Callable[[State, State], State]) -> State:
-        """Neighbouring groups use different memory, since no thread is over one barrier ahead."""
-        code, call, held = self._code, self._call, _Held(state)
-        parts, turn = call[Call.PARTS], (self._group & 1) * MOST_FOLDS + self._folds
-        self._folds += 1
-        with code.when(parts > 1, likely=False):
-            partials = call[Call.PARTIALS] + turn * parts * PARTIAL_BYTES
-            registers = [register for value in state for register in value.registers]
-            vectors.store_all(partials + call[Call.PART] * PARTIAL_BYTES, registers)
-            call[Call.BARRIER]()
-            held.set(_read(partials, state))
-            with code.range(1, parts) as part:
-                held.set(merge(held.get(), _read(partials + part * PARTIAL_BYTES, state)))
-        return held.get()
-
-    def _broadcast(
-        self, scope: Scope, element: ir.Value, kind: type[Value], format: Format
-    ) -> Value:
-        width = scope.width(format.bits)
-        register = broadcast(self._code.builder, element, width)
-        return kind(scope, format, [register] * (scope.count // width))
+                flags.examine(symptom, [result], causes, self.raised)
 
 
-class _Held:
-    """Lanes that a loop can change."""
+class _Place:
+    """Memory for a tree of lanes: at an address, or else on the stack and with these values."""
 
-    def __init__(self, state: State) -> None:
-        self._model, self._builder = state, state[0].scope.builder
-        self._places = [[allocate(self._builder, r.type) for r in v.registers] for v in state]
-        self.set(state)
+    def __init__(self, model: Any, address: Word | None = None) -> None:
+        self._model, self._pointers = model, []
+        for value in leaves(model):
+            stored = ir.ArrayType(value.type, len(value.registers))
+            if address is None:
+                self._pointers.append(allocate(value.scope.builder, stored))
+            else:
+                self._pointers.append(address.pointer(stored))
+                address += value.scope.count * value.format.bits // 8
+        if address is None:
+            self.set(model)
 
-    def set(self, state: State) -> None:
-        for value, places in zip(state, self._places, strict=True):
-            for register, place in zip(value.registers, places, strict=True):
-                self._builder.store(register, place)
+    def set(self, tree: Any, lane: Word | None = None) -> None:
+        """Every lane, or one from a tree of single lanes."""
+        for value, pointer in zip(leaves(tree), self._pointers, strict=True):
+            for k, register in enumerate(value.registers):
+                entry = _entry(value, pointer, value.type, INT64(k) if lane is None else lane.value)
+                value.scope.builder.store(register, entry, align=1)
 
-    def get(self) -> State:
-        pairs = zip(self._model, self._places, strict=True)
-        return tuple(v.holding(list(map(self._builder.load, places))) for v, places in pairs)
+    def get(self, scope: Scope | None = None, lane: Word | None = None) -> Any:
+        """Every lane, or one lane in all those of a scope."""
+        pointers = iter(self._pointers)
+
+        def read(value: Vector) -> Vector:
+            load, pointer = partial(value.scope.builder.load, align=1), next(pointers)
+            if scope and lane is not None:
+                element = load(_entry(value, pointer, value.type.element, lane.value))
+                return _filled(type(value), value.format, scope, element)
+            indices = map(INT64, range(len(value.registers)))
+            registers = [load(_entry(value, pointer, value.type, k)) for k in indices]
+            return type(value)(scope or value.scope, value.format, registers)
+
+        return map_leaves(read, self._model, keep_absent=False)
 
 
-def _read(address: Word, model: State) -> State:
-    size, count = vectors.bytes_in(model[0].type), len(model[0].registers)
-    return tuple(
-        value.holding([(address + (k * count + i) * size).load(value.type) for i in range(count)])
-        for k, value in enumerate(model)
-    )
+def _entry(value: Vector, pointer: ir.Value, stored: ir.Type, index: ir.Value) -> ir.Value:
+    builder = value.scope.builder
+    return builder.gep(builder.bitcast(pointer, stored.as_pointer()), [index])
 
 
-def _halves(value: Vector) -> tuple[Vector, ...]:
-    scope = Scope(value.scope.builder, value.scope.target, value.scope.count // 2)
-    registers = scope.regroup(value.registers, scope.width(value.format.bits))
-    half = len(registers) // 2
-    return tuple(type(value)(scope, value.format, r) for r in (registers[:half], registers[half:]))
+def _half(which: int, value: Value) -> Value:
+    scope = replace(value.scope, count=value.scope.count // 2)
+    half = scope.regroup(value.registers, scope.count)[which]
+    return type(value)(scope, value.format, scope.regroup([half], scope.width(value.format.bits)))
+
+
+def _filled(kind: type[Value], format: Format, scope: Scope, element: ir.Value) -> Value:
+    width = scope.width(format.bits)
+    return kind(scope, format, [broadcast(scope.builder, element, width)] * (scope.count // width))
+
+
+def _data(array: Word) -> Word:
+    return (array + capi.HEAD)[capi.Array.DATA]

@@ -1,49 +1,50 @@
-"""The way through the arrays of one call. It never changes a result."""
+"""The way through the arrays of one call. It never changes a result.
 
+Rows go through a kernel in groups, with a lane for what is known of each. Threads share out the
+groups. Too few groups are cut into parts, and then each pass over them is a call of its own.
+"""
+
+import ctypes
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+import struct
+from collections.abc import Callable, Iterable
 from enum import IntEnum
-from functools import lru_cache
-from typing import NamedTuple
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
-from mathkern.formats import FORMATS, DType, Format
+import numpy as np
+from numpy.typing import NDArray
 
-MOST_ARRAYS = 4
-Shape = tuple[int, ...]
+from mathkern.compiler import loader, tuning
+from mathkern.compiler.abi import WORD
+from mathkern.compiler.layout import merge_axes
+from mathkern.formats import FORMATS, DType
+from mathkern.ufuncs import capi, threads
 
-
-class Call(IntEnum):
-    """The record of one thread's share. It is followed by each array's address."""
-
-    WALK = 0
-    FIRST_GROUP = 1  # a group is one row, or as many as there are lanes
-    END_GROUP = 2
-    START = 3  # of the range along the run
-    STOP = 4
-    PART = 5  # which of the threads that share a row this is
-    PARTS = 6
-    PARTIALS = 7  # where they exchange their maxima and sums
-    BARRIER = 8
-    ARRAYS = 9
-
-
-PARTIAL_BYTES, MOST_FOLDS = 1024, 3
-
+MOST_ARRAYS, MOST_FOLDS, MOST_LEVELS = 4, 3, 4
 AXIS = 1 + MOST_ARRAYS
 """The words that describe an axis: its length, and each array's stride."""
 
+UNFINISHED = -1
+"""In place of the warnings: the parts have made one pass, and need a call for the next."""
+
+Shape = tuple[int, ...]
+
 
 class Field(IntEnum):
-    """The record of a walk. It is followed by the outer axes, and then by the inner ones."""
+    """The record of a call. It ends with the outer axes, and then the inner ones."""
 
-    GRID_BITS = 0
-    OUTER_AXES = 1  # these lead from one group to the next
-    INNER_AXES = 2  # these lead from one run of a row to the next
-    RUNS = 3
-    RUN = 4  # the axis that is walked innermost
-    LANE = RUN + AXIS  # the axis that the lanes lie along
-    AXES = LANE + AXIS
+    PASS = 0  # the one that the parts are to make
+    PARTIALS = 1  # where the parts leave their maxima and sums
+    ARRAYS = 2  # the Python objects
+    POOL = ARRAYS + MOST_ARRAYS
+    GRID_BITS, GROUPS, GROUP_ROWS, PARTS, PART_ELEMENTS, PART_LENGTH = range(POOL + 1, POOL + 7)
+    OUTER_AXES = PART_LENGTH + 1  # these lead from one group to the next
+    INNER_AXES = OUTER_AXES + 1  # these lead from one run of a row to the next
+    RUNS = INNER_AXES + 1
+    RUN = RUNS + 1  # the axis that is walked innermost
+    ROWS = RUN + AXIS  # the axis that leads from one row of a group to the next
+    AXES = ROWS + AXIS
 
 
 class Axis(NamedTuple):
@@ -51,87 +52,126 @@ class Axis(NamedTuple):
     strides: Shape
 
 
-@dataclass(frozen=True)
-class Variant:
+class Variant(NamedTuple):
     """What the compiled code depends on."""
 
     name: str
     dtype: DType
     inputs: int
-    outputs: int
     along: bool
-    """Whether the lanes hold neighbours in one row. Else each has a row of its own."""
+    """Whether a step takes neighbours in one row. Else it takes one element from each row."""
+    step: int
     contiguous: tuple[bool, ...]
-    """For each array, whether the lanes are neighbours in its memory."""
+    """For each array, whether the elements of a step are neighbours in its memory."""
     levels: int
     """How many integers hold a sum."""
 
     @property
-    def format(self) -> Format:
-        return FORMATS[self.dtype.name]
+    def lanes(self) -> int:
+        """The most rows in a group."""
+        return 2 * _width(self.dtype) if self.along else self.step
+
+    @property
+    def partial_bytes(self) -> int:
+        """Room for what one pass finds in one part."""
+        return MOST_LEVELS * WORD * self.lanes
 
     def __str__(self) -> str:
+        way = f"{'along' if self.along else 'across'}{self.step}"
         layout = "".join("sc"[is_contiguous] for is_contiguous in self.contiguous)
-        way = "along" if self.along else "across"
         return f"{self.name}-{self.dtype.name}-{way}-{layout}-{self.levels}"
 
 
-@dataclass(frozen=True, eq=False)
-class Walk:
-    variant: Variant
-    groups: int
-    run: int
-    record: Shape
-
-
-def lane_count(dtype: DType) -> int:
-    return 16 if dtype.itemsize == 8 else 32
+def run(name: str, axes: Shape, inputs: int, *arrays: NDArray[Any]) -> None:
+    """The inputs come first, and have one shape."""
+    layouts = [(a.shape, a.strides) for a in arrays]
+    walk, room = _plan(name, axes, inputs, arrays[0].dtype, threads.get_num_threads(), *layouts)
+    partials, done = np.empty(room, np.uint8) if room else None, 0
+    while (raised := walk(done, id(partials), *map(id, arrays))) == UNFINISHED:
+        done += 1
+    if raised:
+        capi.warn(name.removeprefix("weighted_"), raised)
 
 
 @lru_cache(maxsize=1024)
-def plan(name: str, dtype: DType, inputs: int, axes: Shape, *layouts: tuple[Shape, Shape]) -> Walk:
-    """Each layout is an array's shape and strides. The inputs come first, and have one shape."""
+def _plan(
+    name: str, axes: Shape, inputs: int, dtype: DType, limit: int, *layouts: tuple[Shape, Shape]
+) -> tuple[Callable[..., int], int]:
+    """A function of the record's first fields, and the bytes that its partial results need."""
     every = [
         Axis(length, tuple(strides[k] * (shape[k] > 1) for shape, strides in layouts))
         for k, length in enumerate(layouts[0][0])
     ]
-    inner = _merged([every[k] for k in axes])
-    outer = _merged([axis for k, axis in enumerate(every) if k not in axes])
-    lanes, nothing = lane_count(dtype), Axis(1, (0,) * len(layouts))
+    inner = _merged(every[k] for k in axes)
+    outer = _merged(axis for k, axis in enumerate(every) if k not in axes)
+    nothing, merit = Axis(1, (0,) * len(layouts)), partial(_merit, dtype)
+    run, rows = (max(choices, key=merit, default=nothing) for choices in (inner, outer))
+    terms = math.prod(axis.length for axis in inner)
+    # Merging a row's lanes into one costs about as much as one more step.
+    along = not outer or merit(run) / (1 + _step(dtype, run) / terms) >= merit(rows)
+    stepped, (grid_bits, levels) = run if along else rows, _fixed_point(terms, dtype)
+    contiguous = tuple(stride == dtype.itemsize for stride in stepped.strides)
+    is_long = along and all(contiguous[:inputs]) and run.length >= tuning.LONG_RUN * _width(dtype)
+    step = 4 * _width(dtype) if is_long else _step(dtype, stepped)
+    variant = Variant(name, dtype, inputs, along, step, contiguous, levels)
 
-    def merit(axis: Axis) -> float:
-        """The share of the lanes that it fills. Gathering them costs about twice as much."""
-        filled = axis.length / (-(-axis.length // lanes) * lanes)
-        return filled * (1 if axis.strides[0] == dtype.itemsize else 0.5)
-
-    grid_bits, levels = _fixed_point(math.prod(axis.length for axis in inner), dtype)
-    run, lane = (max(choices, key=merit, default=nothing) for choices in (inner, outer))
-    runs = math.prod(axis.length for axis in inner) // run.length
-    # Finishing a row alone costs about as much as `lanes` elements in every pass.
-    along = merit(run) / (1 + lanes / (run.length * runs)) >= merit(lane) or not outer
+    in_cache = max(1, tuning.GROUP_BYTES // (terms * dtype.itemsize))
+    group_rows = min(variant.lanes, rows.length, in_cache if along else rows.length)
+    tiles = Axis(math.ceil(rows.length / group_rows), tuple(group_rows * s for s in rows.strides))
+    outer = [tiles, *(axis for axis in outer if axis is not rows)]
     inner = [axis for axis in inner if axis is not run]
-    if along:
-        lane = run
-    else:
-        tiles = Axis(-(-lane.length // lanes), tuple(lanes * stride for stride in lane.strides))
-        outer = [tiles, *(axis for axis in outer if axis is not lane)]
-    contiguous = tuple(stride == dtype.itemsize for stride in lane.strides)
-    variant = Variant(name, dtype, inputs, len(layouts) - inputs, along, contiguous, levels)
-    padding = (0,) * (MOST_ARRAYS - len(layouts))
-    words = (w for a in (run, lane, *outer, *inner) for w in (a.length, *a.strides, *padding))
-    record = grid_bits, len(outer), len(inner), runs, *words
-    return Walk(variant, math.prod(axis.length for axis in outer), run.length, record)
+    groups, elements = math.prod(axis.length for axis in outer), group_rows * terms
+    wanted = min(tuning.PARTS_PER_THREAD * limit, tuning.PARTS_MOST) // groups if limit > 1 else 1
+    parts = max(1, min(wanted, elements // tuning.PART_LEAST, run.length // step))
+    fields = {
+        Field.POOL: threads.pool_address,
+        Field.GRID_BITS: grid_bits,
+        Field.GROUPS: groups,
+        Field.GROUP_ROWS: group_rows,
+        Field.PARTS: parts,
+        Field.PART_ELEMENTS: elements // parts,
+        Field.PART_LENGTH: math.ceil(run.length / (parts * step)) * step,
+        Field.OUTER_AXES: len(outer),
+        Field.INNER_AXES: len(inner),
+        Field.RUNS: terms // run.length,
+    }
+    unused = [0] * (MOST_ARRAYS - len(layouts))
+    words = [*unused, *(fields[field] for field in sorted(fields))]
+    for axis in (run, rows, *outer, *inner):
+        words += [axis.length, *axis.strides, *unused]
+    room = MOST_FOLDS * groups * parts * variant.partial_bytes if parts > 1 else 0
+    return _bind(variant, np.array(words, np.int64).tobytes()), room
 
 
-def _merged(axes: Sequence[Axis]) -> list[Axis]:
-    """The fewest axes that visit the same elements, innermost first."""
-    merged: list[Axis] = []
-    for axis in sorted((a for a in axes if a.length > 1), key=lambda a: abs(a.strides[0])):
-        if merged and axis.strides == tuple(merged[-1].length * s for s in merged[-1].strides):
-            merged[-1] = Axis(merged[-1].length * axis.length, merged[-1].strides)
-        else:
-            merged.append(axis)
-    return merged
+def _bind(variant: Variant, last_fields: bytes) -> Callable[..., int]:
+    capi.check_layout()
+    symbols = loader.in_default_mode(loader.link)(str(variant), "axes.rows.rows_module", variant)
+    entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p)(symbols("rows"))
+    pack = struct.Struct(f"{Field.ARRAYS + len(variant.contiguous)}q").pack
+    return lambda *first_fields: entry(pack(*first_fields) + last_fields)
+
+
+def _width(dtype: DType) -> int:
+    """The lanes of the widest register. 16-bit floats are computed as float32."""
+    return 8 if dtype.itemsize == 8 else 16
+
+
+def _step(dtype: DType, axis: Axis) -> int:
+    """Two registers hide each other's latency, if the axis reaches into the second."""
+    return _width(dtype) * (2 if axis.length > _width(dtype) else 1)
+
+
+def _merit(dtype: DType, axis: Axis) -> float:
+    """The share of the lanes that steps along an axis fill, less the cost of gathering them."""
+    step = _step(dtype, axis)
+    filled = axis.length / (math.ceil(axis.length / step) * step)
+    return filled if axis.strides[0] == dtype.itemsize else filled / tuning.GATHERING
+
+
+def _merged(axes: Iterable[Axis]) -> list[Axis]:
+    ordered = sorted(axes, key=lambda axis: -abs(axis.strides[0]))
+    walks = list(zip(*(axis.strides for axis in ordered), strict=True))
+    return list(map(Axis, *merge_axes([axis.length for axis in ordered], walks)))
 
 
 def _fixed_point(terms: int, dtype: DType) -> tuple[int, int]:
@@ -141,6 +181,6 @@ def _fixed_point(terms: int, dtype: DType) -> tuple[int, int]:
     """
     growth, precision = terms.bit_length(), max(FORMATS[dtype.name].precision, 24)
     bits = min(50, 62 - growth)
-    if (levels := -(-(precision + 4 + growth) // bits)) > 4:
+    if bits <= 0 or (levels := math.ceil((precision + 4 + growth) / bits)) > MOST_LEVELS:
         raise ValueError(f"a row of {terms} elements is too long to sum")
     return bits, levels

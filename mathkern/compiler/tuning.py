@@ -46,3 +46,15 @@ MICROSECONDS_PER_THREAD = 75
 
 BLOCK_LEAST, BLOCK_MOST = 1 << 12, 1 << 20
 """How many elements a thread claims at a time. Blocks shrink as the work runs out."""
+
+GROUP_BYTES = 8192
+"""Of the rows that `axes` takes together. With their results they stay in the first cache."""
+
+LONG_RUN = 16
+"""From this many registers' worth, a step along a row takes four of them."""
+
+GATHERING = 3
+"""A step along an axis costs about this many times as much if its elements lie apart."""
+
+PARTS_PER_THREAD, PARTS_MOST, PART_LEAST = 8, 256, 1 << 16
+"""Long rows are cut up for threads. Each part reads what all the others found, so they are few."""

@@ -1,6 +1,6 @@
 """Moving vectors to and from memory: whole, in part, or past the caches."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from llvmlite import ir
 
@@ -42,6 +42,47 @@ def store_first(address: Word, value: ir.Value, count: Word) -> None:
             address.store(code.builder.extract_element(value, INT32(0)))
 
 
+def load_up_to(
+    address: Word, vector: ir.VectorType, count: Word, stride: Word | None, spare: ir.Value = None
+) -> ir.Value:
+    """`load_first` for any count and stride. The other lanes come from `spare`, if it is given."""
+    code, builder = address.code, address.code.builder
+    loaded, is_whole = allocate(builder, vector), (count >= vector.count) & (stride is None)
+    with code.either(is_whole, likely=True) as (whole, piecemeal):
+        with whole:
+            builder.store(address.load(vector), loaded)
+        with piecemeal:
+            value = load_first(address, vector, count) if stride is None else vector(ir.Undefined)
+            for lane, place in _places(address, vector, count, stride):
+                value = builder.insert_element(value, place.load(vector.element), lane)
+            if spare is not None:
+                wanted = first_lanes(count.min(vector.count), vector.count)
+                value = builder.select(wanted, value, spare)
+            builder.store(value, loaded)
+    return builder.load(loaded)
+
+
+def store_up_to(address: Word, value: ir.Value, count: Word, stride: Word | None) -> None:
+    """`store_first` for any count and stride."""
+    for lane, place in _places(address, value.type, count, stride):
+        place.store(address.code.builder.extract_element(value, lane))
+    if stride is None:
+        with address.code.either(count >= value.type.count, likely=True) as (whole, piecemeal):
+            with whole:
+                address.store(value)
+            with piecemeal:
+                store_first(address, value, count)
+
+
+def _places(
+    address: Word, vector: ir.VectorType, count: Word, stride: Word | None
+) -> Iterator[tuple[ir.Value, Word]]:
+    """Of strided lanes. Those past the count share lane 0's, which comes last and so prevails."""
+    if stride is not None:
+        for lane in reversed(range(vector.count)):
+            yield INT32(lane), address + (count > lane).choose(lane * stride, 0)
+
+
 def store_all(address: Word, values: Sequence[ir.Value]) -> None:
     for index, value in enumerate(values):
         (address + index * bytes_in(value.type)).store(value)
@@ -69,6 +110,5 @@ def first_lanes(count: Word, lanes: int) -> ir.Value:
 
 
 def masked(access: str, vector: ir.VectorType) -> str:
-    """The name of LLVM's masked load, store, gather or scatter."""
-    pointers = f"v{vector.count}p0" if access in ("gather", "scatter") else "p0"
-    return f"llvm.masked.{access}.v{vector.count}{vector.element.intrinsic_name}.{pointers}"
+    """The name of LLVM's masked load or store."""
+    return f"llvm.masked.{access}.v{vector.count}{vector.element.intrinsic_name}.p0"

@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from mathkern.compiler.layout import merge_axes
 from mathkern.cuda.libraries import Shape
 from mathkern.cuda.variants import Variant
 
 
 def arrange(variant: Variant, lengths: Shape, strides: Sequence[Shape]) -> tuple[Variant, Shape]:
     """The variant for arrays with these strides, and its parameters that describe them."""
-    sizes, (merged, steps) = variant.sizes, _merge_axes(lengths, strides)
+    sizes, (merged, steps) = variant.sizes, merge_axes(lengths, strides)
     if math.prod(lengths) < 2 or steps == [tuple(sizes.values())]:
         return variant, ()
     walks = dict(zip(sizes, zip(*steps, strict=True), strict=True))
@@ -44,16 +45,3 @@ def extent(size: int, shape: Sequence[int], strides: Shape) -> tuple[int, int]:
     """An array's first byte, and the one past its last."""
     reaches = [(n - 1) * step for n, step in zip(shape, strides, strict=True)]
     return sum(min(r, 0) for r in reaches), sum(max(r, 0) for r in reaches) + size
-
-
-def _merge_axes(lengths: Shape, walks: Sequence[Shape]) -> tuple[list[int], list[Shape]]:
-    """The fewest axes that visit the same elements, innermost first, and the strides along each."""
-    merged: list[int] = []
-    steps: list[Shape] = []
-    for length, step in reversed(list(zip(lengths, zip(*walks, strict=True), strict=True))):
-        if merged and step == tuple(merged[-1] * inner for inner in steps[-1]):
-            merged[-1] *= length
-        elif length > 1:
-            merged.append(length)
-            steps.append(step)
-    return merged, steps

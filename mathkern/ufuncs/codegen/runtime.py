@@ -14,8 +14,8 @@ from mathkern.lanes.target import Target
 from mathkern.ufuncs.codegen.direct import vectorcall
 from mathkern.ufuncs.codegen.dispatch import promote, resolve
 from mathkern.ufuncs.codegen.strides import run_part
-from mathkern.ufuncs.codegen.team import run_shared
-from mathkern.ufuncs.records import Hook, Pool, Slot
+from mathkern.ufuncs.codegen.team import share
+from mathkern.ufuncs.records import Hook, Slot
 
 _PAGE = 4096
 
@@ -112,10 +112,16 @@ def _run(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Wo
     stream, size = code.variable(0), slot[Slot.SIZES + inputs]
     with code.when((count * size >= tuning.STREAM_FROM_BYTES) & (in_place == 0), likely=False):
         stream.set(_is_old(operands[inputs] + count // 2 * steps[inputs]) * STREAM)
-    has_threads = slot[Slot.POOL].shared(Pool.LIMIT) > 1
-    with code.when((count >= tuning.THREADS_FROM) & has_threads & (overlap == Overlap.NONE)):
-        code.leave(code.call(run_shared, slot, operands, steps, count, stream))
+    with code.when((count >= tuning.THREADS_FROM) & (overlap == Overlap.NONE)):
+        call = code.stack(4 * WORD)
+        call[0], call[1], call[2], call[3] = slot, operands, steps, stream
+        code.leave(code.call(share, slot[Slot.POOL], code.address(_task), call, count))
     return code.call(run_part, slot, operands, steps, 0, count, stream)
+
+
+def _task(code: Code, call: Word, start: Word, stop: Word) -> Word:
+    slot, operands, steps, stream = (call[k] for k in range(4))
+    return code.call(run_part, slot, operands, steps, start, stop, stream)
 
 
 def _is_old(address: Word) -> Word:

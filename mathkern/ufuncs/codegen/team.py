@@ -7,39 +7,39 @@ is slow to start costs nothing more: it finds no work, and the last one to leave
 from enum import IntEnum
 
 from mathkern.compiler import tuning
-from mathkern.compiler.abi import MAX_OPERANDS, WORD
+from mathkern.compiler.abi import WORD
 from mathkern.compiler.float_mode import default_float_mode
 from mathkern.compiler.words import Code, Word
-from mathkern.ufuncs.codegen.strides import run_part
-from mathkern.ufuncs.records import MAX_THREADS, Pool, Slot
+from mathkern.ufuncs.records import MAX_THREADS, Pool
 
 _WAIT, _NO_THREAD = 1, 0xFFFFFFFF
 
 
 class Job(IntEnum):
-    SLOT = 0
-    COUNT = 1
-    STREAM = 2
-    THREADS = 3
-    CLAIMED = 4  # the first element that no thread has taken
-    UNFINISHED = 5
-    FINISHED = 6  # a lock, held until UNFINISHED is 0
-    RAISED = 7
-    USERS = 8
-    OPERANDS = 9
-    STEPS = OPERANDS + MAX_OPERANDS
-    END = STEPS + MAX_OPERANDS
+    POOL = 0
+    TASK = 1
+    CONTEXT = 2  # the caller's, so it lasts only while elements are unfinished
+    COUNT = 3
+    THREADS = 4
+    CLAIMED = 5  # the first element that no thread has taken
+    UNFINISHED = 6
+    FINISHED = 7  # a lock, held until UNFINISHED is 0
+    RAISED = 8
+    USERS = 9
+    END = 10
 
 
-def run_shared(
-    code: Code, slot: Word, operands: Word, steps: Word, count: Word, stream: Word
-) -> Word:
-    """Time the start of the array, and run the rest on as many threads as that justifies."""
-    pool = slot[Slot.POOL]
+def share(code: Code, pool: Word, task: Word, context: Word, count: Word) -> Word:
+    """Run `task(context, start, stop)` over all the elements, and merge the flags that it returns.
+
+    The time that the first elements take decides how many threads the rest justify.
+    """
+    with code.when((count < tuning.THREADS_FROM) | (pool.shared(Pool.LIMIT) == 1)):
+        code.leave(task(context, 0, count))
     pool.atomic("add", Pool.BUSY, 1)
-    probed = (count // tuning.PROBE_SHARE).min(tuning.PROBE_MOST) & -tuning.CHUNK
+    probed = (count // tuning.PROBE_SHARE).min(tuning.PROBE_MOST).rounded_down(tuning.CHUNK)
     began = code.word(code.target.ticks(code.builder))
-    raised = code.variable(code.call(run_part, slot, operands, steps, 0, probed, stream))
+    raised = code.variable(task(context, 0, probed))
     taken = code.word(code.target.ticks(code.builder)) - began
     per_microsecond = (code.word(code.target.ticks_per_second(code.builder)) // 10**6).max(1)
     work = taken * (count // probed - 1) // per_microsecond
@@ -50,21 +50,16 @@ def run_shared(
         job.set(code.call(_new_job))
     with code.either(job) as (together, alone):
         with together:
-            job[Job.SLOT], job[Job.COUNT], job[Job.STREAM] = slot, count, stream
-            job[Job.THREADS], job[Job.CLAIMED], job[Job.UNFINISHED] = (
-                threads,
-                probed,
-                count - probed,
-            )
-            with code.range(0, slot[Slot.OPERANDS]) as k:
-                job[Job.OPERANDS + k], job[Job.STEPS + k] = operands[k], steps[k]
+            job[Job.POOL], job[Job.TASK], job[Job.CONTEXT] = pool, task, context
+            job[Job.COUNT], job[Job.THREADS] = count, threads
+            job[Job.CLAIMED], job[Job.UNFINISHED] = probed, count - probed
             code.call(_start_helpers, job, pool)
             code.call(_work, job)
             code.external("PyThread_acquire_lock", job[Job.FINISHED], _WAIT)
             raised.set(raised | job.shared(Job.RAISED))
             code.call(_leave, job)
         with alone:
-            raised.set(raised | code.call(run_part, slot, operands, steps, probed, count, stream))
+            raised.set(raised | task(context, probed, count))
     pool.atomic("sub", Pool.BUSY, 1)
     return raised
 
@@ -99,7 +94,7 @@ def _start_helpers(code: Code, job: Word, pool: Word) -> None:
 def _help(code: Code, job: Word) -> None:
     with default_float_mode(code):
         code.call(_work, job)
-    pool, native_id = job[Job.SLOT][Slot.POOL], code.external("PyThread_get_thread_native_id")
+    pool, native_id = job[Job.POOL], code.external("PyThread_get_thread_native_id")
     pool[pool.atomic("add", Pool.ENDED, 1) % MAX_THREADS + Pool.NATIVE_IDS] = native_id
     pool.atomic("sub", Pool.BUSY, 1)
     code.call(_leave, job)
@@ -108,13 +103,12 @@ def _help(code: Code, job: Word) -> None:
 def _work(code: Code, job: Word) -> None:
     count = job[Job.COUNT]
     with code.repeat(lambda: job.shared(Job.CLAIMED) < count):
-        share = (count - job.shared(Job.CLAIMED)) // (2 * job[Job.THREADS])
-        size = share.min(tuning.BLOCK_MOST).max(tuning.BLOCK_LEAST) & -tuning.CHUNK
+        portion = (count - job.shared(Job.CLAIMED)) // (2 * job[Job.THREADS])
+        size = portion.min(tuning.BLOCK_MOST).max(tuning.BLOCK_LEAST) & -tuning.CHUNK
         start = job.atomic("add", Job.CLAIMED, size)
         stop = (start + size).min(count)
         with code.when(start < stop):
-            arrays = job[Job.SLOT], job.field(Job.OPERANDS), job.field(Job.STEPS)
-            job.atomic("or", Job.RAISED, code.call(run_part, *arrays, start, stop, job[Job.STREAM]))
+            job.atomic("or", Job.RAISED, job[Job.TASK](job[Job.CONTEXT], start, stop))
             with code.when(job.atomic("sub", Job.UNFINISHED, stop - start) == stop - start):
                 code.external("PyThread_release_lock", job[Job.FINISHED])
 
