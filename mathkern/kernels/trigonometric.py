@@ -9,7 +9,7 @@ from mathkern.numerics.angles import (
     bit_as_sign,
     cosine,
     sine,
-    sine_in,
+    sine_and_cosine,
     sooner_if_small,
     tangent,
 )
@@ -33,13 +33,7 @@ def cos(x: Lanes) -> Lanes:
 @kernel(registers=8, screened=True)
 def sincos(x: Lanes) -> tuple[Lanes, Lanes]:
     """The bits of sin and cos, from one reduction."""
-    angle = reduce_radians(x)
-    odd = has_bit(angle.sector, 0)
-    sin_r, cos_r = sine_in(0, angle.r), sine_in(1, angle.r)
-    return (
-        flip_sign(select(odd, cos_r, sin_r), bit_as_sign(angle.sector, 1)),
-        flip_sign(select(odd, sin_r, cos_r), bit_as_sign(angle.sector + 1, 1)),
-    )
+    return sine_and_cosine(reduce_radians(x))
 
 
 @kernel(screened=True)

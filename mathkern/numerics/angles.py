@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial, wraps
 
 from mathkern.formats import FLOAT32, FLOAT64
-from mathkern.lanes import Bits, Lanes, flip_sign, fma, lookup, select, shorten
+from mathkern.lanes import Bits, Lanes, flip_sign, fma, has_bit, lookup, select, shorten
 from mathkern.lanes.control import hasten
 from mathkern.numerics.hilo import HiLo
 from mathkern.numerics.polynomial import horner, padded_square
@@ -46,6 +46,16 @@ def cosine(angle: Angle) -> Lanes:
 def sine_in(quadrant: int, r: HiLo) -> Lanes:
     """`sine` for a quadrant that is known while compiling."""
     return sine(Angle(r.hi.bits.like(quadrant), r))
+
+
+def sine_and_cosine(angle: Angle) -> tuple[Lanes, Lanes]:
+    """The bits of `sine` and `cosine`, for less than the two cost."""
+    odd = has_bit(angle.sector, 0)
+    sin_r, cos_r = sine_in(0, angle.r), sine_in(1, angle.r)
+    return (
+        flip_sign(select(odd, cos_r, sin_r), bit_as_sign(angle.sector, 1)),
+        flip_sign(select(odd, sin_r, cos_r), bit_as_sign(angle.sector + 1, 1)),
+    )
 
 
 def sooner_if_small(is_cosine: bool) -> Callable[[Unary], Unary]:
