@@ -5,8 +5,10 @@ import sys
 from pathlib import Path
 from textwrap import dedent
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from sampling import pytest_addoption, pytest_collection_modifyitems  # noqa: F401
 
 import mathkern as mk
 from mathkern import coefficients
@@ -23,6 +25,13 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("posix") and os.name != "posix":
+        pytest.skip("needs fork, signals or POSIX file modes")
+    if item.get_closest_marker("longdouble") and np.finfo(np.longdouble).nmant <= 52:
+        pytest.skip("needs a longdouble that is wider than float64")
 
 
 class Python:

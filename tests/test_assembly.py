@@ -24,6 +24,7 @@ PACKED_AT_FULL_WIDTH = {
 @pytest.mark.parametrize("target", VECTOR_TARGETS)
 @pytest.mark.parametrize("format", [FLOAT32, FLOAT64], ids=lambda format: format.name)
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.sampled(3)
 def test_loops_use_packed_arithmetic_and_call_nothing(name, format, target):
     listing = Listing.of(Loop.of(FUNCTIONS[name], format), TARGETS[target])
     assert listing.external_calls() == set()

@@ -54,8 +54,8 @@ def test_a_page_names_its_command_and_machine(tmp_path, monkeypatch):
     report.publish("whole", "Title", "Method.", [table], command="make it")
     (page,) = tmp_path.iterdir()
     assert page.name == "whole.md"
-    assert "`make it` on an abacus" in page.read_text()
-    assert "| geometric mean | 2.00 |" in page.read_text()
+    assert "`make it` on an abacus" in page.read_text("utf-8")
+    assert "| geometric mean | 2.00 |" in page.read_text("utf-8")
 
 
 @pytest.mark.parametrize("layout", calls.LAYOUTS)

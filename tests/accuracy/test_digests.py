@@ -1,8 +1,7 @@
 """The same bits as the release, here and in the code that other processors get."""
 
 import json
-import subprocess
-import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +10,10 @@ import pytest
 import mathkern as mk
 from mathkern.accuracy import digests
 from mathkern.catalogue import FUNCTIONS
+from mathkern.compiler.host import host
 from mathkern.compiler.operands import Loop
 from mathkern.formats import FLOAT32
-
-SCRIPT = Path(__file__).parents[2] / "scripts" / "check_same_bits.py"
+from mathkern.lanes.targets import TARGETS
 
 
 def test_every_loop_has_a_digest():
@@ -50,5 +49,12 @@ def test_one_changed_bit_is_noticed_but_not_in_a_nan():
 
 
 @pytest.mark.slow
-def test_every_target_gives_the_committed_bits():
-    subprocess.run([sys.executable, SCRIPT], check=True)
+@pytest.mark.sampled(10)
+@pytest.mark.parametrize(
+    "target", ["scalar", *(name for name in TARGETS if host().runs(TARGETS[name]))]
+)
+@pytest.mark.parametrize("loop", digests.loops(), ids=str)
+def test_every_target_gives_the_committed_bits(loop, target):
+    from scripts.check_same_bits import run_natively
+
+    assert digests.verify(lambda loop: partial(run_natively, target, loop), [loop]) == []

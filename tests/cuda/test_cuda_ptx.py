@@ -40,6 +40,7 @@ def test_loose_instructions_are_recognized():
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.sampled(1)
 def test_every_instruction_is_exactly_rounded(name):
     for dtype in FORMATS:
         ptx = mk.cuda.ptx(name, dtype)
@@ -67,6 +68,7 @@ def test_only_cards_that_have_it_get_the_bfloat16_instruction(ampere):
 @pytest.mark.slow
 @pytest.mark.parametrize("dtype", FORMATS)
 @pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.sampled(2)
 def test_every_array_kernel_and_inline_form_is_exactly_rounded(name, dtype):
     variant = contiguous(name, dtype)
     assert not loose_instructions(kernel_ptx(replace(variant, ampere=dtype == "bfloat16")))

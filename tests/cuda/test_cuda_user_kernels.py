@@ -12,7 +12,7 @@ import pytest
 
 import mathkern as mk
 
-PAGE = (Path(__file__).parents[2] / "docs" / "gpu.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs" / "gpu.md").read_text("utf-8")
 X = np.array([1e-42, 1e-30, 0.3, 2, 77, 1e30], np.float32)
 
 needs_numba_cuda = pytest.mark.skipif(not find_spec("numba_cuda"), reason="needs numba-cuda")

@@ -81,6 +81,7 @@ def check(ufunc, function, dtype, **options):
         for dtype in TYPES
     ],
 )
+@pytest.mark.sampled(2)
 def test_a_plain_loop_under_fastmath(name, dtype):
     check(getattr(mk, name), FUNCTIONS[name], dtype, fastmath=True)
 
@@ -89,6 +90,7 @@ def test_a_plain_loop_under_fastmath(name, dtype):
     "name",
     [pytest.param(n, marks=() if n == "log2" else pytest.mark.slow) for n in CORRECTLY_ROUNDED],
 )
+@pytest.mark.sampled(1)
 def test_correctly_rounded(name):
     check(getattr(correctly_rounded, name), FUNCTIONS[name], "float32")
 

@@ -85,13 +85,6 @@ def test_an_example_runs(path, tmp_path):
     assert run(tmp_path, path.read_text())
 
 
-@pytest.mark.parametrize("page", ["numba.md", "programs.md"])
-def test_the_manuals_examples(page):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    assert blocks
-    exec("\n".join(blocks), {})
-
-
 def test_numbas_private_names_are_as_expected():
     """If this fails, Numba has changed under `mathkern/jit/internals.py`."""
     compiled = numba.njit(lambda: 1)

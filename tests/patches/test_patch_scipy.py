@@ -23,6 +23,7 @@ SPECIAL = [*SIZES, *np.negative(SIZES, dtype=float), np.nan]
 
 @pytest.mark.parametrize("dtype", ["float64", pytest.param("float32", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.versions
 def test_our_bits_with_scipys_special_values_and_silence(name, dtype):
     theirs, ours = getattr(special, name), getattr(mk, NAMES[name])
     ordinary = (X.astype(dtype), X[::-1].astype(dtype))[: ours.nin]

@@ -135,7 +135,7 @@ def test_plot(run, tmp_path):
     pytest.importorskip("matplotlib")
     path = tmp_path / "error.svg"
     run(f"exp(x) --interval 0 1 --degree 5 --error absolute --plot {shlex.quote(str(path))}")
-    assert "minimax: 1.130e-06" in path.read_text()
+    assert "minimax: 1.130e-06" in path.read_text("utf-8")
 
 
 def test_printed_python_gives_the_simulated_bits(tangent, tmp_path):

@@ -35,6 +35,7 @@ FIRST_IMPORTS = ["catalogue.py", "factory.py", "loader.py", "binding/targets.py"
 
 
 @pytest.mark.parametrize("module", FIRST_IMPORTS)
+@pytest.mark.posix
 def test_a_fork_during_another_thread_s_first_look_up(python, module):
     script = """
     threading.Thread(target=lambda: mk.exp(0.0)).start()
@@ -48,6 +49,7 @@ def test_a_fork_during_another_thread_s_first_look_up(python, module):
 
 
 @pytest.mark.parametrize("module", FIRST_IMPORTS[::3])
+@pytest.mark.posix
 def test_a_signal_handler_calls_during_the_first_look_up(python, module):
     script = """
     signal.signal(signal.SIGUSR1, lambda *_: print(mk.exp(0.0)))
@@ -71,6 +73,7 @@ def test_the_smallest_stack(python, tmp_path):
     assert python(script, MATHKERN_CACHE_DIR=tmp_path).split() == ["1.0", "1.0", "True"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_no_thread_is_left_for_a_fork_to_warn_of(python):
     script = """
         import os, warnings

@@ -36,7 +36,8 @@ def test_importing_loads_nothing(python):
 def test_a_second_process_compiles_nothing_unless_the_source_changed(python, folder, package):
     copy = {"PYTHONPATH": package.parent, "PYTHONSAFEPATH": 1}
     assert python(FIRST_RESULT, **copy) == "cold"
-    assert {path.stat().st_mode & 0o077 for path in (folder, *folder.iterdir())} == {0}
+    if os.name == "posix":
+        assert {path.stat().st_mode & 0o077 for path in (folder, *folder.iterdir())} == {0}
     assert python(FIRST_RESULT, **copy) == "warm"
 
     # What a process compiles from modules that have since been replaced must not be kept.
@@ -59,8 +60,7 @@ def test_a_zipped_package_runs_and_caches_nothing_that_could_go_stale(python, fo
 
 def test_a_first_call_while_python_shuts_down(python):
     script = """
-        import gc, signal
-        signal.alarm(60)
+        import gc
 
         class Late:
             def __del__(self, saturate=mk.saturate):
@@ -85,7 +85,7 @@ def test_the_key_covers_the_code_and_the_coefficients():
         lambda path: path.write_bytes(b""),
         lambda path: path.write_bytes(path.read_bytes()[:-1]),
         lambda path: path.write_bytes(path.read_bytes().replace(b"code", b"cove")),
-        lambda path: path.chmod(0o666),
+        pytest.param(lambda path: path.chmod(0o666), marks=pytest.mark.posix),
     ],
 )
 def test_a_damaged_or_open_file_is_replaced(folder, damage):
@@ -102,6 +102,7 @@ def test_a_file_under_another_s_name_is_ignored(folder):
     assert cache.load("sin", "new") is None
 
 
+@pytest.mark.posix
 def test_another_user_s_file_is_ignored(folder, monkeypatch):
     monkeypatch.setattr(cache, "_USER", os.getuid() + 1)
     cache.store("sin", "key", b"machine code")
@@ -126,6 +127,7 @@ def test_a_folder_that_cannot_be_made(python, folder):
 
 
 @pytest.mark.parametrize("name", ["/dev/null/cache", "~no-such-user/cache"])
+@pytest.mark.posix
 def test_a_folder_that_cannot_be_found(monkeypatch, name):
     monkeypatch.setenv("MATHKERN_CACHE_DIR", name)
     cache.store("sin", "key", b"machine code")
@@ -138,6 +140,7 @@ def test_blanks_around_the_folder_s_name_are_dropped(folder, monkeypatch):
     assert cache.folder() == folder
 
 
+@pytest.mark.posix
 def test_a_full_disk_leaves_nothing_behind(python, folder):
     limit = """
     import resource
@@ -156,6 +159,7 @@ def test_eight_processes_start_at_once(python, folder):
 
 
 @pytest.mark.parametrize("module", ["llvmlite.binding.targets", "mathkern.kernels.shader"])
+@pytest.mark.posix
 def test_ctrl_c_while_compiling(python, folder, module):
     script = f"""
         import os, signal, time
@@ -187,6 +191,7 @@ def test_info(folder, capsys):
     assert facts["vectors"] in ("128 bits", "256 bits", "512 bits")
 
 
+@pytest.mark.posix
 def test_a_fork_while_another_thread_compiles(python, folder):
     script = """
         import os, signal, threading, time

@@ -79,7 +79,7 @@ def test_no_memory_beyond_the_output(x, two_threads):
     assert peak < 100_000
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", [pytest.param("fork", marks=pytest.mark.posix), "spawn"])
 def test_child_processes(python, method):
     script = f"""
         import multiprocessing
@@ -133,6 +133,7 @@ def test_a_bad_variable_is_named_on_first_use(python):
         ("4:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100"}, 16),
     ],
 )
+@pytest.mark.posix
 def test_a_container_s_quota(groups, files, expected, tmp_path, monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
     files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}

@@ -28,6 +28,7 @@ def outcome(call, *arguments, **options):
 
 
 @pytest.mark.parametrize("name", SHARED)
+@pytest.mark.versions
 def test_every_combination_of_types_resolves_as_in_numpy(name):
     ours, theirs = getattr(mk, name), getattr(np, name)
     for attribute in ("__name__", "nin", "nout", "types", "identity"):
