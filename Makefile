@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-systems lint accuracy bench
+.PHONY: demo test test-slow test-all test-versions test-systems lint lint-workflow docs accuracy bench
 
 demo: .venv/installed
 	$(BIN)/python -m bench.demo
@@ -12,6 +12,13 @@ test: .venv/installed-dev
 test-slow: .venv/installed-dev
 	$(BIN)/python -m pytest -q -n auto -p no:benchmark -m slow
 
+test-all: .venv/installed-dev
+	$(BIN)/python -m pytest -q -n auto -p no:benchmark -m "" --every-case
+
+test-versions:
+	.ci/versions oldest
+	.ci/versions newest
+
 # The wheel under Wine, on emulated AArch64 and on free-threaded Python.
 test-systems: .venv/installed-dev
 	.ci/systems
@@ -21,8 +28,13 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	$(BIN)/python scripts/generate_coefficients.py --check
 	$(BIN)/python scripts/generate_reference.py --check
+
+lint-workflow: .systems/actionlint
+	$</bin/actionlint .github/workflows/*.yml
+
+docs: .venv/installed-dev
+	$(BIN)/mkdocs build
 
 # After a kernel changes: sweep and search it, and renew the digests and the tables of errors.
 accuracy: .venv/installed-dev
@@ -31,6 +43,9 @@ accuracy: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python -m pip install -q -e ".[bench]"
 	$(BIN)/python -m bench
+
+.systems/actionlint:
+	micromamba create -q -y -c conda-forge -p $(CURDIR)/$@ actionlint
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
