@@ -8,11 +8,10 @@ from mathkern.kernels.declaration import kernel
 from mathkern.lanes import Lanes, Mask, amend, flip_sign, fma, give_sign, is_nan, minimum, select
 from mathkern.numerics.coefficients import Entry, load
 from mathkern.numerics.exponential import Exponential, exp_parts
-from mathkern.numerics.gaussian import KNEE, neighbourhood
-from mathkern.numerics.hilo import HiLo, exact_product, ordered_sum, rounded_quotient
+from mathkern.numerics.gaussian import KNEE, far_erfcx, neighbourhood
+from mathkern.numerics.hilo import HiLo, exact_product, ordered_sum
 from mathkern.numerics.logarithm import SQRT_HALF, log_pair
 from mathkern.numerics.piecewise import Expansion, Pieces, reach
-from mathkern.numerics.polynomial import horner, padded_square
 
 DATA = load("error")
 
@@ -145,7 +144,7 @@ def log_ndtr(x: Lanes) -> Lanes:
 
     def far_left() -> Lanes:
         # The logarithm is 4% of the result at most, and is lost in it from 1/epsilon on.
-        scaled = _far_erfcx(minimum(abs(x), 1 / x.format.epsilon) * SQRT_HALF)
+        scaled = far_erfcx(minimum(abs(x), 1 / x.format.epsilon) * SQRT_HALF)
         return fma(x * -0.5, x, log_pair(scaled * 0.5).rounded())
 
     def general() -> Lanes:
@@ -176,18 +175,6 @@ def erfcx(x: Lanes) -> Lanes:
         return (head.hi + fma(scale, y.excess, fma(p.t * -0.5, p.slope, head.lo))) * 2
 
     def far() -> Lanes:
-        return select(x == math.inf, 0.0, _far_erfcx(x))
+        return select(x == math.inf, 0.0, far_erfcx(x))
 
     return amend(amend(p.rounded(), x < 0, reflected), x > end, far)
-
-
-def _far_erfcx(x: Lanes) -> Lanes:
-    """(1/sqrt(π) + z*P(z))/x, with z = 1/x**2, for finite x beyond the reach of the pieces.
-
-    z*P is below 1% of the numerator, so it adds 0.05 ULP to the last rounding's 0.5. Where the
-    quotient's correction is subnormal, its rounding adds 0.25, which makes 0.8.
-    """
-    z = padded_square(1 / x)
-    limit = HiLo.constant(x, DATA["erfcx_limit"][x.format])
-    numerator = limit.plus_small(z * horner(z, DATA["erfcx_series"][x.format]))
-    return rounded_quotient(numerator, HiLo.of(x), x)

@@ -7,7 +7,7 @@ For a large shape, a*log(x), x and lgamma(a) are each far larger than their sum.
 where both terms are positive. The same two functions give the beta and binomial densities.
 """
 
-from mathkern.lanes import Lanes, Mask, amend, fma, select, split, split_any
+from mathkern.lanes import Lanes, Mask, amend, fma, is_finite, select, split, split_any
 from mathkern.numerics.coefficients import load
 from mathkern.numerics.hilo import (
     HiLo,
@@ -29,8 +29,9 @@ STIRLING_FROM = 8.0
 def deviance(a: Lanes, x: Lanes | HiLo) -> HiLo:
     """x - a - a*log(x/a), which is a*(u - log1p(u)) for u = x/a - 1. The pair is normalized.
 
-    a and x are positive and finite, and so is a*log(x/a). The relative error is below 2**-64, or
-    2**-35 in WIDE lanes, so an exponent of any size that does not underflow is good to half an ULP.
+    a and x are positive and finite. The relative error is below 2**-64, or 2**-35 in WIDE lanes,
+    so an exponent of any size that does not underflow is good to half an ULP. Beside overflow it is
+    a few ULP.
     """
     x = as_pair(x).normalize()
     difference, log = exact_sum(x.hi, -a), log_quotient(x, a)
@@ -48,7 +49,10 @@ def deviance(a: Lanes, x: Lanes | HiLo) -> HiLo:
     # The two terms cancel to u/2 of their size. This leaves 70 bits of 104, or 36 of 51.
     least_u = 2.0**-33 if a.format.compensated else 2.0**-14
     is_beside = abs(difference.hi) < fma(a, least_u, -a.format.min_normal)  # a subnormal a is not
-    return amend(total, is_beside, beside_peak, warns=False).normalize()
+    total = amend(total, is_beside, beside_peak, warns=False).normalize()
+    if not a.format.compensated:
+        return total
+    return amend(total, ~is_finite(total.hi), lambda: HiLo.of(fma(-a, (log + 1).rounded(), x.hi)))
 
 
 def stirling_remainder(a: Lanes) -> Lanes:
