@@ -75,6 +75,8 @@ def two_threads():
 def package(tmp_path):
     """A copy of the package, laid out as it is installed."""
     copy = tmp_path / "copy" / "mathkern"
-    shutil.copytree(Path(mk.__file__).parent, copy)
-    shutil.copytree(Path(coefficients.__file__).parent, copy / "coefficients", dirs_exist_ok=True)
+    for module, folder in ((mk, copy), (coefficients, copy / "coefficients")):
+        shutil.copytree(
+            Path(module.__file__).parent, folder, copy_function=shutil.copy, dirs_exist_ok=True
+        )
     return copy

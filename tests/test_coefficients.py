@@ -93,7 +93,7 @@ def test_the_numbers_do_not_depend_on_gmpy2(project):
 
 
 def test_check_finds_an_edited_number_and_a_stray_file(project, tmp_path):
-    copy = shutil.copytree(project, tmp_path / "copy")
+    copy = shutil.copytree(project, tmp_path / "copy", copy_function=shutil.copy)
     path = copy / "coefficients/sample.toml"
     edited = path.read_text().replace("0x1.92p+1", "0x1.94p+1")
     path.write_text(edited)

@@ -164,7 +164,7 @@ def test_a_long_run_repeats_only_what_changed(private_store, monkeypatch):
     assert not reused("radians", fresh=True)
     assert not reused("radians", count=200)
     for file in private_store.iterdir():
-        file.write_text(file.read_text()[:100])
+        file.write_bytes(file.read_bytes()[:100])
     assert not reused("radians", count=200)
 
 

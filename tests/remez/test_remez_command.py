@@ -79,7 +79,7 @@ def test_bad_options(run, line, message):
 
 @pytest.mark.parametrize(
     ("path", "message"),
-    [("no/such/a.png", "no folder no/such"), (".", "is a folder"), ("a.pgf", "not .pgf")],
+    [("no/such/a.png", f"no folder no{os.sep}such"), (".", "is a folder"), ("a.pgf", "not .pgf")],
 )
 def test_a_plot_that_cannot_be_written_is_refused_before_the_fit(run, monkeypatch, path, message):
     monkeypatch.delattr(command, "fit")

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 
+@pytest.mark.posix
 def test_a_crowded_address_space(python):
     """Code and its constants must not be mapped more than 2 GB apart."""
     script = """
@@ -127,6 +128,7 @@ def test_a_numpy_with_another_layout_is_refused(python):
     assert python(script).count("lays out its ufuncs in a way") == 2
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only JITLink checks")
 def test_a_missing_symbol_is_an_exception():
     from llvmlite import ir
 

@@ -1,6 +1,7 @@
 """Threads change no result, and keep to their limit."""
 
 import os
+import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -17,7 +18,7 @@ LARGE = 2_000_003
 
 def wait_until_idle():
     while threads.pool[Pool.BUSY]:
-        os.sched_yield()
+        time.sleep(0)
 
 
 def started_by(call):
