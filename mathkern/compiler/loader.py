@@ -29,7 +29,7 @@ _PYTHON_FUNCTIONS = (
 _C_FUNCTIONS = (
     *("calloc", "free", "memcpy", "memmove", "memset"),
     # These are exact. A processor that lacks the instructions calls them.
-    *(name + suffix for name in ("fma", "floor", "ceil", "rint", "trunc") for suffix in ("", "f")),
+    *(name + suffix for name in ("floor", "ceil", "rint", "trunc") for suffix in ("", "f")),
 )
 
 PROVIDED = "mathkern.provided."

@@ -22,6 +22,11 @@ def fma(a: Operand, b: Operand, c: Operand) -> Lanes:
     a, b, c = _as_lanes(a, b, c)
     if a.absent or b.absent or c.absent:
         return a * b + c
+    return fused(a, b, c)
+
+
+@primitive
+def fused(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
     return a.intrinsic("fma", b, c)
 
 

@@ -16,6 +16,8 @@ def target_for(triple: str, cpu: str, features: str) -> Target:
         return AArch64(*facts)
     if architecture != "x86_64":
         raise RuntimeError(f"mathkern runs on x86-64 and AArch64 processors, not on {triple}")
+    if not has("fma"):  # which no processor with wider registers lacks
+        return Sse(*facts)
     if all(has(f"avx512{part}") for part in ("f", "dq", "vl", "bw")):
         return Avx512(*facts)
     return Avx2(*facts) if has("avx2") else Sse(*facts)

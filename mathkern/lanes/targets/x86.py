@@ -12,6 +12,7 @@ from llvmlite import ir
 from mathkern.formats import FLOAT32
 from mathkern.lanes import fields, tables
 from mathkern.lanes.arithmetic import fma, has_sign_bit, select
+from mathkern.lanes.emulated_fma import emulated_fma
 from mathkern.lanes.scope import INT32, INT64, VOID, allocate, call, splat
 from mathkern.lanes.tables import Table, global_table, in_parts, table_register
 from mathkern.lanes.target import FloatRegister, Shape, Target
@@ -45,6 +46,9 @@ class X86(Target):
     def loadable(self) -> Self:
         """LLVM's loader knows ELF far better than Windows' COFF. The calling convention stays."""
         return replace(self, triple=f"{self.triple}-elf") if "windows" in self.triple else self
+
+    def fused(self, a: Lanes, b: Lanes, c: Lanes) -> Lanes | None:
+        return None if self.has_fma else emulated_fma(a, b, c)
 
     def lookup_row(self, columns: Sequence[Table], index: Bits) -> Iterator[Lanes] | None:
         if index.format.bits == 32 or index.type.count == 1:
