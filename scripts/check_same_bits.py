@@ -1,7 +1,7 @@
 """Check the committed digests on the loops that other processors get. Exit 1 on a difference.
 
-A target whose instructions this processor lacks is named and skipped, unless it was asked for.
-`.ci/systems` runs AArch64 code under emulation.
+A target of this architecture whose instructions this processor lacks is a failure too: name those
+that it has with --target. `.ci/systems` runs AArch64 code under emulation.
 """
 
 import argparse
@@ -22,6 +22,7 @@ from mathkern.ufuncs.threads import get_num_threads
 
 CHOICES = ["scalar", *TARGETS]
 """`scalar` is this processor with one lane."""
+KIN = ["scalar", *(name for name, target in TARGETS.items() if target.is_kin(host()))]
 
 
 def obstacle(name: str) -> str | None:
@@ -44,17 +45,23 @@ def differences(name: str, function: str) -> list[str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--target", nargs="+", choices=CHOICES, help="default: all that can run")
+    parser.add_argument(
+        "--target",
+        nargs="+",
+        choices=CHOICES,
+        default=KIN,
+        help="default: all of this architecture",
+    )
     parser.add_argument("--function", nargs="+", choices=MEASURED, default=MEASURED, metavar="F")
     parser.add_argument("--jobs", type=int, default=get_num_threads(), help="worker processes")
     args = parser.parse_args()
     total = sum(loop.function.name in args.function for loop in digests.loops())
     failed = False
     with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn")) as pool:
-        for name in args.target or CHOICES:
+        for name in args.target:
             if reason := obstacle(name):
-                print(f"{name}: skipped: {reason}", flush=True)
-                failed |= bool(args.target)
+                print(f"{name}: not checked: {reason}", flush=True)
+                failed = True
                 continue
             found = [
                 x for part in pool.map(partial(differences, name), args.function) for x in part

@@ -6,6 +6,8 @@ import pytest
 import mathkern as mk
 from bench import inputs
 from mathkern.catalogue import FUNCTIONS
+from mathkern.compiler import loop
+from mathkern.compiler.abi import Flag
 from mathkern.compiler.host import host
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.standalone import compile_loop
@@ -85,3 +87,16 @@ def test_an_integer_division_does_not_trap_while_the_stages_fill(python):
         x, n = np.linspace(1, 2, 4000), np.arange(4000)
         assert (mk.fuse(formula)(x, n, n % 7 + 1) == mk.arcsinh(x + n // (n % 7 + 1))).all()
     """)
+
+
+@pytest.mark.skipif(not host().runs(TARGETS["avx2"]), reason="needs AVX2")
+@pytest.mark.parametrize("target", [host(), TARGETS["avx2"]], ids=["host", "avx2"])
+def test_ordinary_inputs_do_take_the_pipelined_loop(target, monkeypatch):
+    def _middle(schedule, code, start, stop, operands, options):
+        """The plain loop, which here computes nothing, and says that it was asked to."""
+        return (stop - start > PIECE) * Flag.OVERFLOW
+
+    monkeypatch.setattr(loop, "_middle", _middle)
+    run, x = compile_loop(Loop.of(FUNCTIONS["log"], FORMATS["float64"]), target), np.ones(SIZE)
+    assert run(x)[1] == 0
+    assert Flag.OVERFLOW in run(-x)[1]

@@ -10,10 +10,9 @@ import pytest
 import mathkern as mk
 from mathkern.accuracy import digests
 from mathkern.catalogue import FUNCTIONS
-from mathkern.compiler.host import host
 from mathkern.compiler.operands import Loop
 from mathkern.formats import FLOAT32
-from mathkern.lanes.targets import TARGETS
+from scripts import check_same_bits
 
 
 def test_every_loop_has_a_digest():
@@ -50,11 +49,17 @@ def test_one_changed_bit_is_noticed_but_not_in_a_nan():
 
 @pytest.mark.slow
 @pytest.mark.sampled(10)
-@pytest.mark.parametrize(
-    "target", ["scalar", *(name for name in TARGETS if host().runs(TARGETS[name]))]
-)
+@pytest.mark.parametrize("target", check_same_bits.KIN)
 @pytest.mark.parametrize("loop", digests.loops(), ids=str)
 def test_every_target_gives_the_committed_bits(loop, target):
-    from scripts.check_same_bits import run_natively
+    if reason := check_same_bits.obstacle(target):
+        pytest.skip(reason)
+    run = partial(check_same_bits.run_natively, target)
+    assert digests.verify(lambda loop: partial(run, loop), [loop]) == []
 
-    assert digests.verify(lambda loop: partial(run_natively, target, loop), [loop]) == []
+
+def test_a_target_that_is_not_checked_is_a_failure(monkeypatch, capsys):
+    monkeypatch.setattr(check_same_bits, "obstacle", lambda name: "it cannot run")
+    monkeypatch.setattr("sys.argv", ["check_same_bits"])
+    assert check_same_bits.main() == 1
+    assert "scalar: not checked" in capsys.readouterr().out

@@ -113,3 +113,21 @@ def test_numpys_functions_follow_each_patch_and_its_end():
                 assert np.array_equal(np.log(x), correctly_rounded.log(x))
         assert np.array_equal(np.log(x), own)
     assert not np.array_equal(mk.log(x), correctly_rounded.log(x))
+
+
+def test_plain_calls_never_reach_the_shared_entry(python):
+    """NumPy's way leads there, and here that does nothing."""
+    script = """
+        import ctypes
+        from mathkern.ufuncs import capi
+        x = np.ones(9)
+        with mk.patch_numpy():
+            for log in (mk.log, np.log):
+                log(x)
+                nothing = ctypes.CFUNCTYPE(None)(lambda: print("entry", end=" "))
+                row = next(row for row in capi.rows(log) if row.dtypes[0] == float)
+                capi.replace_loop(log, row.types, ctypes.cast(nothing, ctypes.c_void_p).value)
+                print(log(1.0), log(x).sum(), log(x, out=x.copy()).sum(), end=" ")
+                log(x[::2])
+    """
+    assert python(script).split() == ["0.0", "0.0", "0.0", "entry"] * 2
