@@ -31,7 +31,7 @@ _HOMES = {
     "vectorization": "jit.report",
 }
 """The module of each public name that is no ufunc."""
-_NEIGHBOURS = {"numba": "jit", "numba.cuda": "cuda.hook", "threadpoolctl": "ufuncs.threads"}
+_NEIGHBOURS = {"numba": "jit", "numba.cuda": "jit", "threadpoolctl": "ufuncs.threads"}
 """Libraries, and the module that meets each of them in a program that imports it."""
 
 

@@ -2,13 +2,16 @@
 
 It runs on a thread of its own, under one lock that `fork` waits for. So neither Ctrl-C, a signal
 handler nor a forked child meets an import that is half done, and the caller's stack may be small.
+Garbage is not collected meanwhile, so that no `__del__` meets one either.
 """
 
+import gc
 import os
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
+from importlib import import_module
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -62,13 +65,23 @@ def first_use(task: Callable[..., Result], *arguments: Any) -> Result:
 
 def on_this_thread(task: Callable[..., Result], *arguments: Any) -> Result:
     """`first_use` for a caller that is inside an import, which another thread would wait for."""
-    was_working = getattr(_this_thread, "is_working", False)
     with _working:
+        if getattr(_this_thread, "is_working", False):
+            return task(*arguments)
+        thresholds = gc.get_threshold()
         try:
+            gc.set_threshold(0)  # unlike `gc.disable`, this is no switch that `timeit` also flips
             _this_thread.is_working = True
             return task(*arguments)
         finally:
-            _this_thread.is_working = was_working
+            _this_thread.is_working = False
+            if gc.get_threshold()[0] == 0:
+                gc.set_threshold(*thresholds)
+
+
+def load(module: str) -> Any:
+    """Import one of our modules that is seldom needed."""
+    return on_this_thread(import_module, f"mathkern.{module}")
 
 
 def _start(thread: threading.Thread) -> None:
@@ -83,6 +96,6 @@ def _start(thread: threading.Thread) -> None:
 def outlive(native_ids: Iterable[int]) -> None:
     """Wait for finished threads to leave Linux's count, which `fork` would otherwise warn of."""
     deadline = time.monotonic() + 1
-    for native_id in native_ids:
+    for native_id in set(native_ids) - {threading.get_native_id()}:  # gevent's all run on this one
         while os.path.exists(f"/proc/self/task/{native_id}") and time.monotonic() < deadline:
             time.sleep(0)

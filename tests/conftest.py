@@ -1,7 +1,9 @@
+import ctypes
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 from textwrap import dedent
 
@@ -12,6 +14,8 @@ from sampling import pytest_addoption, pytest_collection_modifyitems  # noqa: F4
 
 import mathkern as mk
 from mathkern import coefficients
+from mathkern.ufuncs import factory
+from mathkern.ufuncs.records import Slot
 
 # The tests' matrix products are small, and idle BLAS threads would spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -80,3 +84,20 @@ def package(tmp_path):
             Path(module.__file__).parent, folder, copy_function=shutil.copy, dirs_exist_ok=True
         )
     return copy
+
+
+@pytest.fixture
+def loop_calls():
+    """Within a `with` block, a loop only lists the lengths that it is called with."""
+
+    @contextmanager
+    def spying_on(loop):
+        lengths, record = [], (ctypes.c_int64 * 1).from_address(factory.slot(loop))
+        spy = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 4)(lambda n, *_: lengths.append(n) or 0)
+        own, record[Slot.LOOP] = record[Slot.LOOP], ctypes.cast(spy, ctypes.c_void_p).value
+        try:
+            yield lengths
+        finally:
+            record[Slot.LOOP] = own
+
+    return spying_on

@@ -16,6 +16,7 @@ LIMIT_BYTES = 64 << 20
 
 _OWN_FILE = re.compile(r"[\w-]+-[0-9a-f]{24}\.loop(\.[0-9a-f]+)?")
 _UNUSABLE = OSError, RuntimeError  # the second, for a user with no home folder
+_NO_WAIT = getattr(os, "O_NONBLOCK", 0)  # opening a FIFO would wait for a writer
 _USER = os.getuid() if hasattr(os, "getuid") else None
 
 
@@ -45,16 +46,22 @@ def load(name: str, key: str) -> bytes | None:
     """The object stored under this key, if it is whole and only this user could have written it."""
     try:
         path = _path(name, key)
-        with path.open("rb") as file:
-            status, checksum, code = os.fstat(file.fileno()), file.read(32), file.read()
+        with open(path, "rb", opener=lambda file, flags: os.open(file, flags | _NO_WAIT)) as file:
+            if not _is_own_file(os.fstat(file.fileno())):
+                return None
+            checksum, code = file.read(32), file.read()
     except _UNUSABLE:
         return None
-    is_open = status.st_uid != _USER or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
-    if (_USER is not None and is_open) or checksum != _checksum(key, code):
+    if checksum != _checksum(key, code):
         return None
     with suppress(OSError):
         os.utime(path)
     return code
+
+
+def _is_own_file(status: os.stat_result) -> bool:
+    is_open = status.st_uid != _USER or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+    return stat.S_ISREG(status.st_mode) and not (_USER is not None and is_open)
 
 
 def store(name: str, key: str, code: bytes) -> None:

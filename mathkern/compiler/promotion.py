@@ -65,9 +65,6 @@ Observer = Callable[[Rules], Any]
 RULES: dict[np.ufunc, Rules] = {}
 """Of each ufunc that has been made."""
 
-BORROWED: dict[str, Loop] = {}
-"""By their names, the loops that compiled code runs for another library's ufuncs."""
-
 _observers: list[Observer] = []
 
 

@@ -15,6 +15,7 @@ from mathkern.compiler.operands import Loop as _Loop
 from mathkern.cuda.calls import array_function as _array_function
 from mathkern.cuda.calls import from_ufunc as from_ufunc
 from mathkern.formats import FORMATS as _FORMATS
+from mathkern.startup import load as _load
 
 
 def _functions(names: tuple[str, ...], rounded: bool) -> dict[str, _Callable[..., _Any]]:
@@ -42,8 +43,6 @@ def ptx(name: str, dtype: _Any, *, correctly_rounded: bool = False) -> str:
     mathkern_exp_float32(float)`. A second result is stored through a last argument, a 16-bit float
     is an `unsigned short` of its bits, and a correctly rounded form's name ends in `_rounded`.
     """
-    from mathkern.cuda.device import function_ptx
-
     function = _catalogue.FUNCTIONS.get(_catalogue.OTHER_NAMES.get(name, name))
     if function is None:
         raise ValueError(_absence(name))
@@ -52,7 +51,8 @@ def ptx(name: str, dtype: _Any, *, correctly_rounded: bool = False) -> str:
     if given not in _FORMATS:
         raise ValueError(f"dtype must be one of {', '.join(_FORMATS)}, not {given!r}")
     loop = _Loop.of(function, _FORMATS[given], correctly_rounded=correctly_rounded)
-    return function_ptx(loop, f"mathkern_{name}_{given}" + "_rounded" * correctly_rounded)
+    symbol = f"mathkern_{name}_{given}" + "_rounded" * correctly_rounded
+    return str(_load("cuda.device").function_ptx(loop, symbol))
 
 
 def _absence(name: str) -> str:

@@ -76,7 +76,8 @@ def plan(rules: Chooser, *operands: Any) -> Plan:
     choice = rules()
     inputs = len(choice.function.inputs)
     types = [arrays[k].dtype if k in arrays else _scalar_type(operands[k]) for k in range(inputs)]
-    loop, dtypes = (choice, choice.dtypes) if isinstance(choice, Loop) else resolve(choice, types)
+    loop = choice if isinstance(choice, Loop) else resolve(choice, types)
+    dtypes = loop.dtypes
     shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
     for k, array in arrays.items():
         if k >= inputs:

@@ -14,12 +14,12 @@ TABLE_BYTES = 2 << 16
 """The result for every 16-bit input."""
 
 
-def resolve(rules: Rules, arguments: Sequence[Argument]) -> tuple[Loop, tuple[DType, ...]]:
-    """The loop that the ufunc would run, and the types of its operands. Else a `TypeError`."""
+def resolve(rules: Rules, arguments: Sequence[Argument]) -> Loop:
+    """The loop that the ufunc would run. Else a `TypeError`."""
     dtypes = rules.resolve(arguments)
     if not format_of(dtypes[0]):
         raise TypeError(f"{rules} has no GPU kernel for {dtypes[0]}: convert to a real float type")
-    return Loop(rules.function, dtypes, rules.correctly_rounded), dtypes
+    return Loop(rules.function, dtypes, rules.correctly_rounded)
 
 
 @dataclass(frozen=True)

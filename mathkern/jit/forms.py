@@ -4,15 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 from llvmlite import ir
 
-from mathkern.catalogue import MEASURED
 from mathkern.compiler.expansion import expand, kernel_of
 from mathkern.compiler.operands import Loop
-from mathkern.compiler.promotion import BORROWED, RULES
 from mathkern.formats import DType
-from mathkern.jit import internals
+from mathkern.jit import internals, names
 from mathkern.jit.internals import PREFIX
 from mathkern.kernels.declaration import Kernel
 from mathkern.lanes import storage
@@ -44,7 +41,7 @@ class Form:
         if not (match := _NAME.fullmatch(name)):
             return None
         loop, lanes, calls, last = match.groups()
-        return Form(_loop_named(loop), int(lanes), int(calls), float(last) if last else None)
+        return Form(names.loop_named(loop), int(lanes), int(calls), float(last) if last else None)
 
     def __str__(self) -> str:
         shortcut = "" if self.last is None else f".{self.last}"
@@ -67,24 +64,13 @@ class Form:
         return element if self.lanes == 1 else ir.VectorType(element, self.lanes)
 
 
-def _loop_named(text: str) -> Loop:
-    """A function from Numba's cache may call a form that this process has never declared."""
-    if text in BORROWED:
-        return BORROWED[text]
-    name, *types = text.removesuffix("-rounded").split("-")
-    known = MEASURED | {rules.function.name: rules.function for rules in RULES.values()}
-    if name not in known:
-        raise LookupError(f"compiled code calls {name}, which mathkern does not know")
-    dtypes = known[name].dtypes(*map(np.dtype, types))
-    return Loop(known[name], dtypes, text.endswith("-rounded"))
-
-
 def declare(module: ir.Module, loop: Loop) -> ir.Function:
     """The scalar form, with a list of vector forms for the vectorizer, which has no body to spoil.
 
     It is `speculatable`, so a call under an `if` can run for all lanes.
     """
     scalar = Form(loop)
+    names.enter(loop)
     if str(scalar) not in module.globals:
         vectors = [replace(scalar, lanes=lanes) for lanes in VECTOR_LANES]
         operands = "v" * len(loop.function.inputs)

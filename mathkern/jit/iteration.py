@@ -1,48 +1,76 @@
 """Making `for v in x`, `enumerate` and `zip` as plain to the vectorizer as `range` is.
 
 Numba's own iterators do the work. They are given arrays that say more, and yield the same values.
+Only functions that call mathkern, or are patched to, are changed.
 """
 
-from functools import reduce
+from collections.abc import Sequence
+from functools import partial, reduce
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import lower_builtin
+from numba.core import cgutils
 
-from mathkern.jit import internals
+from mathkern.compiler.promotion import RULES
+from mathkern.jit import internals, substitution
 
 
 def install() -> None:
-    lower_builtin("getiter", types.Array)(_iterate)
-    lower_builtin(zip, types.Array, types.VarArg(types.Array))(_zip)
+    internals.around_lowering(_choose)
 
 
-def _iterate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-    """Numba reads the stride at run time even where the array's type tells it."""
-    (kind,), (array,) = signature.args, values
-    if kind.ndim == 1 and kind.is_contig:
-        size = context.get_abi_sizeof(context.get_data_type(kind.dtype))
-        stride = context.get_constant(types.intp, size)
-        array = _with_first(context, builder, kind, array, "strides", stride)
-    return internals.iterate_array(context, builder, signature, [array])
+def _choose(context: Any, function: Any, kinds: Sequence[Any], usual: Any) -> Any:
+    """The way to lower a call of this function."""
+    if function not in ("getiter", zip) or not kinds:
+        return usual
+    if not all(isinstance(kind, types.Array) for kind in kinds):
+        return usual
+    if not (substitution.state.choose or internals.calls_any(context, RULES)):
+        return usual
+    if function is zip:
+        return partial(_zip, usual, context, kinds)
+    (kind,) = kinds
+    is_plain = kind.ndim == 1 and kind.is_contig and isinstance(kind.dtype, types.Number)
+    return partial(_iterate, usual, context, kind) if is_plain and context.enable_nrt else usual
 
 
-def _zip(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-    """Each array would give the loop an exit of its own, so all are cut to one length."""
-    arrays = list(zip(signature.args, values, strict=True))
-    lengths = [
-        builder.extract_value(context.make_array(kind)(context, builder, array).shape, 0)
-        for kind, array in arrays
-    ]
-    least = reduce(lambda a, b: builder.select(builder.icmp_signed("<", a, b), a, b), lengths)
-    cut = [_with_first(context, builder, kind, array, "shape", least) for kind, array in arrays]
-    return internals.make_zip(context, builder, signature, cut)
-
-
-def _with_first(
-    context: Any, builder: ir.IRBuilder, kind: Any, array: ir.Value, field: str, value: ir.Value
+def _iterate(
+    usual: Any, context: Any, kind: Any, builder: ir.IRBuilder, values: Any, loc: Any = None
 ) -> ir.Value:
-    """The array, with another value for the first axis in its shape or its strides."""
-    position = context.data_model_manager[kind].get_field_position(field)
-    return builder.insert_value(array, value, [position, 0])
+    """Numba reads the stride at run time even where the array's type tells it.
+
+    The type can be wrong, since `guvectorize` passes any strides as `[::1]`. Such an array
+    is copied.
+    """
+    array = context.make_array(kind)(context, builder, values[0])
+    length, stride = (builder.extract_value(field, 0) for field in (array.shape, array.strides))
+    size = stride.type(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+    has_gaps = builder.and_(
+        builder.icmp_signed("!=", stride, size), builder.icmp_signed(">", length, length.type(1))
+    )
+    with builder.if_then(has_gaps, likely=False):
+        array.meminfo = context.nrt.meminfo_alloc(builder, builder.mul(length, size))
+        copy = builder.bitcast(context.nrt.meminfo_data(builder, array.meminfo), array.data.type)
+        with cgutils.for_range(builder, length) as loop:
+            element = cgutils.pointer_add(builder, array.data, builder.mul(loop.index, stride))
+            builder.store(builder.load(element, align=1), builder.gep(copy, [loop.index]))
+        array.data = copy
+    array.strides = cgutils.pack_array(builder, [size])
+    iterator = usual(builder, [array._getvalue()], loc)
+    with builder.if_then(has_gaps, likely=False):  # the iterator now owns the copy
+        context.nrt.decref(builder, kind, array._getvalue())
+    return iterator
+
+
+def _zip(
+    usual: Any, context: Any, kinds: Any, builder: ir.IRBuilder, values: Any, loc: Any = None
+) -> ir.Value:
+    """Each array would give the loop an exit of its own, so all are cut to one length."""
+    pairs = zip(kinds, values, strict=True)
+    arrays = [context.make_array(kind)(context, builder, value) for kind, value in pairs]
+    lengths = [builder.extract_value(array.shape, 0) for array in arrays]
+    least = reduce(lambda a, b: builder.select(builder.icmp_signed("<", a, b), a, b), lengths)
+    for array in arrays:
+        array.shape = builder.insert_value(array.shape, least, 0)
+    return usual(builder, [array._getvalue() for array in arrays], loc)

@@ -13,11 +13,11 @@ from numba.core import cgutils
 from numba.core.errors import TypingError
 from numba.np.numpy_support import as_dtype
 
-from mathkern.compiler.literals import FloatLiteral
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import Argument, Rules, numpy_twin
 from mathkern.formats import DType
-from mathkern.jit import integers, internals
+from mathkern.jit import integers, internals, literals, names
+from mathkern.startup import load
 
 
 class Choice(NamedTuple):
@@ -28,6 +28,8 @@ class Choice(NamedTuple):
 
 
 def install(rules: Rules) -> None:
+    if rules.function.define:
+        names.enter_all(rules.function)
     internals.add_function(rules.ufunc, partial(_infer, rules), partial(_lower, rules))
 
 
@@ -54,10 +56,8 @@ def _holds(dtype: np.dtype[Any], given: Any) -> bool:
 
 
 def _argument(given: Any) -> Argument | None:
-    if isinstance(given, types.IntegerLiteral):
-        return int
-    if isinstance(given, FloatLiteral):
-        return float
+    if constant := literals.python_type(given):
+        return constant
     element = given.dtype if isinstance(given, types.Array) else types.unliteral(given)
     return as_dtype(element) if isinstance(element, types.Number | types.Boolean) else None
 
@@ -66,7 +66,7 @@ def _present(given: Any) -> Any:
     return given.type if isinstance(given, types.Optional) else given
 
 
-def _one_or_tuple(results: Sequence[Any]) -> Any:
+def one_or_tuple(results: Sequence[Any]) -> Any:
     return results[0] if len(results) == 1 else types.Tuple(results)
 
 
@@ -91,9 +91,9 @@ def _infer(rules: Rules, positional: Sequence[Any], keywords: Mapping[str, Any])
             raise TypingError(f"{rules} cannot store {dimensions} dimensions in {output}")
     if dimensions:
         results = [types.Array(result, dimensions, layout or "C") for result in results]
-    signature = _one_or_tuple([*given, *results[len(given) :]])(*operands)
-    names = [*(f"x{k}" for k in range(len(positional))), *keywords]
-    parameters = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in names]
+    signature = one_or_tuple([*given, *results[len(given) :]])(*operands)
+    labels = [*(f"x{k}" for k in range(len(positional))), *keywords]
+    parameters = [Parameter(label, Parameter.POSITIONAL_OR_KEYWORD) for label in labels]
     return signature.replace(pysig=Signature(parameters))
 
 
@@ -112,9 +112,8 @@ def _lower(
     inputs, outputs = (list(map(from_dtype, dtypes)) for dtypes in (choice.inputs, choice.outputs))
 
     def convert(value: ir.Value, source: Any, wanted: Any, written: Any) -> ir.Value:
-        if isinstance(written, types.IntegerLiteral) and not isinstance(wanted, types.Integer):
-            # NumPy rounds a Python integer to float64 on its way to any other float.
-            value, source = ir.DoubleType()(float(written.literal_value)), types.float64
+        if constant := literals.as_float64(written, as_dtype(wanted)):
+            value, source = constant, types.float64
         return context.cast(builder, value, source, wanted)
 
     def element(given: Sequence[ir.Value], outer: Any) -> ir.Value:
@@ -143,8 +142,7 @@ def _lower(
 
 
 def _call_form(builder: ir.IRBuilder, loop: Loop, arguments: Sequence[ir.Value]) -> list[ir.Value]:
-    from mathkern.jit.forms import declare
-
+    declare = load("jit.forms").declare
     if 2 in loop.parts:  # Numba's complex number is a structure of two floats, as two results are
         parts = [
             part

@@ -8,7 +8,7 @@ from typing import Any
 
 import numba  # noqa: F401  (importing it imports `internals`, which must not be half done)
 
-from mathkern.jit import internals
+from mathkern.jit import internals, require_numba
 
 Graph = dict[str, set[str]]
 """From each block of a function to those that it may jump to."""
@@ -44,6 +44,7 @@ def vectorization(function: Any) -> Vectorization:
 
     The answer covers every signature that has been compiled, and the helpers that are called.
     """
+    require_numba()
     with internals.COMPILER_LOCK:
         notes = internals.notes(function)
     if notes is None:
@@ -54,9 +55,8 @@ def vectorization(function: Any) -> Vectorization:
     if not notes:
         raise ValueError(f"{function.__name__} is not compiled yet: call it once first")
     calls = [call for note in notes if note for call in json.loads(note).items()]
-    return Vectorization(
-        dict(sorted(calls, key=lambda call: (call[0], -call[1])))
-    )  # the least wins
+    calls.sort(key=lambda call: (call[0], -call[1]))  # of equal names, the least lanes come last
+    return Vectorization(dict(calls))
 
 
 def summarize(module: str) -> str:

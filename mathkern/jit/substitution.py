@@ -17,7 +17,9 @@ from llvmlite import binding, ir
 from mathkern.catalogue import FUNCTIONS, Function
 from mathkern.compiler.operands import Loop
 from mathkern.formats import FLOAT32, FLOAT64
-from mathkern.jit import internals
+from mathkern.jit import internals, names
+from mathkern.operation import Operation
+from mathkern.startup import load
 
 _STAND_IN = "mathkern.stand_in."
 _FORMATS = {"float": FLOAT32, "double": FLOAT64}
@@ -90,9 +92,9 @@ def _lower_marked(
 def _calls(module: binding.ModuleRef) -> Iterator[tuple[binding.ValueRef, Loop, int]]:
     """The module's functions that a form can replace, each with the form's loop and lanes."""
     for callee in module.functions:
-        function = None
+        function: Operation | None = None
         if callee.name.startswith(_STAND_IN):
-            function = FUNCTIONS[callee.name.removeprefix(_STAND_IN).partition("-")[0]]
+            function = names.loop_named(callee.name.removeprefix(_STAND_IN)).function
         elif callee.is_declaration and (name := _C_NAME.fullmatch(callee.name)):
             function = _C_NAMES[name[1]]
         if function and (result := _RESULT.match(str(callee.global_value_type))):
@@ -128,14 +130,12 @@ def _with_fmod_calls(module: binding.ModuleRef) -> binding.ModuleRef:
 
 def _substitute(module: binding.ModuleRef, choose: Callable[[Loop], Loop]) -> None:
     """Give each callee a body that calls a form."""
-    from mathkern.jit.forms import Form, declare
-
-    bodies, names = ir.Module(), []
+    forms, bodies, replaced = load("jit.forms"), ir.Module(), []
     bodies.triple, bodies.data_layout = module.triple, module.data_layout
     for callee, ordinary, lanes in list(_calls(module)):
         loop = choose(ordinary)
-        declare(bodies, loop)
-        form = bodies.globals[str(Form(loop, lanes))]
+        forms.declare(bodies, loop)
+        form = bodies.globals[str(forms.Form(loop, lanes))]
         (result,), inputs = form.return_value.type.elements, form.function_type.args
         takes = ir.FunctionType(result, [*inputs, *[result] * (not callee.is_declaration)])
         if str(takes) != str(callee.global_value_type):
@@ -146,7 +146,7 @@ def _substitute(module: binding.ModuleRef, choose: Callable[[Loop], Loop]) -> No
         body.attributes.add("alwaysinline")
         builder = ir.IRBuilder(body.append_basic_block())
         builder.ret(builder.extract_value(builder.call(form, body.args[: len(inputs)]), 0))
-        names.append(callee.name)
+        replaced.append(callee.name)
     module.link_in(binding.parse_assembly(str(bodies)))
-    for name in names:
+    for name in replaced:
         module.get_function(name).linkage = "internal"

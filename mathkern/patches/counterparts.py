@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
 from inspect import unwrap
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -77,10 +78,7 @@ def _find_rows() -> dict[tuple[np.ufunc, tuple[DType, ...]], ServedRow]:
 
 def _services() -> Iterator[tuple[np.ufunc, Service]]:
     """The first that fits a row gets it."""
-    named = (
-        *SERVICES,
-        *(Service(name, function) for name, function in (COMPLEX | COMPLEX_VALUED).items()),
-    )
+    named = *SERVICES, *starmap(Service, (COMPLEX | COMPLEX_VALUED).items())
     yield from ((ufunc, each) for each in named if (ufunc := _ufunc_named(each.ufunc)))
     yield from ((ufunc, Service(ufunc.__name__, ours)) for ufunc, ours in in_scipy().items())
 

@@ -8,14 +8,12 @@ from typing import Any
 
 import numba  # noqa: F401  (importing it imports `mathkern.jit`, which must not be half done)
 import numpy as np
-from llvmlite import binding
 
-from mathkern.compiler import loader
 from mathkern.compiler.operands import Loop
-from mathkern.compiler.promotion import BORROWED, Argument, Rules
+from mathkern.compiler.promotion import Argument, Rules
 from mathkern.formats import FLOAT32, FLOAT64, DType
 from mathkern.imports import when_imported
-from mathkern.jit import internals, overloads, substitution
+from mathkern.jit import internals, names, overloads, require_numba, substitution
 from mathkern.patches import counterparts
 from mathkern.patches.switch import Chooser, Switch, ordinary, rounded
 
@@ -26,6 +24,7 @@ def patch_numba(*, correctly_rounded: bool = False) -> AbstractContextManager[ob
     It holds for the functions that are compiled while it is in force, which for most is at their
     first call. They may call `scipy.special` too. In all else this is like `patch_numpy`.
     """
+    require_numba()
     return _switch.hold(correctly_rounded)
 
 
@@ -65,9 +64,8 @@ def _teach_scipy(_: ModuleType) -> None:
         overloads.install(_ScipyRules(ufunc, function))
         for dtypes, choose in product(_real_rows(ufunc), (ordinary, rounded)):
             if loop := counterparts.scipy_loop(ufunc, dtypes, choose):
-                BORROWED[str(loop)] = loop
-    for name, address in loader.provided.items():
-        binding.add_symbol(name, address)
+                names.enter(loop)
+    internals.add_symbols()
 
 
 def _apply(choose: Chooser | None) -> None:

@@ -59,6 +59,7 @@ def run(options: argparse.Namespace) -> int:
     environment = os.environ | {
         "PYTHONPATH": os.pathsep.join(filter(None, paths)),
         VARIABLE: ROUNDED if options.correctly_rounded else "ordinary",
+        "MATHKERN_RUN_PYTHON": f"{sys.prefix} {sys.hexversion}",
     }
     command = [sys.executable, *options.arguments]
     if os.name != "nt":

@@ -2,9 +2,10 @@
 
 import ctypes
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from ctypes import POINTER, c_char_p, c_int, c_void_p, py_object
 from enum import IntEnum, IntFlag
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,24 +96,37 @@ def any_integer_dtype() -> type:
     return python_number_dtypes()[0].__base__  # type: ignore[return-value]
 
 
+@cache
 def check_layout() -> None:
-    """Refuse a NumPy whose structures are not as described here, before following any pointer."""
-    ufunc = _multiarray_umath.frexp
-    fields = _Ufunc.from_address(id(ufunc))
-    counts = "nin", "nout", "nargs", "ntypes"
-    if not (
-        call(_api("_ARRAY_API", c_void_p)[0], c_int) >> 24 == _ABI_VERSION
-        and type(ufunc).__basicsize__ >= ctypes.sizeof(_Ufunc)
-        and all(getattr(fields, name) == getattr(ufunc, name) for name in counts)
-        and data_address(sample := np.ones(1)) == sample.ctypes.data
-        and c_void_p.from_address(id(sample) + HEAD + Array.DTYPE * WORD).value == id(sample.dtype)
-        and fields.type_resolver == default_type_resolver()
-        and fields.dict == id(vars(ufunc))
-    ):
+    """Refuse a NumPy or a Python whose structures are not as described here."""
+    if not all(_layout_facts()):
         raise RuntimeError(
             f"NumPy {np.__version__} lays out its ufuncs in a way that this release of mathkern "
             "does not know: upgrade mathkern, or install an earlier NumPy 2"
         )
+
+
+def _layout_facts() -> Iterator[bool]:
+    """They come in such an order that no pointer is followed before it is known to be one."""
+    ufunc = _multiarray_umath.frexp
+    fields = _Ufunc.from_address(id(ufunc))
+    yield call(_api("_ARRAY_API", c_void_p)[0], c_int) >> 24 == _ABI_VERSION
+    yield type(ufunc).__basicsize__ >= ctypes.sizeof(_Ufunc)
+    yield all(getattr(fields, n) == getattr(ufunc, n) for n in ("nin", "nout", "nargs", "ntypes"))
+    yield fields.type_resolver == default_type_resolver() and fields.dict == id(vars(ufunc))
+    called = call(python_function("PyVectorcall_Function"), c_void_p, py_object(ufunc))
+    yield bool(called) and fields.vectorcall == called and fields.name == b"frexp"
+    yield "".join(dtype.char for dtype in rows(ufunc)[0].dtypes) == ufunc.types[0].replace("->", "")
+
+    for number in (0.1, np.float64(0.1)):
+        yield ctypes.c_double.from_address(id(number) + HEAD).value == number
+    sample = np.ones((2, 3))
+    words = (c_void_p * len(Array)).from_address(id(sample) + HEAD)
+    axes, flags = (c_int.from_buffer(words, k * WORD).value for k in (Array.AXES, Array.FLAGS))
+    yield c_void_p.from_address(id(sample) + HEAD - WORD).value == id(np.ndarray)
+    yield (words[Array.DATA], words[Array.DTYPE]) == (sample.ctypes.data, id(sample.dtype))
+    yield (axes, flags) == (sample.ndim, sample.flags.num)
+    yield tuple((ctypes.c_int64 * axes).from_address(words[Array.SHAPE])) == sample.shape
 
 
 def data_address(array: np.ndarray[Any, Any]) -> int:

@@ -1,6 +1,7 @@
 """Making the ufuncs. Each loop is compiled, or read from the cache, on its first call."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache, partial
 from itertools import chain, product
 from types import ModuleType
@@ -188,7 +189,13 @@ def docstring(function: Function, correctly_rounded: bool = False) -> str:
 
 
 def _introduce(library: str, introduce: Callable[[ModuleType, Rules], None]) -> None:
-    when_imported(library, lambda module: observe(partial(introduce, module)))
+    """If a release of the library has other tables, it just does not know our ufuncs."""
+
+    def try_to(module: ModuleType, rules: Rules) -> None:
+        with suppress(AttributeError, ImportError):
+            introduce(module, rules)
+
+    when_imported(library, lambda module: observe(partial(try_to, module)))
 
 
 _introduce("ml_dtypes", _add_bfloat16)

@@ -1,5 +1,6 @@
 """How many threads a large array may use."""
 
+import inspect
 import math
 import operator
 import os
@@ -58,7 +59,7 @@ def get_num_threads() -> int:
 
 def meet(threadpoolctl: ModuleType) -> None:
     """It finds a pool by the file of a library. Ours has none, so NumPy's stands in."""
-    if not hasattr(threadpoolctl, "register"):  # before its release 3.2
+    if not {"register", "LibController"} <= set(dir(threadpoolctl)):  # before its release 3.2
         return
     base: type = threadpoolctl.LibController
     members = {
@@ -69,7 +70,9 @@ def meet(threadpoolctl: ModuleType) -> None:
         "set_num_threads": lambda _, n: set_num_threads(min(max(n, 1), MAX_THREADS)),
         "get_version": lambda _: mathkern.__version__,
     }
-    threadpoolctl.register(type("MathkernController", (base,), members))
+    controller = type("MathkernController", (base,), members)
+    if not inspect.isabstract(controller):  # else every call of theirs would fail
+        threadpoolctl.register(controller)
 
 
 def _default() -> int:

@@ -95,3 +95,13 @@ def test_numbas_private_names_are_as_expected():
     assert library._get_module_for_linking() is library._shared_module
     assert library.codegen.magic_tuple()[0] == binding.get_process_triple()
     assert "prefer-vector-width" not in library.get_llvm_str(), "other code must be left alone"
+
+
+def test_a_ufunc_can_be_made_while_any_of_numbas_targets_is_compiling(python):
+    script = """
+        import faulthandler, numba
+        faulthandler.dump_traceback_later(100, exit=True)
+        with numba.core.compiler_lock.global_compiler_lock:
+            print(mk.exp(0.0))
+    """
+    assert python(script) == "1.0"

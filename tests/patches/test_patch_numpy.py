@@ -1,10 +1,14 @@
 """NumPy's own ufuncs with our loops in them."""
 
+import operator
+
 import numpy as np
 import pytest
 
 import mathkern as mk
 from mathkern import correctly_rounded
+from mathkern.patches.counterparts import numpy_loop
+from mathkern.ufuncs import capi
 
 X = np.linspace(0.5, 40, 5000, dtype="float32")
 
@@ -86,3 +90,22 @@ def test_numpy_s_own_tests_pass(own_tests):
     """All of the three files, with none left out. They compile nearly every loop that NumPy has."""
     modules = [f"numpy._core.tests.test_umath{part}" for part in ("", "_accuracy", "_complex")]
     assert own_tests(*modules) > 4000
+
+
+def test_a_patch_that_has_no_effect_is_an_error_and_is_taken_back(monkeypatch):
+    replace = capi.replace_loop
+    monkeypatch.setattr(
+        capi, "replace_loop", lambda ufunc, *row: ufunc is np.sin or replace(ufunc, *row)
+    )
+    with pytest.raises(RuntimeError, match="no effect on sin,"):
+        mk.patch_numpy()
+    assert not is_patched()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("operation", [operator.mod, operator.floordiv])
+def test_operators_run_our_loops_though_the_results_are_numpys(operation, dtype, loop_calls):
+    ufunc = np.remainder if operation is operator.mod else np.floor_divide
+    with mk.patch_numpy(), loop_calls(numpy_loop(ufunc, (np.dtype(dtype),) * 3)) as counts:
+        operation(X.astype(dtype), 0.3)
+    assert sum(counts) == len(X)

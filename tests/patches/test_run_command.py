@@ -1,11 +1,15 @@
 """`mathkern run`, beside plain `python`."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import venv
+from pathlib import Path
 from textwrap import dedent
 
+import numpy as np
 import pytest
 
 from mathkern.cli import main
@@ -112,3 +116,16 @@ def test_bad_input(words, message, capsys):
     with pytest.raises(SystemExit, match="2"):
         sys.exit(main(["run", *words]))
     assert message in capsys.readouterr().err
+
+
+def test_mathkern_may_be_found_in_the_working_folder_alone(tmp_path, package):
+    """With no site-packages of its own, this Python finds the other libraries but not mathkern."""
+    venv.create(tmp_path / "bare")
+    (python,) = (tmp_path / "bare").glob("*/python.exe" if os.name == "nt" else "bin/python")
+    (libraries := tmp_path / "libraries.pth").write_text(str(Path(np.__file__).parents[1]))
+    shutil.move(libraries, next((tmp_path / "bare").rglob("site-packages")))
+    (program := tmp_path / "program.py").write_text(IS_PATCHED + "print(is_patched())")
+    options = {"env": os.environ | {"PYTHONPATH": "", "PYTHONSAFEPATH": ""}, "text": True}
+    assert (
+        subprocess.check_output([python, *RUN, program], cwd=package.parent, **options) == "True\n"
+    )

@@ -1,6 +1,8 @@
 """Nothing ends or hangs the process, and other libraries keep their ways."""
 
+import ctypes
 import sys
+from enum import IntEnum
 
 import pytest
 
@@ -32,7 +34,7 @@ PAUSE = """
 
     sys.addaudithook(pause)
 """
-FIRST_IMPORTS = ["catalogue.py", "factory.py", "loader.py", "binding/targets.py"]
+FIRST_IMPORTS = ["elementary.py", "factory.py", "loader.py", "binding/targets.py"]
 
 
 @pytest.mark.parametrize("module", FIRST_IMPORTS)
@@ -126,6 +128,22 @@ def test_a_numpy_with_another_layout_is_refused(python):
                 print(error)
     """
     assert python(script).count("lays out its ufuncs in a way") == 2
+
+
+@pytest.mark.parametrize("field", ["vectorcall", "SHAPE", "FLAGS"])
+def test_every_field_of_the_direct_call_is_checked(field, monkeypatch):
+    from mathkern.ufuncs import capi
+
+    if field == "vectorcall":
+        *others, last = capi._Ufunc._fields_
+        fields = {"_fields_": (*others, ("new", ctypes.c_void_p), last)}
+        monkeypatch.setattr(capi, "_Ufunc", type("Longer", (ctypes.Structure,), fields))
+    else:
+        places = {each.name: each.value for each in capi.Array}
+        places[field], places["STRIDES"] = places["STRIDES"], places[field]
+        monkeypatch.setattr(capi, "Array", IntEnum("Swapped", places))
+    with pytest.raises(RuntimeError, match="lays out"):
+        capi.check_layout.__wrapped__()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only JITLink checks")

@@ -211,3 +211,50 @@ def test_a_fork_while_another_thread_compiles(python, folder):
         print(os.waitstatus_to_exitcode(os.wait()[1]))
     """
     assert python(script) == "2"
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs FIFOs")
+def test_a_fifo_under_a_file_s_name_is_replaced(python, folder):
+    cache.store("sin", "key", b"machine code")
+    (path,) = folder.iterdir()
+    path.unlink()
+    os.mkfifo(path, 0o600)
+    script = "from mathkern.compiler import cache; print(cache.load('sin', 'key'))"
+    assert python(script) == "None"
+    cache.store("sin", "key", b"machine code")
+    assert cache.load("sin", "key") == b"machine code"
+
+
+def test_no_finalizer_runs_in_the_middle_of_a_first_call(python, folder):
+    script = """
+        import gc
+        saturate, frac, results = mk.saturate, mk.frac, []
+
+        class Litter:
+            def __init__(self):
+                self.itself = self
+
+            def __del__(self):
+                if any(map(mk.imports.is_loading, list(sys.modules.values()))):
+                    results.append(frac(1.5))
+                elif not results:
+                    Litter()
+
+        gc.set_threshold(50)
+        Litter()
+        print(saturate(3.0), results, gc.get_threshold()[0])
+        results.append(None)
+    """
+    assert python(script) == "1.0 [] 50"
+
+
+def test_under_gevent_a_first_call_waits_for_no_thread_to_end(python):
+    pytest.importorskip("gevent")
+    script = """
+        from gevent import monkey
+        monkey.patch_all()
+        import time
+        time.sleep = None
+        print(mk.saturate(3.0))
+    """
+    assert python(script) == "1.0"

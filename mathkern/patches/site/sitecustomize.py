@@ -9,6 +9,16 @@ import sys
 _folder = os.path.dirname(os.path.abspath(__file__))
 sys.path[:] = [path for path in sys.path if os.path.abspath(path) != _folder]
 
+if os.environ.get("MATHKERN_RUN_PYTHON") == sys.prefix + " " + str(sys.hexversion):
+    # This is the Python of `mathkern run`, which may have found mathkern in its working folder.
+    from importlib.machinery import PathFinder
+    from importlib.util import module_from_spec
+
+    _spec = PathFinder.find_spec("mathkern", [os.path.abspath(_folder + "/../../..")])
+    if _spec and _spec.loader and "mathkern" not in sys.modules:
+        sys.modules["mathkern"] = module_from_spec(_spec)
+        _spec.loader.exec_module(sys.modules["mathkern"])
+
 try:
     from mathkern.patches import automatic
 except ImportError:

@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from llvmlite.ir import Constant, DoubleType
 from numba.core import ir, types
 from numba.core.rewrites.registry import Rewrite
 from numba.extending import models, register_model
 
 from mathkern.compiler.promotion import RULES
+from mathkern.formats import DType
 
 _NUMBERS = int, float
 _FOLDED = operator.neg, operator.add, operator.sub, operator.mul, operator.truediv
@@ -39,6 +41,19 @@ _literal_types: dict[type, Any] = types.Literal.ctor_map
 _literal_types[MarkedInt] = lambda value: types.IntegerLiteral(int(value))
 _literal_types[MarkedFloat] = FloatLiteral
 register_model(FloatLiteral)(lambda manager, _: models.FloatModel(manager, types.float64))
+
+
+def python_type(given: Any) -> type[int] | type[float] | None:
+    """What NumPy's promotion is to take an argument of this type for, if it is a constant."""
+    if isinstance(given, FloatLiteral):
+        return float
+    return int if isinstance(given, types.IntegerLiteral) else None
+
+
+def as_float64(written: Any, wanted: DType) -> Constant | None:
+    """NumPy rounds a Python integer to float64 on its way to any other float."""
+    is_converted = python_type(written) is int and wanted.kind not in "iu"
+    return DoubleType()(float(written.literal_value)) if is_converted else None
 
 
 def _marked(number: Any) -> MarkedInt | MarkedFloat:

@@ -13,43 +13,41 @@ from numba.cuda.core import ir as cuda_ir
 from numba.cuda.core.rewrites import Rewrite, register_rewrite
 from numba.cuda.descriptor import cuda_target
 from numba.cuda.models import FloatModel, register_model
+from numba.cuda.target import CUDATargetContext, CUDATypingContext
 from numba.cuda.typing.templates import AbstractTemplate
 
-from mathkern.compiler.literals import FloatLiteral, Marking
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import Argument, Rules, observe
 from mathkern.cuda.device import call_inline
 from mathkern.cuda.expansion import word
 from mathkern.cuda.variants import resolve
 from mathkern.formats import DType, dtype_named
+from mathkern.jit import internals, literals
+from mathkern.jit.overloads import one_or_tuple
 
 
-class _MarkConstants(Marking, Rewrite):
+class _MarkConstants(literals.Marking, Rewrite):
     ir = cuda_ir
 
 
 def register() -> None:
+    internals.require(type(cuda_target), "typing_context target_context")
+    internals.require(CUDATypingContext, "insert_user_function")
+    internals.require(CUDATargetContext, "insert_func_defn")
     register_rewrite("before-inference")(_MarkConstants)
-    register_model(FloatLiteral)(lambda manager, _: FloatModel(manager, types.float64))
+    register_model(literals.FloatLiteral)(lambda manager, _: FloatModel(manager, types.float64))
     observe(_install)
 
 
 def _install(rules: Rules) -> None:
-    """At once, since the compiler may be in the middle of typing a call."""
-    ufunc = rules.ufunc
+    steps = partial(_infer, rules), partial(_lower, rules)
+    internals.add_function(rules.ufunc, *steps, cuda_target, AbstractTemplate)
 
-    class Template(AbstractTemplate):
-        key, prefer_literal = ufunc, True
 
-        def generic(self, positional: Sequence[Any], keywords: Any) -> Any:
-            if keywords:
-                raise errors.TypingError(f"{rules} takes no keywords in a GPU kernel")
-            results = [_numba_type(d) for d in _resolve(rules, positional)[1][ufunc.nin :]]
-            return (results[0] if len(results) == 1 else types.Tuple(results))(*positional)
-
-    cuda_target.typing_context.insert_user_function(ufunc, Template)
-    definition = partial(_lower, rules), ufunc, (types.VarArg(types.Any),)
-    cuda_target.target_context.insert_func_defn([definition])
+def _infer(rules: Rules, positional: Sequence[Any], keywords: Any) -> Any:
+    if keywords:
+        raise errors.TypingError(f"{rules} takes no keywords in a GPU kernel")
+    return one_or_tuple(list(map(_numba_type, _resolve(rules, positional).outputs)))(*positional)
 
 
 def _numba_type(dtype: DType) -> Any:
@@ -60,13 +58,12 @@ def _dtype(given: Any) -> DType:
     return dtype_named("bfloat16" if given == types.bfloat16 else types.unliteral(given).name)
 
 
-def _resolve(rules: Rules, given: Sequence[Any]) -> tuple[Loop, tuple[DType, ...]]:
+def _resolve(rules: Rules, given: Sequence[Any]) -> Loop:
     if len(given) != rules.ufunc.nin or not all(
         isinstance(each, types.Number | types.Boolean) for each in given
     ):
         raise errors.TypingError(rules.refusal([types.unliteral(each) for each in given]))
-    literals = {types.IntegerLiteral: int, FloatLiteral: float}
-    arguments: list[Argument] = [literals.get(type(each)) or _dtype(each) for each in given]
+    arguments: list[Argument] = [literals.python_type(each) or _dtype(each) for each in given]
     try:
         return resolve(rules, arguments)
     except TypeError as error:
@@ -77,19 +74,18 @@ def _lower(
     rules: Rules, context: Any, builder: ir.IRBuilder, signature: Any, values: Sequence[ir.Value]
 ) -> ir.Value:
     """Even conversions happen in the assembly, since fast-math ones flush subnormals."""
-    loop, dtypes = _resolve(rules, signature.args)
+    loop = _resolve(rules, signature.args)
     given, values = list(map(_dtype, signature.args)), list(values)
     for k, written in enumerate(signature.args):
-        if isinstance(written, types.IntegerLiteral) and dtypes[k].kind != "i":
-            # NumPy rounds a Python integer to float64 on its way to any other float.
-            given[k], values[k] = np.dtype(float), ir.DoubleType()(float(written.literal_value))
+        if constant := literals.as_float64(written, loop.dtypes[k]):
+            given[k], values[k] = np.dtype(float), constant
     words = [
         builder.bitcast(value, word(dtype.itemsize))
         if dtype.kind == "f"
         else builder.zext(value, word(max(dtype.itemsize, 2)))
         for value, dtype in zip(values, given, strict=True)
     ]
-    wanted = [context.get_value_type(_numba_type(dtype)) for dtype in dtypes[len(values) :]]
+    wanted = [context.get_value_type(_numba_type(dtype)) for dtype in loop.outputs]
     results = [
         builder.trunc(bits, to) if isinstance(to, ir.IntType) else builder.bitcast(bits, to)
         for bits, to in zip(call_inline(builder, loop, tuple(given), words), wanted, strict=True)
