@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from llvmlite import ir
 
+from mathkern.catalogue import Function
 from mathkern.compiler import backend
 from mathkern.compiler.abi import STREAM, WORD
 from mathkern.compiler.float_mode import default_float_mode
@@ -56,7 +57,7 @@ def _target(cpu: str) -> Target:
 
 def _as_stored(loop: Loop) -> Loop:
     """C keeps the parts of a complex number side by side, as NumPy does."""
-    if not loop.entry.is_complex:
+    if not (isinstance(loop.function, Function) and loop.function.is_complex):
         return loop
     return Loop(loop.function, loop.entry.stored_dtypes(loop.format))
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mathkern.formats import FLOAT32, FLOAT64
+
 _SETTINGS = """\
 #if !defined(__CUDA_ARCH__) && (defined(__FAST_MATH__) || defined(__FAST_RELAXED_MATH__) \\
     || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || defined(_M_FP_FAST) \\
@@ -23,6 +25,9 @@ _SETTINGS = """\
 #include <string.h>
 #define MATHKERN_TABLE static const
 #endif
+
+/* No macro tells of -fsingle-precision-constant, which would round every float64 constant. */
+typedef char mathkern_refuses_single_precision_constants[sizeof(1.0) == sizeof(double) ? 1 : -1];
 
 #if defined(__CUDACC__)
 #define MATHKERN_FUNCTION static inline __host__ __device__
@@ -61,6 +66,36 @@ _SETTINGS = """\
 #define MATHKERN_HIDE_FMA MATHKERN_HIDE
 #else
 #define MATHKERN_HIDE_FMA(type, a) (void)0
+#endif
+
+/* Where Clang ignores that pragma, it must know nothing of any operand, nor of what a NaN does. */
+#if !defined(__clang__) || (defined(__x86_64__) && !defined(__CUDACC__))
+#define MATHKERN_VEIL(type, a) (void)0
+#define MATHKERN_IS_NUMBER(test) 1
+#else
+#if defined(__aarch64__)
+#define MATHKERN_VEIL(type, a) __asm__ __volatile__("" : "+w"(a))
+#else
+#define MATHKERN_VEIL(type, a) do { volatile type veiled = a; a = veiled; } while (0)
+#endif
+#define MATHKERN_IS_NUMBER(test) (test)
+#endif
+
+/* Without the instruction, only glibc's fma is trusted. Others have been reported to misround. */
+#if (defined(__x86_64__) || defined(__i386__) || defined(_M_X64) || defined(_M_IX86)) \\
+    && !defined(__FMA__) && !(defined(_MSC_VER) && defined(__AVX2__)) && !defined(__GLIBC__)
+#define MATHKERN_EMULATE_FMA 1
+#endif
+#if defined(__CUDA_ARCH__) || defined(__OPENCL_C_VERSION__)
+#undef MATHKERN_EMULATE_FMA
+#elif defined(MATHKERN_EMULATE_FMA)
+MATHKERN_FUNCTION float mathkern_emulated_fmaf(float, float, float);
+MATHKERN_FUNCTION double mathkern_emulated_fma(double, double, double);
+#define MATHKERN_FMA(name) mathkern_emulated_##name
+#elif defined(__GNUC__) && !defined(__CUDACC__)
+#define MATHKERN_FMA(name) __builtin_##name
+#else
+#define MATHKERN_FMA(name) name
 #endif
 """
 
@@ -104,6 +139,8 @@ def text() -> str:
 
 def _operations(bits: int) -> Iterator[_Operation]:
     real, word, kind, sign = FLOATS[bits], WORDS[bits], f"f{bits}", f"{1 << bits - 1:#x}"
+    yield _Operation("bits", word, [real], None, f"mov.b{bits} %0, %1")
+    yield _Operation("from_bits", real, [word], None, f"mov.b{bits} %0, %1")
     for name, count, c, ptx in (
         ("fadd", 2, "a + b", f"add.rn.{kind} %0, %1, %2"),
         ("fsub", 2, "a - b", f"sub.rn.{kind} %0, %1, %2"),
@@ -127,21 +164,30 @@ def _operations(bits: int) -> Iterator[_Operation]:
         yield _Operation("fpext", "double", [real], "(double)a", "cvt.f64.f32 %0, %1")
     else:
         yield _Operation("fptrunc", "float", [real], "(float)a", "cvt.rn.f32.f64 %0, %1")
-    yield _Operation("bits", word, [real], None, f"mov.b{bits} %0, %1")
-    yield _Operation("from_bits", real, [word], None, f"mov.b{bits} %0, %1")
 
 
 def _in_c(each: _Operation) -> str:
     if each.c is None:
         return f"{each.returns} r; memcpy(&r, &a, sizeof r); return r;"
+    real, names = each.takes[0], "abc"[: len(each.takes)]
+    veils = "".join(f"MATHKERN_VEIL({real}, {name}); " for name in names)
+    if each.returns == "int":
+        are_numbers = " && ".join(_is_number(real, name) for name in names)
+        return f"{veils}return MATHKERN_IS_NUMBER({are_numbers}) && {each.c};"
     is_single_call = each.returns == "float" and each.c.startswith(f"{each.name}(")
-    value = each.c.replace("(", "f(") if is_single_call else each.c
+    value, hide = each.c.replace("(", "f(") if is_single_call else each.c, "MATHKERN_VEIL"
     if each.name == "fma":  # a zero or a negation among its operands would be folded into it
-        a, b, c = (f"MATHKERN_HIDE_FMA({each.returns}, {name});" for name in "abc")
-        return f"{a} {b} {c} a = {value}; {a} return a;"
+        veils = "".join(f"MATHKERN_HIDE_FMA({real}, {name}); " for name in names)
+        value, hide = f"MATHKERN_FMA({value.replace('(', ')(')}", "MATHKERN_HIDE_FMA"
     if each.name in ("fmul", "fdiv"):  # a quotient may be compiled as a product
-        return f"a = {value}; MATHKERN_HIDE({each.returns}, a); return a;"
-    return f"return {value};"
+        hide = "MATHKERN_HIDE"
+    return f"{veils}{{ {each.returns} r = {value}; {hide}({each.returns}, r); return r; }}"
+
+
+def _is_number(real: str, name: str) -> str:
+    """Told from the bits: without its sign, a NaN is above infinity."""
+    format = FLOAT32 if real == "float" else FLOAT64
+    return f"{operation('bits', format.bits)}({name}) << 1 <= {format.exponent_mask << 1:#x}u"
 
 
 def _in_opencl(each: _Operation) -> str:

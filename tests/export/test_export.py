@@ -224,3 +224,46 @@ def test_bad_input_is_named_and_writes_nothing(arguments, message, capsys):
 def test_what_python_cannot_export(functions, error, message):
     with pytest.raises(error, match=message):
         mk.export.write("out.h", functions)
+
+
+@needs_compilers
+@pytest.mark.parametrize(
+    "compiler", ["gcc -fsingle-precision-constant", "clang -x cl -cl-single-precision-constant"]
+)
+def test_single_precision_constants_are_refused(compiler):
+    mk.export.write("mathkern.h", "exp")
+    assert "single_precision_constants" in shell(f"{compiler} -fsyntax-only mathkern.h").stderr
+
+
+@needs_compilers
+@pytest.mark.parametrize(
+    "compiler",
+    [
+        "gcc -DMATHKERN_EMULATE_FMA",
+        "clang --target=aarch64-linux-gnu -funsafe-math-optimizations",
+        "clang --target=aarch64-linux-gnu -fno-honor-nans",
+    ],
+)
+@np.errstate(all="ignore")
+def test_the_bits_hold_without_the_librarys_fma_and_without_clangs_pragma(compiler):
+    is_foreign = "aarch64" in compiler
+    if is_foreign and not (shutil.which("aarch64-linux-gnu-ld") and shutil.which("qemu-aarch64")):
+        pytest.skip("needs a linker and an emulator for AArch64")
+    names, x = ("gamma", "sin", "arcsin", "log1p"), [*np.linspace(-9, 30, 300), -0.0, np.nan, 1e300]
+    mk.export.write("mathkern.h", names)
+    calls = (f"mathkern_{name}_float{bits}(x)" for name in names for bits in (32, 64))
+    prints = "".join(f'printf("%a ", {call});' for call in calls)
+    source = f'int main(void) {{ double x; while (scanf("%la", &x) > 0) {{ {prints} }} }}'
+    Path("main.c").write_text(f'#include <stdio.h>\n#include "mathkern.h"\n{source}\n')
+    Path("input").write_text(" ".join(float(each).hex() for each in x))
+    link = (
+        "clang --target=aarch64-linux-gnu -static"
+        if is_foreign
+        else "gcc -Wl,--wrap=fma,--wrap=fmaf"
+    )
+    run = "qemu-aarch64 ./main" if is_foreign else "./main"
+    finished = shell(f"{compiler} -O2 -c main.c; {link} main.o -lm -o main; {run} <input")
+    assert finished.returncode == 0, finished.stderr
+    printed = np.reshape(list(map(float.fromhex, finished.stdout.split())), (len(x), -1))
+    expected = [getattr(mk, name)(np.array(x, kind)) for name in names for kind in "fd"]
+    assert same(printed, np.transpose(expected)).all()
