@@ -28,8 +28,8 @@ from bench.timing import Call, alternate
 from mathkern.accuracy import digests
 from mathkern.catalogue import FUNCTIONS, Function, Interval
 from mathkern.compiler.operands import Loop
+from mathkern.cuda.launches import TABULATE_FROM
 from mathkern.cuda.libraries import cupy, load_kernel
-from mathkern.cuda.plans import TABULATE_FROM
 from mathkern.formats import FORMATS
 
 SIZE = 1 << 27

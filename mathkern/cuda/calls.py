@@ -10,8 +10,8 @@ import mathkern
 from mathkern.catalogue import FUNCTIONS
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import RULES, Rules
+from mathkern.cuda.launches import Call, Chooser, prepare
 from mathkern.cuda.libraries import cupy, library_of, refusal
-from mathkern.cuda.plans import Chooser, Plan, plan
 from mathkern.cuda.variants import VECTOR_BYTES
 from mathkern.operation import Operation
 
@@ -81,8 +81,8 @@ def _run(rules: Chooser, operands: list[Any], inputs: int) -> None:
             raise refusal(f"{type(operand).__name__} for out")
         words.append(address)
         facts.append(fact)
-    chosen, cuda = plan(rules, *facts), cupy().cuda
-    library, device = chosen.library, chosen.device
+    chosen, cuda = prepare(rules, *facts), cupy().cuda
+    library, device, dtypes = chosen.library, chosen.device, chosen.variant.loop.dtypes
     if cuda.runtime.getDevice() != device:
         with cuda.Device(device):
             return _run(rules, operands, inputs)
@@ -90,10 +90,10 @@ def _run(rules: Chooser, operands: list[Any], inputs: int) -> None:
     last, misalignment = None, 0
     for k, fact in enumerate(facts):
         if fact is None:
-            operands[k] = library.empty(chosen.shape, chosen.dtypes[k], device, chosen.axes)
+            operands[k] = library.empty(chosen.shape, dtypes[k], device, chosen.axes)
             words[k] = library.address(operands[k])
         elif type(fact) is not tuple:
-            scalar = np.array(operands[k], chosen.dtypes[k])
+            scalar = np.array(operands[k], dtypes[k])
             words[k] = int.from_bytes(scalar.tobytes(), "little", signed=True)
             if k == inputs - 1 and float(scalar) in chosen.shortcuts:
                 last = float(scalar)
@@ -112,7 +112,7 @@ def _run(rules: Chooser, operands: list[Any], inputs: int) -> None:
         launch.function(launch.grid, launch.block, arguments, launch.shared_bytes, stream)
 
 
-def _clobbered(chosen: Plan, addresses: Sequence[int], output: int, inputs: int) -> int | None:
+def _clobbered(chosen: Call, addresses: Sequence[int], output: int, inputs: int) -> int | None:
     """An input that one thread could overwrite before another has read it."""
     start, end, _ = written = chosen.extents[output]
     for k, read in chosen.extents.items():

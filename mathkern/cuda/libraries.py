@@ -81,13 +81,18 @@ class CuPy:
 
 class Torch:
     def __init__(self, torch: Any) -> None:
-        self._torch = torch
+        self._torch, self._forward = torch, torch.autograd.forward_ad
         self._to_numpy = cache(lambda dtype: dtype_named(str(dtype).removeprefix("torch.")))
         self._to_torch = cache(lambda dtype: getattr(torch, dtype.name))
 
     def describe(self, array: Any) -> tuple[int, tuple[Any, ...]]:
         if not array.is_cuda:
             raise refusal(f"a tensor on {array.device}")
+        if type(array).__torch_dispatch__ is not self._torch.Tensor.__torch_dispatch__:
+            raise TypeError(
+                f"mathkern.cuda takes plain tensors, and a {type(array).__name__} stands for "
+                "others: pass the one that holds the data, such as a DTensor's to_local()"
+            )
         if array.requires_grad and self._torch.is_grad_enabled():
             raise ValueError(
                 "mathkern.cuda computes no gradients, and this tensor requires one: "
@@ -95,9 +100,16 @@ class Torch:
             )
         if array.layout is not self._torch.strided or array.is_neg():
             raise TypeError("mathkern.cuda takes plain tensors: use to_dense() or resolve_neg()")
-        dtype = self._to_numpy(array.dtype)
+        if self._forward._current_level >= 0 and self._forward.unpack_dual(array)[1] is not None:
+            raise ValueError(
+                "mathkern.cuda computes no gradients, and this tensor has a tangent: "
+                "pass tensor.detach()"
+            )
+        dtype, address = self._to_numpy(array.dtype), array.data_ptr()
+        if address <= array.storage_offset() * dtype.itemsize and array.numel():
+            raise TypeError("mathkern.cuda takes plain tensors, and this one has no storage")
         strides = tuple([stride * dtype.itemsize for stride in array.stride()])
-        return array.data_ptr(), (dtype, array.shape, strides, array.get_device(), self)
+        return address, (dtype, array.shape, strides, array.get_device(), self)
 
     def empty(self, shape: Shape, dtype: DType, device: int, axes: Shape | None) -> Any:
         array = self._torch.empty(shape, dtype=self._to_torch(dtype), device=device)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import mathkern as mk
-from mathkern.cuda.plans import TABULATE_FROM
+from mathkern.cuda.launches import TABULATE_FROM
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -202,3 +202,22 @@ def test_what_is_not_on_the_gpu_is_refused(cupy, torch):
     ]:
         with pytest.raises(TypeError, match=message):
             mk.cuda.hypot(*operands)
+
+
+def test_a_tensor_with_no_data_of_its_own_or_with_a_tangent_is_refused(torch):
+    class Wrapper(torch.Tensor):
+        @classmethod
+        def __torch_dispatch__(cls, *_):
+            return NotImplemented
+
+    x = torch.ones(8, device="cuda")
+    with pytest.raises(TypeError, match="a Wrapper stands for others"):
+        mk.cuda.exp(torch.Tensor._make_wrapper_subclass(Wrapper, x.shape, device=x.device))
+    with torch.autograd.forward_ad.dual_level():
+        assert mk.cuda.exp(torch.nn.Parameter(x, requires_grad=False)).shape == x.shape
+        with pytest.raises(ValueError, match="has a tangent"):
+            mk.cuda.exp(torch.autograd.forward_ad.make_dual(x, x))
+    part = x[4:]
+    x.untyped_storage().resize_(0)
+    with pytest.raises(TypeError, match="no storage"):
+        mk.cuda.exp(part)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
@@ -39,12 +39,10 @@ class Launch:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Call:
     library: Library
     device: int
     variant: Variant
-    dtypes: tuple[DType, ...]
-    """Of the loop's operands."""
     count: int
     shape: Shape
     """Of a new output as it lies in memory. `axes` turns that into the caller's order."""
@@ -54,10 +52,10 @@ class Plan:
     extents: dict[int, tuple[int, int, Shape]]
     """For each array given: its first byte, the one past its last, and its broadcast strides."""
     shortcuts: Sequence[float]
-    launches: dict[float | None, Launch]
+    launches: dict[float | None, Launch] = field(default_factory=dict)
 
     def launch(self, last: float | None) -> Launch:
-        """Call this on the plan's device."""
+        """Call this on the call's device."""
         ampere = int(cupy().cuda.Device(self.device).compute_capability) >= 80
         variant = replace(self.variant, last=last, ampere=ampere)
         blocks, shared_bytes = -(-self.count // variant.tiling.size), 0
@@ -69,7 +67,7 @@ class Plan:
 
 
 @lru_cache(maxsize=1024)
-def plan(rules: Chooser, *operands: Any) -> Plan:
+def prepare(rules: Chooser, *operands: Any) -> Call:
     """Each operand is the fields of a `Layout`, a scalar's type, or None for a new output."""
     arrays = {k: Layout(*fields) for k, fields in enumerate(operands) if type(fields) is tuple}
     library, device = _place(list(arrays.values()))
@@ -107,8 +105,17 @@ def plan(rules: Chooser, *operands: Any) -> Plan:
     axes = None if order == sorted(order) else tuple(map(order.index, range(len(order))))
     has_scalar_last = stored[inputs - 1] is None
     shortcuts = _generated("shortcuts", Variant(loop, ())).split() if has_scalar_last else []
-    facts = dtypes, count, lengths, axes, layout, extents, [float(value) for value in shortcuts]
-    return Plan(library, device, variant, *facts, launches={})
+    return Call(
+        library,
+        device,
+        variant,
+        count=count,
+        shape=lengths,
+        axes=axes,
+        layout=layout,
+        extents=extents,
+        shortcuts=list(map(float, shortcuts)),
+    )
 
 
 def _place(arrays: Sequence[Layout]) -> tuple[Library, int]:

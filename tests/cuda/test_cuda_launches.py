@@ -8,27 +8,27 @@ from hypothesis import strategies as st
 import mathkern as mk
 from mathkern.catalogue import FUNCTIONS
 from mathkern.compiler.promotion import Rules
-from mathkern.cuda.plans import plan
+from mathkern.cuda.launches import prepare
 from mathkern.cuda.walks import reciprocal
 
 BLOCK = np.arange(4 * 6 * 10, dtype=np.float32).reshape(4, 6, 10)
 ROWS = BLOCK.reshape(20, 12)
 
 
-def planned(name, *operands, devices=(0, 0, 0)):
+def prepared(name, *operands, devices=(0, 0, 0)):
     facts = [
         (x.dtype, x.shape, x.strides, device, None) if isinstance(x, np.ndarray) else x
         for x, device in zip(operands, devices, strict=False)
     ]
-    return plan(lambda: Rules(getattr(mk, name), FUNCTIONS[name], False), *facts)
+    return prepare(lambda: Rules(getattr(mk, name), FUNCTIONS[name], False), *facts)
 
 
-def addresses(chosen, operand):
+def addresses(call, operand):
     """The offsets that the GPU's threads compute from the kernel's parameters."""
-    index, rank = np.arange(chosen.count), chosen.variant.rank
+    index, rank = np.arange(call.count), call.variant.rank
     if not rank:
-        return index * chosen.variant.stored[operand].itemsize
-    bits, (_, *layout), offset = chosen.variant.index_bits, chosen.layout, 0
+        return index * call.variant.stored[operand].itemsize
+    bits, (_, *layout), offset = call.variant.index_bits, call.layout, 0
     *strides, outermost = layout[3 * (rank - 1) + rank * operand :][:rank]
     for axis, stride in enumerate(strides):
         length, *divisor = layout[3 * axis :][:3]
@@ -66,21 +66,21 @@ def test_a_reciprocal_divides_exactly_up_to_the_last_index(bits, data):
     ],
 )
 def test_rows_go_in_vectors_just_when_all_are_whole_and_aligned(x, y, repeated):
-    variant = planned("hypot", x, y, None).variant
+    variant = prepared("hypot", x, y, None).variant
     assert (variant.repeated if variant.vectors else None) == repeated
 
 
 @pytest.mark.parametrize("axis", range(3))
 def test_an_empty_axis_needs_no_walk(axis):
     empty = BLOCK[::2, ::2, ::2][(slice(None),) * axis + (slice(0),)]
-    chosen = planned("hypot", empty, empty[:1], None)
-    assert (chosen.count, chosen.variant.rank) == (0, 0)
+    call = prepared("hypot", empty, empty[:1], None)
+    assert (call.count, call.variant.rank) == (0, 0)
 
 
 @pytest.mark.parametrize(("rows", "bits"), [(2**27, 32), (2**27 + 1, 64)])
 def test_offsets_past_two_gibibytes_get_wide_indices(rows, bits):
     x = np.broadcast_to(ROWS[0, :4], (rows, 4))
-    assert planned("exp", x, None).variant.index_bits == bits
+    assert prepared("exp", x, None).variant.index_bits == bits
 
 
 @pytest.mark.parametrize(
@@ -99,21 +99,23 @@ def test_offsets_past_two_gibibytes_get_wide_indices(rows, bits):
     ],
 )
 def test_each_result_meets_its_own_arguments(x, y, rank):
-    chosen = planned("hypot", x, y, None)
-    assert chosen.variant.rank == rank
+    call = prepared("hypot", x, y, None)
+    assert call.variant.rank == rank
     for k, (view, expected) in enumerate(zip((x, y), np.broadcast_arrays(x, y), strict=True)):
         first = view.ctypes.data - BLOCK.ctypes.data
-        result = np.empty(chosen.shape, np.float32)
-        places = (first + addresses(chosen, k)) // 4
-        result.reshape(-1)[addresses(chosen, 2) // 4] = BLOCK.reshape(-1)[places]
-        np.testing.assert_array_equal(result.transpose(chosen.axes or range(result.ndim)), expected)
+        result = np.empty(call.shape, np.float32)
+        places = (first + addresses(call, k)) // 4
+        result.reshape(-1)[addresses(call, 2) // 4] = BLOCK.reshape(-1)[places]
+        np.testing.assert_array_equal(result.transpose(call.axes or range(result.ndim)), expected)
 
 
 @pytest.mark.parametrize("other", [float, int, bool, np.float64, np.int8, np.int32])
 @pytest.mark.parametrize("dtype", ["float16", "float32", "int8", "int64"])
 def test_result_types_are_the_ufuncs(dtype, other):
     x = np.ones(3, dtype)
-    assert planned("arctan2", x, other, None).dtypes[-1] == mk.arctan2(x, other(1)).dtype
+    assert (
+        prepared("arctan2", x, other, None).variant.loop.dtypes[-1] == mk.arctan2(x, other(1)).dtype
+    )
 
 
 @pytest.mark.parametrize(
@@ -130,12 +132,12 @@ def test_result_types_are_the_ufuncs(dtype, other):
 )
 def test_a_refusal_names_its_cause(operands, error, message):
     with pytest.raises(error, match=message):
-        planned("power", *operands)
+        prepared("power", *operands)
 
 
 def test_operands_must_share_a_device():
     with pytest.raises(ValueError, match="different GPUs"):
-        planned("power", BLOCK, BLOCK, None, devices=(0, 1, 0))
+        prepared("power", BLOCK, BLOCK, None, devices=(0, 1, 0))
 
 
 def test_a_wrong_number_of_operands_is_refused():
