@@ -23,6 +23,7 @@ _ABI_VERSION = 2
 _DIRECT_ROWS = "_mathkern_direct_rows"
 _IDENTITY_NONE, _IDENTITY_VALUE = -1, -3
 _BUILT_IN: dict[int, DType] = {np.dtype(code).num: np.dtype(code) for code in np.typecodes["All"]}
+_STAND_IN = np.dtype(np.uint16).num  # for bfloat16
 
 
 class Row(NamedTuple):
@@ -35,6 +36,9 @@ class Row(NamedTuple):
     @property
     def dtypes(self) -> tuple[DType, ...]:
         return tuple(_BUILT_IN[number] for number in self.types)
+
+    def is_built_in(self) -> bool:
+        return all(number in _BUILT_IN for number in self.types)
 
 
 class Array(IntEnum):
@@ -186,20 +190,28 @@ def rows(ufunc: np.ufunc) -> list[Row]:
 
 
 def new_ufunc(name: str, doc: str, inputs: int, table: Sequence[Row], like: Any) -> np.ufunc:
-    """`PyUFunc_FromFuncAndDataAndSignatureAndIdentity`, with `like`'s identity and promotion."""
+    """`PyUFunc_FromFuncAndDataAndSignatureAndIdentity`, with `like`'s identity and promotion.
+
+    Its table can hold only NumPy's own types, so a row with another is registered afterwards.
+    """
     identity = _Ufunc.from_address(id(like)).identity if like else _IDENTITY_NONE
     ufunc: np.ufunc = call(
         _numpy_function(42),
         py_object,
         array(c_void_p, [row.function for row in table]),
         array(c_void_p, [row.data for row in table]),
-        array(ctypes.c_ubyte, [number for row in table for number in row.types]),
+        array(
+            ctypes.c_ubyte, [n if n in _BUILT_IN else _STAND_IN for row in table for n in row.types]
+        ),
         *map(c_int, (len(table), inputs, len(table[0].types) - inputs, identity)),
         *(c_char_p(immortal(text.encode())) for text in (name, doc)),
         c_int(0),
         c_char_p(),
         py_object(like.identity) if identity == _IDENTITY_VALUE else c_void_p(),
     )
+    for row in table:
+        if not row.is_built_in():
+            register_loop(ufunc, max(row.types), row)
     if like:  # `remainder` and `floor_divide` have their own rules for the units of time
         set_type_resolver(ufunc, _Ufunc.from_address(id(like)).type_resolver)
     return ufunc

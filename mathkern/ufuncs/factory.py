@@ -1,6 +1,6 @@
 """Making the ufuncs. Each loop is compiled, or read from the cache, on its first call."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import chain, product
@@ -42,8 +42,7 @@ def ufunc(name: str, correctly_rounded: bool = False) -> np.ufunc:
 
 def defined_ufunc(function: Operation, doc: str, formats: Iterable[Format]) -> np.ufunc:
     """The ufunc for a function that has `define`. Call this once for it, within `first_use`."""
-    table = [row(Loop.of(function, format)) for format in formats]
-    made = _new_ufunc(function.name, doc, function, table, like=None)
+    made = new_ufunc(function.name, doc, [Loop.of(function, format) for format in formats])
     _promote_whole_numbers(made)
     announce(Rules(made, function))
     return made
@@ -94,29 +93,28 @@ def _direct_rows(*dtypes_and_slots: int) -> int:
     return native.words([*dtypes_and_slots, 0])[1]
 
 
-def _new_ufunc(
-    name: str, doc: str, function: Operation, table: list[capi.Row], like: Any
-) -> np.ufunc:
-    made = capi.new_ufunc(name, doc, len(Loop(function, table[0].dtypes).inputs), table, like)
-    call_directly(made, table)
+def new_ufunc(name: str, doc: str, loops: Sequence[Loop], like: np.ufunc | None = None) -> np.ufunc:
+    """Every ufunc is made here, within `first_use`.
+
+    One that is `like` NumPy's has its rows in its order, which gives its result types, and its loops
+    where we have none. A row of bfloat16 can be reached only by a `signature`.
+    """
+    ours = {each.types: each for each in map(row, loops)}
+    table = [ours.get(each.types, each) for each in capi.rows(like)] if like else [*ours.values()]
+    made = capi.new_ufunc(name, doc, len(loops[0].inputs), table, like)
+    call_directly(made, filter(capi.Row.is_built_in, table))
     return made
 
 
 def _make(name: str, function: Function) -> np.ufunc:
-    """NumPy's rows, in its order, give its result types, and its loops where we have no kernel."""
     runtime()
     if twin := numpy_twin(name):
-        table = [
-            row(loop)._replace(types=theirs.types)
-            if (loop := Loop.serving(function, theirs.dtypes))
-            else theirs
-            for theirs in capi.rows(twin)
-        ]
-    elif function.is_complex:
-        table = [row(Loop(function, function.stored_dtypes(f))) for f in (FLOAT32, FLOAT64)]
+        served = (Loop.serving(function, theirs.dtypes) for theirs in capi.rows(twin))
+        loops = [loop for loop in served if loop]
     else:
-        table = [row(Loop.of(function, format)) for format in (FLOAT16, FLOAT32, FLOAT64)]
-    made = _new_ufunc(name, docstring(function), function, table, twin)
+        formats = (FLOAT32, FLOAT64) if function.is_complex else (FLOAT16, FLOAT32, FLOAT64)
+        loops = [Loop(function, function.stored_dtypes(format)) for format in formats]
+    made = new_ufunc(name, docstring(function), loops, twin)
     vars(made).update(__module__="mathkern", __qualname__=name)
     if not twin and function.outputs != "?":
         _promote_whole_numbers(made)
@@ -138,8 +136,8 @@ def _add_promoters(made: np.ufunc, mixtures: Iterable[tuple[type, ...]], common:
 
 def _make_rounded(name: str, function: Function) -> np.ufunc:
     formats = function.rounded_formats
-    table = [row(Loop.of(function, format, correctly_rounded=True)) for format in formats]
-    made = _new_ufunc(name, docstring(function, True), function, table, like=None)
+    loops = [Loop.of(function, format, correctly_rounded=True) for format in formats]
+    made = new_ufunc(name, docstring(function, True), loops)
     vars(made).update(__module__="mathkern.correctly_rounded", __qualname__=name)
     if FLOAT64 in formats:
         return made

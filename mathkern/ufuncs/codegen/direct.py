@@ -12,6 +12,7 @@ from mathkern.compiler.words import Code, Word
 from mathkern.ufuncs import capi
 from mathkern.ufuncs.capi import HEAD, Array, ArrayFlag
 from mathkern.ufuncs.codegen.dispatch import c_int_at, hook
+from mathkern.ufuncs.codegen.overlap import Operand, is_clear
 from mathkern.ufuncs.records import Hook, Slot
 
 _DECLINED = -1
@@ -44,7 +45,7 @@ def _directly(code: Code, ufunc: Word, arguments: Word, positional: Word, names:
     result, number = code.variable(0), code.stack(WORD)
     with code.when(has_out):
         result.set(arguments[inputs])
-        _require_output(result, model, operands, inputs, count * slot[Slot.SIZES])
+        _require_output(result, model, operands, inputs, slot[Slot.SIZES])
         code.external("Py_IncRef", result)
     with code.when((has_out == 0) & (model != 0)):
         result.set(hook(code, Hook.NEW_ARRAY_LIKE)(model, 0, 0, 0))
@@ -92,9 +93,9 @@ def _require_output(out: Word, model: Word, operands: Word, inputs: Word, size: 
     _require(model)
     _require_like(out, model, _PLAIN | ArrayFlag.WRITEABLE)
     _require((out + HEAD)[Array.DTYPE] == (model + HEAD)[Array.DTYPE])
+    written, count = Operand((out + HEAD)[Array.DATA], size, size), _size(model)
     with out.code.range(0, inputs) as k:
-        distance = abs(operands[k] - (out + HEAD)[Array.DATA])
-        _require((distance == 0) | (distance >= size))
+        _require(is_clear(Operand(operands[k], size, size), written, count))
 
 
 def _require_like(array: Word, model: Word, flags: ArrayFlag) -> None:

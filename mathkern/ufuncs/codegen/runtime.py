@@ -1,7 +1,6 @@
 """What all loops share: the function that NumPy calls, and how it treats the operands."""
 
 import os
-from enum import IntEnum
 from functools import partial
 
 from llvmlite import ir
@@ -13,19 +12,12 @@ from mathkern.compiler.words import Code, Word, define
 from mathkern.lanes.target import Target
 from mathkern.ufuncs.codegen.direct import vectorcall
 from mathkern.ufuncs.codegen.dispatch import promote, resolve
+from mathkern.ufuncs.codegen.overlap import Operand, Overlap, is_clear, meet, overlap_of
 from mathkern.ufuncs.codegen.strides import run_part
 from mathkern.ufuncs.codegen.team import share
 from mathkern.ufuncs.records import Hook, Slot
 
 _PAGE = 4096
-
-
-class Overlap(IntEnum):
-    """The result must be that of taking the elements one by one, in order."""
-
-    NONE = 0  # or each element in place
-    AHEAD = 1  # an input leads an output: vectors are safe, but threads are not
-    BEHIND = 2  # a result may be a later argument, as in `reduce` and `accumulate`
 
 
 def runtime_module(target: Target) -> ir.Module:
@@ -58,17 +50,18 @@ def _plain_options(code: Code, slot: Word, operands: Word, steps: Word, count: W
     `where=`, `at` and short rows make a call for every few elements, so this is straight code for
     the two commonest shapes. It leaves all doubt to `_run`.
     """
-    options = code.variable((count == 1) - 1)
+    options = code.variable((count == 1).choose(0, -1))
     is_short = (count > 1) & (count < tuning.THREADS_FROM)
     for inputs in (1, 2):
         has_shape = (slot[Slot.OPERANDS] == inputs + 1) & (slot[Slot.INPUTS] == inputs)
         with code.when(is_short & has_shape):
-            is_plain, scalars = steps[inputs] == slot[Slot.SIZES + inputs], code.word(0)
-            for k in range(inputs):
-                distance, is_scalar = operands[k] - operands[inputs], (steps[k] == 0) * (inputs - 1)
-                in_place = (distance == 0) & (steps[k] == steps[inputs])
-                is_plain &= (steps[k] == slot[Slot.SIZES + k]) | is_scalar
-                is_plain &= (abs(distance) >= count * steps[k].max(steps[inputs])) | in_place
+            *reads, written = (
+                Operand(operands[k], steps[k], slot[Slot.SIZES + k]) for k in range(inputs + 1)
+            )
+            is_plain, scalars = written.step == written.size, code.word(0)
+            for k, read in enumerate(reads):
+                is_scalar = (read.step == 0) & int(inputs > 1)
+                is_plain &= ((read.step == read.size) | is_scalar) & is_clear(read, written, count)
                 scalars |= is_scalar << k
             options.set(is_plain.choose(scalars, -1))
     return options
@@ -103,9 +96,9 @@ def _run(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Wo
         with code.when(abs(steps[o]) < slot[Slot.SIZES + o], likely=False):
             overlap.set(Overlap.BEHIND)
         with code.range(0, inputs) as i:
-            read, written = ((operands[k], steps[k], slot[Slot.SIZES + k]) for k in (i, o))
-            with code.when(_extents_meet(read, written, count)):
-                overlap.set(overlap.max(_overlap(read, written)))
+            read, written = (Operand(operands[k], steps[k], slot[Slot.SIZES + k]) for k in (i, o))
+            with code.when(meet(read, written, count)):
+                overlap.set(overlap.max(overlap_of(read, written)))
                 in_place.set(1)
     with code.when(overlap == Overlap.BEHIND, likely=False):
         code.leave(code.call(_one_by_one, slot, operands, steps, count))
@@ -133,33 +126,6 @@ def _is_old(address: Word) -> Word:
     resident[0] = 0
     code.external("mincore", address & -_PAGE, 1, resident)
     return resident[0] & 1
-
-
-Operand = tuple[Word, Word, Word]
-"""An address, a step and the size of an element."""
-
-
-def _extents_meet(first: Operand, second: Operand, count: Word) -> Word:
-    def extent(address: Word, step: Word, size: Word) -> tuple[Word, Word]:
-        reach = (count - 1) * step
-        return address + reach.min(0), address + reach.max(0) + size
-
-    (low, high), (other_low, other_high) = extent(*first), extent(*second)
-    return (low < other_high) & (other_low < high)
-
-
-def _overlap(read: Operand, written: Operand) -> Word:
-    (source, step, size), (destination, written_step, written_size) = read, written
-    code, distance = step.code, source - destination
-    overlap = code.variable(Overlap.BEHIND)
-    with code.when((step == written_step) & (abs(step) >= size.max(written_size))):
-        overlap.set(Overlap.NONE)
-        with code.when(distance):
-            phase = abs(distance) % abs(step)  # two columns of one table never meet
-            apart = phase.min(abs(step) - phase) >= size.max(written_size)
-            leads = (distance > 0) == (step > 0)
-            overlap.set(apart.choose(Overlap.NONE, leads.choose(Overlap.AHEAD, Overlap.BEHIND)))
-    return overlap
 
 
 def _one_by_one(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Word:

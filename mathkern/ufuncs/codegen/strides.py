@@ -37,11 +37,12 @@ def run_part(
         row_bytes.set(row_bytes + (strided >> k & 1) * slot[Slot.SIZES + k])
     with code.repeat(lambda: chunk * row_bytes > BUFFER_BYTES):
         chunk.set(chunk >> 1)
-    # Chunks after the first start on a cache line of the output.
-    size = slot[Slot.SIZES + inputs]
-    past_line = ((operands[inputs] + start * size) & CACHE_LINE - 1) >> _log2(size)
-    first = (stop - start > chunk).choose(past_line * (strided >> inputs & 1 == 0), 0) & chunk - 1
-    index, count = code.variable(start), code.variable(strided.choose(chunk - first, stop - start))
+    index, count = code.variable(start), code.variable(strided.choose(chunk, stop - start))
+    with code.when((count < stop - start) & (strided >> inputs & 1 == 0)):
+        # Chunks after the first start on a cache line of the output.
+        size = slot[Slot.SIZES + inputs]
+        past_line = ((operands[inputs] + start * size) & CACHE_LINE - 1) // size
+        count.set(chunk - past_line % chunk)
     options = scalars | (strided == 0).choose(stream & STREAM, 0)
     raised = code.variable(0)
     with code.repeat(lambda: index < stop):
@@ -61,10 +62,6 @@ def run_part(
         index.set(index + count)
         count.set(chunk)
     return raised
-
-
-def _log2(size: Word) -> Word:
-    return (size >> 1) - (size >> 3) - (size >> 4 << 1)  # of 1, 2, 4, 8 or 16
 
 
 def _copier(size: Word) -> Word:
