@@ -96,8 +96,8 @@ def _direct_rows(*dtypes_and_slots: int) -> int:
 def new_ufunc(name: str, doc: str, loops: Sequence[Loop], like: np.ufunc | None = None) -> np.ufunc:
     """Every ufunc is made here, within `first_use`.
 
-    One that is `like` NumPy's has its rows in its order, which gives its result types, and its loops
-    where we have none. A row of bfloat16 can be reached only by a `signature`.
+    One that is `like` NumPy's has its rows in its order, which gives its result types, and its
+    loops where we have none. A row of bfloat16 can be reached only by a `signature`.
     """
     ours = {each.types: each for each in map(row, loops)}
     table = [ours.get(each.types, each) for each in capi.rows(like)] if like else [*ours.values()]

@@ -178,3 +178,24 @@ def test_code_that_needs_the_patch_stays_out_of_the_ordinary_cache(tmp_path):
         names["helper"](1.0)
     assert numba.njit(names["outer"], cache=True)(1.0) == mk.ndtr(1.0)
     assert not list(tmp_path.rglob("*.nbc"))
+
+
+def test_a_cached_function_finds_scipys_loop_in_another_process(python, tmp_path):
+    source = """
+        import numba, sys
+        if sys.wanted:
+            from scipy.special import gammaln
+        else:
+            gammaln = numba.njit(lambda x: x + 1)
+
+        function = numba.njit(cache=True)(lambda x: gammaln(x))
+    """
+    (tmp_path / "library.py").write_text(dedent(source))
+    script = """
+        sys.path.append({!r}), mk.patch_numba()
+        sys.wanted = {}
+        from library import function
+        print(function(-np.inf), len(function.stats.cache_hits))
+    """
+    outputs = [python(script.format(str(tmp_path), wanted)) for wanted in (True, True, False)]
+    assert outputs == [f"{special.gammaln(-np.inf)} {hits}" for hits in (0, 1)] + ["-inf 0"]
