@@ -251,7 +251,8 @@ def test_shapes_and_types():
 def test_neither_the_float_mode_nor_a_small_stack_matters(python, tmp_path):
     script = """
         import ctypes, platform, threading
-        threading.stack_size(32768 if sys.version_info < (3, 14) else 65536)
+        size = {14: 65536, 15: 131072}.get(sys.version_info.minor, 32768)  # Python needs these
+        threading.stack_size(size)
         libm, (usual, state) = ctypes.CDLL("libm.so.6"), (ctypes.c_uint32 * 8 * 2)()
         word, strange = (7, 0xE040) if platform.machine() == "x86_64" else (0, 0x1C00000)
         x = np.resize([0.0, -730.0, -1.0], 3 << 19)

@@ -65,13 +65,14 @@ def test_a_signal_handler_calls_during_the_first_look_up(python, module):
 def test_the_smallest_stack(python, tmp_path):
     script = """
         import threading
-        threading.stack_size(32768 if sys.version_info < (3, 14) else 65536)
+        size = {14: 65536, 15: 131072}.get(sys.version_info.minor, 32768)  # Python needs these
+        threading.stack_size(size)
         x = np.zeros(1_000_000)
         print(mk.exp(0.0))
         thread = threading.Thread(target=lambda: print(mk.cos(x[::3]).min()))
         thread.start()
         thread.join()
-        print(threading.stack_size() <= 65536)
+        print(threading.stack_size() == size)
     """
     assert python(script, MATHKERN_CACHE_DIR=tmp_path).split() == ["1.0", "1.0", "True"]
 
