@@ -1,7 +1,6 @@
-"""The same bits as the release, here and in the code that other processors get."""
+"""The same bits as the release. `.ci/systems` runs this with the wheel alone, and no scripts."""
 
 import json
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,6 @@ from mathkern.accuracy import digests
 from mathkern.catalogue import FUNCTIONS
 from mathkern.compiler.operands import Loop
 from mathkern.formats import FLOAT32
-from scripts import check_same_bits
 
 
 def test_every_loop_has_a_digest():
@@ -45,21 +43,3 @@ def test_one_changed_bit_is_noticed_but_not_in_a_nan():
         return digests.digest(loop, call)
 
     assert flipping(np.isfinite) != flipping(np.isnan) == digests.digest(loop, mk.log)
-
-
-@pytest.mark.slow
-@pytest.mark.sampled(10)
-@pytest.mark.parametrize("target", check_same_bits.KIN)
-@pytest.mark.parametrize("loop", digests.loops(), ids=str)
-def test_every_target_gives_the_committed_bits(loop, target):
-    if reason := check_same_bits.obstacle(target):
-        pytest.skip(reason)
-    run = partial(check_same_bits.run_natively, target)
-    assert digests.verify(lambda loop: partial(run, loop), [loop]) == []
-
-
-def test_a_target_that_is_not_checked_is_a_failure(monkeypatch, capsys):
-    monkeypatch.setattr(check_same_bits, "obstacle", lambda name: "it cannot run")
-    monkeypatch.setattr("sys.argv", ["check_same_bits"])
-    assert check_same_bits.main() == 1
-    assert "scalar: not checked" in capsys.readouterr().out
