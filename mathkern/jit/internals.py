@@ -304,7 +304,7 @@ def add_function(
         """Making the target's context takes Numba's lock, which only the typing thread may hold."""
         target.target_context.insert_func_defn([(lower, ufunc, (types.VarArg(types.Any),))])
 
-    class Template(template):  # type: ignore[misc]
+    class Template(template):
         key, prefer_literal = ufunc, True
 
         def generic(self, positional: Any, keywords: Any) -> Any:

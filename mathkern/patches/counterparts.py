@@ -55,7 +55,7 @@ def scipy_loop(
 ) -> Loop | None:
     """The loop that `patch_scipy` gives a row, if any. It has SciPy's special values."""
     row = served_rows().get((ufunc, dtypes))
-    return row and _loop(row, choose(Loop.of(row.service.operation, row.format)))
+    return _loop(row, choose(Loop.of(row.service.operation, row.format))) if row else None
 
 
 @cache

@@ -130,7 +130,7 @@ def _layout_facts() -> Iterator[bool]:
     yield c_void_p.from_address(id(sample) + HEAD - WORD).value == id(np.ndarray)
     yield (words[Array.DATA], words[Array.DTYPE]) == (sample.ctypes.data, id(sample.dtype))
     yield (axes, flags) == (sample.ndim, sample.flags.num)
-    yield tuple((ctypes.c_int64 * axes).from_address(words[Array.SHAPE])) == sample.shape
+    yield tuple((ctypes.c_int64 * axes).from_address(words[Array.SHAPE] or 0)) == sample.shape
 
 
 def data_address(array: np.ndarray[Any, Any]) -> int:

@@ -61,4 +61,5 @@ class ServedRow:
 
 
 def parts_of(dtype: DType) -> tuple[DType, ...]:
-    return (format.dtype,) * 2 if (format := part_format(dtype)) else (dtype,)
+    format = part_format(dtype)
+    return (format.dtype,) * 2 if format else (dtype,)
