@@ -82,12 +82,14 @@ SERVED = """
     from scipy import special
     from mathkern.catalogue import FUNCTIONS
     from mathkern.kernels.declaration import Kernel
+    from mathkern.lanes.regimes import sort_by
     from mathkern.operation import Operation
     from mathkern.patches import counterparts
     from mathkern.patches.special.service import Service
 
     def operation(signature, body):
-        facts = {"define": lambda: Kernel(body, widens=True), "pole": lambda *x: x[0] < x[1]}
+        kernel = Kernel(lambda *x: sort_by(x[1]) or body(*x), widens=True, sorts=True)
+        facts = {"define": lambda: kernel, "pole": lambda *x: x[0] < x[1]}
         return Operation(signature, signature=signature, **facts)
 
     hankel = operation("fff->ff", lambda v, x, y: (v + x, v * x))
