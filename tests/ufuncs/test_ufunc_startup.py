@@ -228,24 +228,25 @@ def test_a_fifo_under_a_file_s_name_is_replaced(python, folder):
 def test_no_finalizer_runs_in_the_middle_of_a_first_call(python, folder):
     script = """
         import gc
-        saturate, frac, results = mk.saturate, mk.frac, []
+        saturate, step, thresholds = mk.saturate, mk.step, gc.get_threshold()
 
         class Litter:
             def __init__(self):
                 self.itself = self
 
             def __del__(self):
-                if any(map(mk.imports.is_loading, list(sys.modules.values()))):
-                    results.append(frac(1.5))
-                elif not results:
-                    Litter()
+                print(step(0.0, 1.5))
 
-        gc.set_threshold(50)
-        Litter()
-        print(saturate(3.0), results, gc.get_threshold()[0])
-        results.append(None)
+        def litter(event, arguments):
+            if event == "exec" and arguments[0].co_filename.endswith("shader.py"):
+                Litter()
+                [[] for _ in range(50_000)]
+
+        sys.addaudithook(litter)
+        assert saturate(3.0) == 1 and gc.get_threshold() == thresholds
+        gc.collect()
     """
-    assert python(script) == "1.0 [] 50"
+    assert python(script) == "1.0"
 
 
 def test_under_gevent_a_first_call_waits_for_no_thread_to_end(python):
