@@ -183,6 +183,34 @@ mix: OneResult
 is named."""
 frac: OneResult
 """x - floor(x), always below 1. The error is below 1 ULP."""
+betainc: OneResult
+"""Regularized incomplete beta function I_x(a, b). The error is below 1 ULP in float32 and 8 ULP in
+float64."""
+betaincc: OneResult
+"""1 - betainc(a, b, x). The error is below 1 ULP in float32 and 8 ULP in float64."""
+log_betainc: OneResult
+"""log(betainc(a, b, x)). The error is below 1 ULP in float32 and 8 ULP in float64."""
+log_betaincc: OneResult
+"""log(betaincc(a, b, x)). The error is below 1 ULP in float32 and 8 ULP in float64."""
+stdtr: OneResult
+"""Student's t distribution up to t, for (df, t). The error is below 1 ULP in float32 and 8 ULP in
+float64."""
+fdtr: OneResult
+"""The F distribution up to f, for (dfn, dfd, f). The error is below 1 ULP in float32 and 8 ULP in
+float64."""
+fdtrc: OneResult
+"""1 - fdtr(dfn, dfd, f). The error is below 1 ULP in float32 and 8 ULP in float64."""
+betaincinv: OneResult
+"""Inverse of betainc in x: the beta quantile. The error is below 1 ULP in float32 and 8 ULP in
+float64."""
+betainccinv: OneResult
+"""Inverse of betaincc in x. The error is below 1 ULP in float32 and 8 ULP in float64."""
+stdtrit: OneResult
+"""Inverse of stdtr in t: Student's quantile. The error is below 1 ULP in float32 and 8 ULP in
+float64."""
+fdtri: OneResult
+"""Inverse of fdtr in f: the F quantile. The error is below 1 ULP in float32 and 8 ULP in
+float64."""
 sqrt: OneResult
 """Square root. The result is exact, or correctly rounded at each step that is named."""
 ln: OneResult

@@ -13,6 +13,7 @@ from mathkern.accuracy.families import guide
 from mathkern.accuracy.floats import Array, locate
 from mathkern.accuracy.parts import in_parts
 from mathkern.catalogue import MEASURED, UFUNCS, Function
+from mathkern.catalogue.declaration import LogOf
 from mathkern.formats import BFLOAT16, FORMATS, Format
 
 LIBRARIES = ("mathkern", "correctly_rounded", "numpy")
@@ -76,6 +77,8 @@ class Subject:
 
 def rival(function: Function) -> str:
     """Whose function the library `numpy` stands for."""
+    if isinstance(function.usual, LogOf):
+        return "SciPy"
     if callable(function.usual):
         return "NumPy formula"
     return "SciPy" if str(function.usual).startswith("scipy") else "NumPy"

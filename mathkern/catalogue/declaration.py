@@ -1,5 +1,6 @@
 """What is declared of each function."""
 
+import pkgutil
 from dataclasses import KW_ONLY, dataclass
 from math import inf
 from typing import Any, Literal
@@ -21,6 +22,16 @@ ROUNDED_IN_FLOAT64 = (
     *("power", "cbrt", "hypot", "rsqrt", "erf", "erfc"),
 )
 """The functions that have a first stage and a second look, in `mathkern.precision`."""
+
+
+@dataclass(frozen=True)
+class LogOf:
+    """As a `usual`: the logarithm of a function of SciPy's, which has no form of its own for it."""
+
+    name: str
+
+    def __call__(self, *arguments: Any) -> Any:
+        return np.log(pkgutil.resolve_name(self.name)(*arguments))
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,12 +26,12 @@ STIRLING_FROM = 8.0
 """The least argument of `stirling_remainder`."""
 
 
-def deviance(a: Lanes, x: Lanes | HiLo) -> HiLo:
+def deviance(a: Lanes, x: Lanes | HiLo, gap: HiLo | None = None) -> HiLo:
     """x - a - a*log(x/a), which is a*(u - log1p(u)) for u = x/a - 1. The pair is normalized.
 
     a and x are positive and finite. The relative error is below 2**-64, or 2**-35 in WIDE lanes,
     so an exponent of any size that does not underflow is good to half an ULP. Beside overflow it is
-    a few ULP.
+    a few ULP. Where x is rounded, even as a pair, a huge a needs x - a itself, as the `gap`.
     """
     x = as_pair(x).normalize()
     difference, log = exact_sum(x.hi, -a), log_quotient(x, a)
@@ -43,8 +43,9 @@ def deviance(a: Lanes, x: Lanes | HiLo) -> HiLo:
 
     def beside_peak() -> HiLo:
         """With s = (x - a)/(x + a), it is (x - a)*s - 2*a*(atanh(s) - s), where nothing cancels."""
-        s = difference.scaled(0.5) / ordered_sum(a, difference.hi * 0.5)
-        return (difference * s).plus_small(a * s.hi * s.hi * s.hi * (-2 / 3))
+        near = gap or difference
+        s = near.scaled(0.5) / ordered_sum(a, near.hi * 0.5)
+        return (near * s).plus_small(a * s.hi * s.hi * s.hi * (-2 / 3))
 
     # The two terms cancel to u/2 of their size. This leaves 70 bits of 104, or 36 of 51.
     least_u = 2.0**-33 if a.format.compensated else 2.0**-14

@@ -15,7 +15,7 @@ from mathkern.numerics.logarithm import log_pair
 
 @dataclass(frozen=True)
 class Tail:
-    """exp(exponent) * factor. It is little more than a half at most, so 1 less it loses little."""
+    """exp(exponent) * factor. It is below 0.7, so 1 less it loses little."""
 
     exponent: HiLo
     """Its high part may be -inf."""

@@ -26,13 +26,16 @@ SPECIAL = [*SIZES, *np.negative(SIZES, dtype=float), np.nan]
 @pytest.mark.versions
 def test_our_bits_with_scipys_special_values_and_silence(name, dtype):
     theirs, ours = getattr(special, name), getattr(mk, NAMES[name])
-    ordinary = (X.astype(dtype), X[::-1].astype(dtype))[: ours.nin]
+    ordinary = [
+        np.roll(low + (high - low) * X, k).astype(dtype)
+        for k, (low, high) in enumerate(FUNCTIONS[NAMES[name]].ordinary)
+    ]
     unusual = np.array(list(product(SPECIAL, repeat=ours.nin)), dtype).T
     expected = theirs(*unusual)
     with mk.patch_scipy(), warnings.catch_warnings(action="error"), np.errstate(all="raise"):
         np.testing.assert_array_equal(theirs(*ordinary), ours(*ordinary), strict=True)
         actual = theirs(*unusual)
-    tiny = np.finfo(dtype).smallest_normal  # SciPy's float32 expit underflows too soon
+    tiny = np.finfo(dtype).tiny / np.finfo(dtype).eps  # SciPy's expit and fdtrc underflow too soon
     is_special = ~np.isfinite(expected) | (expected == 0) & ~((actual > 0) & (actual < tiny))
     cases = zip(unusual.T.tolist(), actual.tolist(), expected.tolist(), is_special, strict=True)
     assert not [(x, a, b) for x, a, b, counts in cases if counts and str(a) != str(b)]
