@@ -117,6 +117,8 @@ erfcinv: OneResult
 """Inverse of erfc. The error is below 1 ULP."""
 ndtri: OneResult
 """Inverse of ndtr: the standard normal's quantile. The error is below 1 ULP."""
+ndtri_exp: OneResult
+"""ndtri(exp(x)), the inverse of log_ndtr. The error is below 1 ULP."""
 gamma: OneResult
 """Gamma function. The error is below 1 ULP."""
 lgamma: OneResult
@@ -211,6 +213,35 @@ float64."""
 fdtri: OneResult
 """Inverse of fdtr in f: the F quantile. The error is below 1 ULP in float32 and 8 ULP in
 float64."""
+gammainc: OneResult
+"""P(a, x), the regularized lower incomplete gamma function. The error is below 1 ULP in float32 and
+8 ULP in float64."""
+gammaincc: OneResult
+"""Q(a, x) = 1 - P(a, x), the upper one. The error is below 1 ULP in float32 and 8 ULP in
+float64."""
+log_gammainc: OneResult
+"""log(gammainc(a, x)). The error is below 1 ULP in float32 and 8 ULP in float64."""
+log_gammaincc: OneResult
+"""log(gammaincc(a, x)). The error is below 1 ULP in float32 and 8 ULP in float64."""
+chdtr: OneResult
+"""The chi-squared distribution with df degrees of freedom, up to x. The error is below 1 ULP in
+float32 and 8 ULP in float64."""
+chdtrc: OneResult
+"""1 - chdtr(df, x). The error is below 1 ULP in float32 and 8 ULP in float64."""
+pdtr: OneResult
+"""The probability that a Poisson count is at most k, given its mean. The error is below 1 ULP in
+float32 and 8 ULP in float64."""
+pdtrc: OneResult
+"""1 - pdtr(k, mean). The error is below 1 ULP in float32 and 8 ULP in float64."""
+gammaincinv: OneResult
+"""The x with gammainc(a, x) = p. The error is below 1 ULP in float32 and 8 ULP in float64, where a
+ULP is the result's, or what half an ULP of the smaller tail moves it by if that is more."""
+gammainccinv: OneResult
+"""The x with gammaincc(a, x) = q. The error is below 1 ULP in float32 and 8 ULP in float64, where a
+ULP is the result's, or what half an ULP of the smaller tail moves it by if that is more."""
+chdtri: OneResult
+"""The x with chdtrc(df, x) = q. The error is below 1 ULP in float32 and 8 ULP in float64, where a
+ULP is the result's, or what half an ULP of the smaller tail moves it by if that is more."""
 sqrt: OneResult
 """Square root. The result is exact, or correctly rounded at each step that is named."""
 ln: OneResult

@@ -4,7 +4,7 @@ The ufuncs, the Numba overloads, the GPU functions, the tests, the accuracy repo
 and the reference page all come from here. Importing it loads neither LLVM nor mpmath.
 """
 
-from mathkern.catalogue import complex, elementary, incomplete_beta
+from mathkern.catalogue import complex, elementary, incomplete_beta, incomplete_gamma
 from mathkern.catalogue.declaration import ROUNDED_IN_FLOAT64 as ROUNDED_IN_FLOAT64
 from mathkern.catalogue.declaration import Function as Function
 from mathkern.catalogue.declaration import Interval as Interval
@@ -13,6 +13,7 @@ from mathkern.catalogue.elementary import SQRT as SQRT
 _ALL = (
     *elementary.DECLARED,
     *incomplete_beta.DECLARED,
+    *incomplete_gamma.DECLARED,
 )  # fmt: skip
 
 FUNCTIONS = {function.name: function for function in _ALL if not function.is_complex}

@@ -32,6 +32,13 @@ def _erfcinv(mp: Any, x: Any) -> Any:
     return mp.findroot(lambda y: mp.log(mp.erfc(y) / x), mp.sqrt(-mp.log(x)))
 
 
+def _ndtri_exp(mp: Any, x: Any) -> Any:
+    if x > -2:
+        return mp.sqrt(2) * _erfcinv(mp, -2 * mp.expm1(x)) if x else mp.inf
+    root = mp.sqrt(-2 * x)
+    return root * mp.findroot(lambda share: _log_ndtr(mp, share * root) / x - 1, (-1, -0.99))
+
+
 def _expit(mp: Any, x: Any) -> Any:
     return 1 / (1 + mp.exp(-x))
 
@@ -194,6 +201,9 @@ DECLARED = (
     Function("ndtri", "inverse_error", "Inverse of ndtr: the standard normal's quantile", ((0, 1),),
              lambda mp, x: -mp.sqrt(2) * _erfcinv(mp, 2 * x), usual="scipy.special.ndtri",
              domain=(0, 1), pole=always, grows_slowly=True),
+    Function("ndtri_exp", "inverse_error", "ndtri(exp(x)), the inverse of log_ndtr", ((-20, 0),),
+             _ndtri_exp, usual="scipy.special.ndtri_exp", domain=(-inf, 0), pole=always,
+             rounded_in_float32=False),
 
     Function("gamma", "gamma", "Gamma function", ((0.01, 30),),
              lambda mp, x: mp.gamma(x), aliases=("tgamma",), c_name="tgamma",

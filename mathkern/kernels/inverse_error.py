@@ -5,11 +5,17 @@ import math
 from mathkern.kernels.declaration import kernel
 from mathkern.lanes import Lanes, amend, copysign, fma, is_between, minimum, select, split_any
 from mathkern.numerics.coefficients import Entry, load
-from mathkern.numerics.hilo import HiLo, ordered_sum
-from mathkern.numerics.logarithm import extended_log, log_complement
-from mathkern.numerics.piecewise import Pieces
+from mathkern.numerics.hilo import HiLo, ordered_sum, select_pair
+from mathkern.numerics.logarithm import (
+    SQRT_HALF,
+    extended_log,
+    half_log1p,
+    log_complement,
+    plus_exponent,
+)
+from mathkern.numerics.piecewise import Pieces, reach
 
-DATA = load("inverse_error")
+DATA, OF_LOGARITHM = load("inverse_error"), load("log_quantile")
 
 LEAST_TAIL = 2.0**-24
 """The near tables end at w = 16, which serves down to this value of 1 - erf."""
@@ -47,6 +53,31 @@ def erfcinv(x: Lanes) -> Lanes:
 def ndtri(x: Lanes) -> Lanes:
     """ndtri(x) = -sqrt(2) * erfcinv(2x), with the factor taken into the polynomials."""
     return _quantile(x + x, DATA["ndtri"], DATA["ndtri_far"])
+
+
+@kernel(screened=True)
+def ndtri_exp(x: Lanes) -> Lanes:
+    """-sqrt(-x) * p(d) below x = -4, and else (x + log(2)) * p(d), with d = log(-x/4).
+
+    p is a piecewise polynomial. It varies by an eighth in a piece, so its roundings cost 0.3 ULP.
+    Its fit costs 0.1, the logarithm 0.05 and the last rounding 0.5, which makes 0.95.
+    """
+    k, m = split_any(-x, SQRT_HALF)
+    d, is_right = plus_exponent(k - 2, *half_log1p(m - 1)), x > -4
+    size = select_pair(is_right, -d, d)
+    ln2 = HiLo.constant(x, OF_LOGARITHM["ln2"][x.format])
+    factor = select_pair(is_right, (ln2 + x).normalize(), -HiLo.of(abs(x)).sqrt())
+
+    def by_table(table: Entry) -> Lanes:
+        p = Pieces.of(table, size.rounded()).mirrored(is_right).expand(size)
+        return (factor * p.total()).rounded()
+
+    def general() -> Lanes:
+        limit = select(x == 0, math.inf, select(x < 0, x, math.nan))
+        return amend(limit, (x < 0) & (x > -math.inf), lambda: by_table(OF_LOGARITHM["far"]))
+
+    near = OF_LOGARITHM["near"]
+    return amend(by_table(near), ~(size.rounded() < reach(near, x.format)), general)
 
 
 def _quantile(x: Lanes, near: Entry, far: Entry) -> Lanes:

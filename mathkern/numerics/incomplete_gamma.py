@@ -83,7 +83,7 @@ class _Terms:
 
 _ALTERNATING = {FLOAT64: _Terms(6.5, 10.5, 1), WIDE: _Terms(3.5, 7.5, 1)}
 _SERIES = {FLOAT64: _Terms(8.5, 9, 3.2), WIDE: _Terms(5, 6.2, 3.2)}
-_FRACTION = {FLOAT64: _Terms(10.5, 52, 1), WIDE: _Terms(6.5, 10, 1)}
+_FRACTION = {FLOAT64: _Terms(10.5, 52, 1), WIDE: _Terms(8.5, 9, 1)}
 _UNIFORM = {FLOAT64: _Terms(4.5, 10.5, 1.5), WIDE: _Terms(2.7, 5.6, 1.5)}
 
 

@@ -51,6 +51,7 @@ ONE_ARGUMENT = {
     "ndtr":        (0.0,   _,    _,     0.5,  0.5,  _,    _,   1),
     "log_ndtr":    (-inf,  _,    _,     -LN2, -LN2, _,    _,   -0.0),
     "ndtri":       (nan,   nan,  nan,   -inf, -inf, inf,  nan, nan),
+    "ndtri_exp":   (-inf,  _,    _,     inf,  inf,  nan,  nan, nan),
     "erfcx":       (inf,   _,    _,     1,    1,    _,    _,   0.0),
     "erfcinv":     (nan,   nan,  nan,   inf,  inf,  -0.0, -inf, nan),
     "gamma":       (nan,   nan,  nan,   -inf, inf,  1,    1,   inf),

@@ -1,0 +1,79 @@
+"""Newton's method on the reference for the incomplete gamma functions."""
+
+import math
+from functools import lru_cache, partial
+from statistics import NormalDist
+
+import numpy as np
+from flint import arb, ctx
+
+from mathkern.accuracy.balls import Value, rigorous, settled
+from mathkern.accuracy.families.incomplete_gamma import borders, log_tail, shapes
+from mathkern.accuracy.floats import Array
+from mathkern.accuracy.guide import Draw, Guide
+
+_MOST_STEPS = 100
+
+
+@lru_cache(maxsize=1 << 17)
+def _solve(shape: float, given: float, upper: bool, unit: int) -> tuple[Value, float]:
+    """The quantile, and the smaller tail over the density there."""
+    if not (shape >= 0 and 0 <= given <= 1):
+        return math.nan, 0.0
+    if given in (0, 1):
+        return 0.0 if given == upper else math.inf, 0.0
+    if shape in (0, math.inf):
+        return math.nan, 0.0
+    with ctx.workprec(110):
+        a = arb(shape) / unit
+        log_p, log_q = (arb(given).log(), arb(-given).log1p())[:: -1 if upper else 1]
+        z = NormalDist().inv_cdf(given) * (-1 if upper else 1)
+        if a > 2**100:  # the normal distribution's quantile, which is within a few ULP of a
+            return (a + z * a.sqrt()) * unit, 0.0
+        log_gamma = -arb.const_euler() * a if a < 2**-50 else (1 + a).lgamma()
+        x = ((log_p + log_gamma) / a).mid().max(arb(-2000)).exp().mid()  # a lower bound
+        if x < arb(2) ** -1100:
+            return x, 0.0
+        if a > 0.5:
+            x = x.max(a * (1 - 1 / (9 * a) + z / (3 * a.sqrt())) ** 3).mid()
+        for _ in range(_MOST_STEPS):
+            log_value, log_density, is_upper = settled(log_tail, a, x)
+            slope = (log_density - log_value).exp() * (-1 if is_upper else 1)
+            newton = ((log_q if is_upper else log_p) - log_value) / slope
+            halley = newton / (1 + newton * (a - x - slope) / 2).max(arb(0.5))
+            x = (x * halley.min(arb(2)).exp()).mid()
+            if newton * newton * (1 + a) < 2.0**-52:
+                return x * unit, float(x * unit * (log_p.min(log_q) - log_density).exp())
+    raise ArithmeticError(f"the reference's quantile does not converge at {shape, given}")
+
+
+def _related(draw: Draw) -> list[Array]:
+    random, a = draw.random, shapes(draw)
+    count = len(a)
+    kinds = [
+        random.random(count),
+        random.normal(0.5, 0.03, count),
+        np.exp2(-np.abs(draw.exponent)),
+        np.exp2(random.uniform(-30, 0, count)),
+        1 - np.exp2(random.uniform(-draw.format.precision, 0, count)),
+        np.minimum(a, 1) * np.exp2(random.uniform(-10, 10, count)),  # a small shape's upper tail
+    ]
+    return [a, np.choose(random.integers(len(kinds), size=count), kinds)]
+
+
+def _guide(upper: bool, unit: int = 1) -> Guide:
+    solve = partial(_solve, upper=upper, unit=unit)
+    return rigorous(
+        lambda a, p: solve(a, p)[0],
+        borders,
+        related=_related,
+        unit=np.vectorize(lambda a, p: solve(float(a), float(p))[1] / 2, [float]),
+        cost=200,
+    )
+
+
+GUIDES = {
+    "gammaincinv": _guide(upper=False),
+    "gammainccinv": _guide(upper=True),
+    "chdtri": _guide(upper=True, unit=2),
+}
