@@ -12,11 +12,12 @@ import numpy as np
 
 from mathkern.accuracy.floats import Array
 from mathkern.accuracy.guide import Guide, Guided
+from mathkern.accuracy.interpolant import Interpolant, chebyshev_nodes
 from mathkern.accuracy.subject import Subject
 from mathkern.formats import FLOAT32, FLOAT64, FORMATS
 from mathkern.remez.expression import Expression, parse_interval
 from mathkern.remez.fitting import read_interval
-from mathkern.remez.values import Interpolant, chebyshev_nodes, precise_value
+from mathkern.remez.values import precise_value
 
 
 @dataclass(frozen=True)

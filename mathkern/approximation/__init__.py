@@ -1,5 +1,6 @@
 """`mathkern.approximate`: a user's own function as a ufunc, made of piecewise polynomials.
 
-`spans` chooses the pieces and the degree, `tables` fits them, `kernel` evaluates them, and
+`sampling` calls the function. `survey` cuts the interval into `cells`, on each of which one long
+polynomial follows it. `spans` shortens those into the pieces that `kernel` evaluates, and
 `measurement` checks the result. A `record.Approximation` is all that `ufunc` needs.
 """

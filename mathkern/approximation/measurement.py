@@ -1,55 +1,96 @@
-"""Measuring a fitted ufunc: an interpolant ranks many inputs, and mpmath confirms the worst."""
+"""Measuring a fitted ufunc against the function itself, on inputs that the fit has not seen."""
+
+import math
+from dataclasses import dataclass
 
 import numpy as np
-from mpmath import mp
 
-from mathkern.approximation.goal import Goal
-from mathkern.approximation.record import Approximation, Error
-from mathkern.formats import Format
-from mathkern.remez.arithmetic import ulp_at
-from mathkern.remez.errors import FitError
-from mathkern.remez.program import Floats
-from mathkern.remez.values import Interpolant
+from mathkern.approximation.record import Approximation, Error, Target
+from mathkern.approximation.sampling import Samples
+from mathkern.formats import FLOAT32, FLOAT64, Format
+from mathkern.remez.arithmetic import Floats
 
-_DRAWS = 1 << 17
-_CONFIRMED = 64
+_FRESH = 384
+_RANKED = 1 << 16
 
 
-def measure(
-    ufunc: np.ufunc, fit: Approximation, goal: Goal, reference: Interpolant, format: Format
-) -> Error:
-    """Raises if the target is missed, which only a feature too narrow for the fit to see can do."""
-    x = _inputs(fit, format)
-    exact = reference(x.astype(np.longdouble))
-    in_range = ~(abs(exact) > format.max)
-    x, exact, target = x[in_range], exact[in_range], fit.target
-    y = ufunc(x)
-    misses, ulp = np.nan_to_num(abs(y - exact)), np.spacing(abs(y))
-    unranked = np.isnan(exact) | ~np.isfinite(y)
-    scores = [misses, misses / ulp, misses / target.allowed(abs(y), ulp), unranked]
-    found = []
-    for i in np.unique([np.argsort(score, kind="stable")[-_CONFIRMED:] for score in scores]):
-        value = goal.value(float(x[i]))
-        miss, unit = abs(float(y[i]) - value), ulp_at(value, format)
-        if not miss <= target.allowed(abs(value), unit):
-            raise FitError(
-                f"the {format.name} fit misses its target at x = {float(x[i])!r}, where it errs by "
-                f"{mp.nstr(miss, 3)}; approximate the two sides of that point apart"
-            )
-        found.append((float(min(miss / unit, format.max)), float(x[i]), float(miss)))
-    ulps, at, _ = max(found, default=(0.0, 0.0, 0.0))
-    return Error(ulps, at, max((miss for *_, miss in found), default=0.0), len(x))
+@dataclass(frozen=True)
+class Misses:
+    """By input, the size of the function, and the error of the ufunc."""
+
+    x: Floats
+    size: Floats
+    ulps: Floats
+    absolute: Floats
+
+    @staticmethod
+    def of(ufunc: np.ufunc, samples: Samples, ends: list[float], format: Format) -> "Misses":
+        """At every sample that is a float of this format."""
+        x = np.array(samples.between(*ends))
+        x = x[x.astype(format.dtype) == x]
+        values = np.array(samples(x.tolist()), object)
+        in_range = abs(values.astype(float)) <= format.max
+        x, values = x[in_range], values[in_range]
+        size = abs(values.astype(float))
+        ulp = np.ldexp(format.epsilon / 2, np.frexp(np.maximum(size, format.min_normal))[1])
+        ulps = (values - ufunc(x.astype(format.dtype)).astype(object)) / ulp.astype(object)
+        ulps = np.nan_to_num(abs(ulps.astype(float)), nan=np.inf)
+        return Misses(x, size, ulps, ulps * ulp)
+
+    def beyond(self, target: Target) -> Floats:
+        """The inputs whose error the target does not allow."""
+        looser = np.maximum(target.relative * self.size, target.absolute)
+        return self.x[(self.ulps > target.ulps) & (self.absolute > looser)]
+
+    def error(self, format: Format) -> Error:
+        if not len(self.x):
+            return Error(0.0, 0.0, 0.0, 0, 0.0)
+        relative = np.nan_to_num(self.absolute / np.maximum(self.size, format.min_normal))
+        at, absolute = float(self.x[self.ulps.argmax()]), float(max(self.absolute))
+        return Error(float(max(self.ulps)), at, absolute, len(self.x), float(max(relative)))
 
 
-def _inputs(fit: Approximation, format: Format) -> Floats:
-    """As many from each piece, with its edges, and the floats ever closer to its centre."""
+@np.errstate(over="ignore")
+def reached(misses: list[Misses], asked: Target, margin: float) -> Target:
+    """A target that covers these errors, with a margin for the inputs that were not tried.
+
+    It is relative unless asked otherwise, or where that error is far worse than for large values.
+    """
+    size, absolute = (
+        np.concatenate([getattr(each, name)[each.ulps > 0.9 * asked.ulps] for each in misses])
+        for name in ("size", "absolute")
+    )
+    ratios = absolute / np.maximum(size, FLOAT64.min_subnormal)
+    largest = max(max(each.size, default=0) for each in misses)
+    usual = max(ratios[size > largest / 16], default=FLOAT64.epsilon)
+    highest = math.inf if all(ratios <= 1024 * usual) else 16 * usual
+    is_absolute = usual > 1 / 4 or (asked.absolute and not asked.relative)
+    rest = max(absolute[ratios > (0 if is_absolute else highest)], default=0)
+    relative = max(ratios[absolute > rest], default=0)
+    return Target(asked.ulps, *(float(f"{margin * each:.1e}") for each in (relative, rest)))
+
+
+def fresh_inputs(ufunc: np.ufunc, fit: Approximation, format: Format, seed: int) -> list[float]:
+    """As many from each piece, with their edges and floats in the binades around their centres.
+
+    float32 inputs are also ranked by how far their results are from float64's.
+    """
     pieces, (low, high) = fit.pieces[fit.computed_in(format).name], fit.ends[format.name]
-    edges = np.array([*(piece.start for piece in pieces), fit.interval[1]])
-    centres, widths = np.c_[[piece.centre for piece in pieces]], np.c_[np.diff(edges)]
-    shares = np.random.default_rng(0).random((len(pieces), _DRAWS // len(pieces)))
-    steps = widths * np.ldexp(1.0, -np.arange(2, 58, 5))
-    points = [edges[:-1, None] + widths * shares, centres + steps, centres - steps, centres, edges]
-    x = np.concatenate(points, axis=None).clip(low, high).astype(format.dtype)
-    before = np.nextafter(edges.clip(low, high).astype(format.dtype), format.dtype.type(low))
-    x = np.unique(np.concatenate([x, before, [low, high]], dtype=format.dtype))
-    return x if low <= high else x[:0]
+    if low > high:
+        return []
+    random = np.random.default_rng(seed)
+    edges = np.array([*(piece.start for piece in pieces), high]).clip(-format.max, format.max)
+    index = random.integers(len(pieces), size=_RANKED)
+    starts, widths = edges[index], np.diff(edges)[index]
+    spread = starts + widths * random.random(_RANKED)
+    few = slice(_FRESH // 8)
+    offsets = np.ldexp(spread - starts, -random.integers(format.precision, size=_RANKED))[few]
+    centres = np.array([piece.centre for piece in pieces])[index[few]]
+    points = [spread[:_FRESH], starts[few], centres + offsets, centres - offsets]
+    if format is FLOAT32:
+        x = spread.astype(np.float32)
+        y = ufunc(x)
+        scores = np.nan_to_num(abs(y - ufunc(x.astype(float))) / np.spacing(abs(y)))
+        points = [x[np.argsort(scores, kind="stable")[-_FRESH // 8 :]], *(x[few] for x in points)]
+    x = np.concatenate(points).astype(format.dtype).astype(float)
+    return [*x[(low <= x) & (x <= high) & ((abs(x) >= FLOAT64.min_normal) | (x == 0))].tolist()]

@@ -1,8 +1,12 @@
-"""A fitted function as plain data, which is what the disk cache and a pickle hold."""
+"""A fitted function as plain data, which is what the disk cache and a pickle hold.
+
+Old pickles must open, so these classes keep their names, and a new field has a default.
+"""
 
 import json
+import math
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,8 +22,9 @@ class Target:
     relative: float
     absolute: float
 
-    def allowed(self, size: Any, ulp: Any) -> Any:
-        """The error of a result of this size, or of each in an array."""
+    def least(self, size: Any) -> Any:
+        """The error that any float64 result of this size is allowed, or each in an array."""
+        ulp = np.maximum(size * (FLOAT64.epsilon / 2), FLOAT64.min_subnormal)
         return np.maximum(np.maximum(self.ulps * ulp, self.relative * size), self.absolute)
 
     def __str__(self) -> str:
@@ -28,13 +33,18 @@ class Target:
         return f"{self.ulps:g} ULP{''.join(looser)}"
 
 
+DEFAULT = Target(2.0, 0.0, 0.0)
+
+
 @dataclass(frozen=True)
 class Piece:
     start: float
     """It serves the floats from here to the next piece."""
     centre: float
     coefficients: list[list[float]]
-    """Of the powers of x - centre from 0 up, each as one float or as the sum of two."""
+    """Of the powers of t = (x - centre)*scale from 0 up, each as one float or the sum of two."""
+    scale: float = 1.0
+    """A power of two. It is 1 unless a coefficient would then overflow or underflow."""
 
 
 @dataclass(frozen=True)
@@ -46,11 +56,12 @@ class Error:
     """The input with that error in ULP."""
     absolute: float
     inputs: int
+    relative: float = math.nan
 
     def __str__(self) -> str:
         return (
-            f"{self.ulps:.3g} ULP at {self.at!r}, and {self.absolute:.3g} absolute "
-            f"(worst of {self.inputs} inputs)"
+            f"{self.ulps:.3g} ULP at {self.at!r}, {self.relative:.3g} relative and "
+            f"{self.absolute:.3g} absolute (worst of {self.inputs} inputs)"
         )
 
 
@@ -69,13 +80,12 @@ class Approximation:
     def computed_in(self, format: Format) -> Format:
         return format if format.name in self.pieces else FLOAT64
 
-    @property
-    def title(self) -> str:
+    def __str__(self) -> str:
         low, high = self.interval
         return f"{self.function} on [{low:.10g}, {high:.10g}], within {self.target}"
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self))
+        return json.dumps(self, default=vars)
 
     @staticmethod
     def from_json(text: str) -> "Approximation":
@@ -91,7 +101,7 @@ class Approximation:
 
     def to_table(self, *formats: Format) -> str:
         parts = ["\n".join(self._lines(format)) for format in formats or (FLOAT32, FLOAT64)]
-        return "\n\n".join([self.title, *parts])
+        return "\n\n".join([str(self), *parts])
 
     def _lines(self, format: Format) -> Iterator[str]:
         working = self.computed_in(format)
@@ -101,6 +111,8 @@ class Approximation:
         yield f"{format.name}: {len(pieces)} pieces of degree {degree}{computed}"
         yield f"  error {self.error[format.name]}"
         for piece in pieces:
-            yield f"\n  from {piece.start!r}, with t = x - {piece.centre!r}".replace("- -", "+ ")
+            t = f"x - {piece.centre!r}".replace("- -", "+ ")
+            t = t if piece.scale == 1 else f"({t}) * {piece.scale!r}"
+            yield f"\n  from {piece.start!r}, with t = {t}"
             for power, parts in enumerate(piece.coefficients):
                 yield f"    t^{power:<3}" + " +".join(f"{part!r:>25}" for part in parts)

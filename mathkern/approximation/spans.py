@@ -1,225 +1,248 @@
-"""Choosing the pieces and the degree.
+"""From cells to pieces: choosing where they lie, their degree and their coefficients.
 
-The interval is cut at 0 and at each zero of the function. Then the span that needs the highest
-degree is halved, again and again. A span's Chebyshev series tells that degree before any fit.
+The span that needs the highest degree is halved, again and again. Its polynomial is its cell's,
+shortened by dropping the last terms of its Chebyshev series, which is within a bit of minimax.
+No BLAS or libm function is used, so that every machine makes the same choices.
 """
 
+import heapq
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import pairwise
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
+from flint import arb, arb_poly
 from mpmath import mp
-from numpy.polynomial import Polynomial
-from numpy.polynomial.chebyshev import cheb2poly
+from numpy.polynomial import Chebyshev, Polynomial
 
-from mathkern.approximation.goal import Goal
-from mathkern.formats import Format
-from mathkern.remez.arithmetic import Real, polynomial_at
-from mathkern.remez.errors import FitError
-from mathkern.remez.values import chebyshev_nodes, chebyshev_series, cut
+from mathkern.approximation.cells import DEGREE, MAX_ORDER, Cell
+from mathkern.approximation.record import Piece
+from mathkern.formats import FLOAT64, Format
+from mathkern.remez.arithmetic import Floats
+from mathkern.remez.values import cut
 
-COUNTS = (16, 32, 64, 128, 256)
-"""Of pieces. One AVX-512 permute chooses from 16, and each doubling slows the look-ups."""
 MAX_DEGREE = 16
 
+_FEWEST = 16
+"""Of pieces. One AVX-512 permute chooses from so many, and each doubling slows the look-ups."""
 _PAIR_COST = 6
 """What a coefficient costs as a pair, in degrees."""
+_TERMS = DEGREE + 2 * MAX_ORDER
+_POWERS = np.arange(MAX_DEGREE + 1)
 
 
-@dataclass(frozen=True, eq=False)
+@cache
+def _basis(low: int) -> tuple[Floats, Floats, Floats]:
+    """For u from `low` to 1: the powers of a grid of points, and two changes of basis.
+
+    Row k of one holds the powers' shares of Chebyshev's polynomial k, and of the other its powers.
+    """
+    grid = [float(low + (1 - low) * mp.sinpi(k / mp.mpf(30)) ** 2) for k in range(16)]
+    to_series, to_powers = np.zeros((2, _TERMS, _TERMS))
+    for k in range(_TERMS):
+        to_series[: k + 1, k] = Polynomial.basis(k).convert(kind=Chebyshev, domain=(low, 1)).coef
+        to_powers[k, : k + 1] = Chebyshev.basis(k, (low, 1)).convert(kind=Polynomial).coef
+    return np.vander([u or 2.0**-40 for u in grid], _TERMS, increasing=True), to_series, to_powers
+
+
+def _from_the_top(terms: Floats) -> Floats:
+    """For each term, its sum with all that follow."""
+    return np.cumsum(terms[..., ::-1], -1)[..., ::-1]
+
+
 class Span:
-    """The floats from `first` to `last`, which have one sign."""
+    """The floats of one format from `first` to `last`, within a cell.
 
-    goal: Goal
-    format: Format
-    first: float
-    last: float
-    anchors: tuple[float, ...]
-    """0 and the function's zeros, where they are at its ends. Such a point must be the centre."""
-    _degrees: dict[int, float] = field(default_factory=dict)
+    Its polynomial is in u = (x - centre)/radius, and in units of the cell's largest value.
+    """
 
-    @cached_property
-    def centre(self) -> float:
-        middle = float(self.format.dtype.type(self.first + (self.last - self.first) / 2))
-        return self.anchors[0] if self.anchors else middle
-
-    @property
-    def interval(self) -> tuple[Real, Real]:
-        """What is fitted. It stops short of an anchor, where the error may be 0/0."""
-        low, high = mp.mpf(self.first), mp.mpf(self.last)
-        gap = abs(self.centre) * self.format.epsilon / 4 or (high - low) * 2**-40
-        if self.anchors:
-            return (low + gap, high) if self.centre == low else (low, mp.mpf(self.centre) - gap)
-        return low, high
-
-    @cached_property
-    def order(self) -> int:
-        """Of the function's zero at the centre."""
-        side = -1 if self.centre > self.first else 1
-        return self.goal.order(self.centre, side, self.format) if self.anchors else 0
-
-    @cached_property
-    def known(self) -> list[Real]:
-        """The coefficients that are not fitted: the value, and the others that nearly vanish."""
-        value = self.goal.value(self.centre)
-        if self.order and abs(value) < self.format.min_subnormal:
-            return [mp.zero] * self.order
-        if self.order <= 1:
-            return [value]
-        return [value, *mp.taylor(self.goal.function, self.centre, self.order - 1, chop=False)[1:]]
-
-    def allowance(self, x: Real) -> Real:
-        """As if a zero were just at the centre. Between two floats, it would make a spike."""
-        value = self._fitted_part(x) if self.order else self.goal.value(x)
-        return self.goal.allowance(value, self.format)
-
-    def rounding_error(self, coefficients: Sequence[Real], pairs: int) -> Real:
-        """A bound on what the kernel loses before its last rounding, as a share of the allowance.
-
-        Each plain step of Horner's rule rounds once. Its last sum then passes through a low part,
-        which rounds once for each pair.
-        """
-        worst = 0
-        for x, allowance in self._nodes:
-            t, total, lost, size = x - self.centre, 0, 0, 0.0
-            for coefficient in reversed(coefficients[pairs:]):
-                total = total * t + coefficient
-                size = max(abs(total), self.format.min_normal)
-                lost = lost * abs(t) + size
-            worst = max(worst, (lost + pairs * size) * abs(t) ** pairs / allowance)
-        return worst * self.format.epsilon / 2
-
-    def degree(self, pairs: int) -> float:
-        """The least that should do with so many coefficients as pairs, or infinity."""
-        if pairs not in self._degrees:
-            self._degrees[pairs] = self._least_degree(pairs)
-        return self._degrees[pairs]
-
-    def _least_degree(self, pairs: int) -> float:
-        if self.first == self.last:
-            return 0
-        if not self._subtracts_exactly or pairs <= self.order or not self._coefficients:
-            return math.inf
-        # A fit makes up for most of the rounding of its coefficients.
-        left = 0.95 - 1.2 * self.rounding_error(self._coefficients, pairs)
-        return next((d for d, error in self._errors.items() if error <= left), math.inf)
+    def __init__(
+        self, cell: Cell, format: Format, first: float, last: float, orders: tuple[int, int]
+    ) -> None:
+        self.cell, self.format, self.first, self.last, self.orders = (
+            cell,
+            format,
+            first,
+            last,
+            orders,
+        )
+        # Around a zero at an end, all terms have one sign, so the relative error stays small.
+        anchors = [end for end, order in zip((first, last), orders, strict=True) if order]
+        if cell.touches_origin and min(abs(first), abs(last)) <= format.min_subnormal:
+            anchors = [0.0, *(end for end in anchors if abs(end) > format.min_subnormal)]
+        middle = float(format.dtype.type(first + (last - first) / 2))
+        self.centre = anchors[0] if anchors and first < last else middle
+        self._radius = max(first - self.centre, last - self.centre, key=abs) or 1.0
+        self._unit = max(cell.sizes) or format.min_normal
+        self._exact = cell.polynomial(arb_poly([arb(self.centre) - cell.base, self._radius]))
+        self._basis = _basis(0 if anchors else -1)
+        self._kept = max(*orders, 1)
+        """So many coefficients are Taylor's, and the rest are fitted."""
+        self._scale, self._top = 1.0, 0
+        self.degrees = np.full(MAX_DEGREE + 1, 0.0 if first == last else math.inf)
+        """The least that will do, by the number of coefficients that are pairs."""
+        if first < last and len(anchors) <= 1:
+            self._find_degrees()
 
     @cached_property
     def halves(self) -> tuple["Span", "Span"]:
-        real = self.format.dtype.type
-        start = max(
-            real(cut(self.first, max((self.last, *self.anchors)))),
-            np.nextafter(real(self.first), real(np.inf)),
-        )
+        real, (below, above) = self.format.dtype.type, self.orders
+        middle = cut(self.first, self.last) if self.centre else (self.first + self.last) / 2
+        start = max(real(middle), np.nextafter(real(self.first), real(np.inf)))
         end = float(np.nextafter(start, real(-np.inf)))
-        below = tuple(x for x in self.anchors if x <= self.first)
-        above = tuple(x for x in self.anchors if x > self.first)
         return (
-            Span(self.goal, self.format, self.first, end, below),
-            Span(self.goal, self.format, float(start), self.last, above),
+            Span(self.cell, self.format, self.first, end, (below, 0)),
+            Span(self.cell, self.format, float(start), self.last, (0, above)),
         )
 
-    @property
-    def _subtracts_exactly(self) -> bool:
-        """Whether x - centre is exact, by Sterbenz's lemma."""
+    def piece(self, pairs: int, degree: int) -> Piece:
+        real, coefficients = self.format.dtype.type, []
+        own, step = min(degree, self._top), arb(self._radius) * self._scale
+        dropped = self._dropped(own).tolist() if own else [0.0]
+        for k in range(degree + 1):
+            exact = (self._exact[k] - arb(dropped[k]) * self._unit) / step**k if k <= own else 0.0
+            hi = float(real(float(exact)))
+            coefficients.append([hi, float(real(float(exact - hi)))] if k < pairs else [hi])
+        return Piece(self.first, self.centre, coefficients, self._scale)
+
+    def _find_degrees(self) -> None:
+        (powers, to_series, _), kept = self._basis, self._kept
+        terms = np.zeros(_TERMS + kept)
+        terms[: len(self._exact)] = (self._exact * (1 / arb(self._unit))).coeffs()
+        self._series = (to_series * terms[kept:]).sum(1)
+        allowance = self._allowance(abs((powers * terms[:_TERMS]).sum(1)))
+        gain = max(abs(powers[:, kept]) / allowance)
+        # Noise makes the high powers huge on a wide span, and then these floats lose too much.
+        lost = 32 * FLOAT64.epsilon * abs(terms[MAX_DEGREE:]).sum()
+        tails = _from_the_top(abs(self._series)) + lost
+        errors = np.append(np.full(kept - 1, math.inf), gain * tails)
+        errors = errors[: MAX_DEGREE + 1]  # by degree, as shares of the allowance
+        if not errors[-1] < 1:
+            return
+        self._top = min(int((errors > 1 / 32).sum()), MAX_DEGREE)  # more terms would gain nothing
+        terms = (terms[: MAX_DEGREE + 1] - self._dropped(self._top)) * (self._top >= _POWERS)
+        terms = powers[:, _POWERS] * terms
+        out_of_range = self._range_error(terms, allowance)
+        if out_of_range > 1 / 32:
+            self._scale = self._better_scale()
+            out_of_range = self._range_error(terms, allowance)
+        left = 0.95 - out_of_range - (self._rounding_errors(terms) / allowance[:, None]).max(0)
+        meets = errors <= left[:, None]
+        self.degrees = np.where(meets.any(1), meets.argmax(1), math.inf)
+
+    def _dropped(self, degree: int) -> Floats:
+        """By power, the terms of the series that a polynomial of this degree leaves out."""
+        first = degree + 1 - self._kept
+        dropped = (self._basis[2][first:] * self._series[first:, None]).sum(0)
+        return np.append(np.zeros(self._kept), dropped)[: MAX_DEGREE + 1]
+
+    def _allowance(self, sizes: Floats) -> Floats:
+        """What a result may err by before its last rounding.
+
+        That adds half an ULP, or half as much again if the error carries it into the next binade.
+        A subnormal result also bears the rounding of the low parts, so it has less to spare.
+        """
+        least, target, noise = (
+            self.format.min_subnormal / self._unit,
+            self.cell.target,
+            self.cell.noise,
+        )
+        ulp = np.maximum(sizes * self.format.epsilon / 2 - least, 0.3 * least)
+        allowed = np.maximum(target.ulps * ulp, target.relative * sizes)
+        allowance = (np.maximum(allowed, target.absolute / self._unit) - ulp / 2) / 1.5
+        scatter = np.maximum(noise.relative * sizes, noise.absolute / self._unit)
+        return np.asarray(np.maximum(allowance - scatter, scatter))
+
+    def _rounding_errors(self, terms: Floats) -> Floats:
+        """Bounds on what the kernel loses at each point of the grid, for each number of pairs.
+
+        A plain step of Horner's rule rounds its coefficient and its sum. The last such sum then
+        passes through a low part, which rounds once for each pair.
+        """
+        sums = abs(_from_the_top(terms))
+        lost = _from_the_top(sums + abs(terms)) + _POWERS * sums
         near, far = sorted((abs(self.first), abs(self.last)))
-        is_near = not self.centre or far / 2 <= abs(self.centre) <= 2 * near
-        return is_near and len(self.anchors) <= 1
+        if self.centre and not far / 2 <= abs(self.centre) <= 2 * near:  # Sterbenz's lemma fails
+            lost += abs((_POWERS * terms).sum(1, keepdims=True))
+        return np.asarray(lost * self.format.epsilon / 2)
 
-    def _fitted_part(self, x: Real) -> Real:
-        return self.goal.value(x) - polynomial_at(self.known, x - self.centre)
-
-    @cached_property
-    def _nodes(self) -> list[tuple[Real, Real]]:
-        return [(x, self.allowance(x)) for x in chebyshev_nodes(*self.interval)]
-
-    @cached_property
-    def _series(self) -> list[Real]:
-        """Of the fitted part, divided by its lowest power."""
-        lowest = len(self.known)
-        return chebyshev_series(
-            [self._fitted_part(x) / (x - self.centre) ** lowest for x, _ in self._nodes]
+    def _range_error(self, terms: Floats, allowance: Floats) -> float:
+        """The share of the allowance that coefficients and sums lose by underflow or overflow."""
+        (step, exponent), (unit, shift) = map(math.frexp, (self._radius * self._scale, self._unit))
+        weights = abs(
+            np.vander([step], MAX_DEGREE + 1, increasing=True) * self._basis[0][:, _POWERS]
         )
+        least, largest = (
+            np.ldexp(weights / unit, _POWERS * exponent - shift + limit)[:, 1:]
+            for limit in (
+                self.format.min_exponent - self.format.fraction_bits,
+                self.format.max_exponent,
+            )
+        )
+        sums = _from_the_top(abs(terms))[:, 1:]
+        lost = np.where(sums > largest, math.inf, np.minimum(sums, least))
+        return float(max(lost.sum(1) / allowance))
 
-    @cached_property
-    def _errors(self) -> dict[int, Real]:
-        """By degree, about the error of the best fit, as a share of the allowance."""
-        lowest, sizes = len(self.known), [abs(term) for term in self._series]
-        gain = max(abs(x - self.centre) ** lowest / allowance for x, allowance in self._nodes)
-        degrees = range(lowest - 1, MAX_DEGREE + 1)
-        return {degree: gain * mp.fsum(sizes[degree + 1 - lowest :]) for degree in degrees}
-
-    @cached_property
-    def _coefficients(self) -> list[Real]:
-        """Of the shortest part of the series that is accurate enough, if there is one."""
-        degree = next((d for d, error in self._errors.items() if error < 1), None)
-        if degree is None or degree < len(self.known):
-            return [] if degree is None else self.known
-        low, high = (end - self.centre for end in self.interval)
-        powers = cheb2poly(np.array(self._series[: degree + 1 - len(self.known)], object))
-        scaled = Polynomial(np.array([-(low + high), mp.mpf(2)], object) / (high - low))
-        return [*self.known, *Polynomial(powers)(scaled).coef]
+    def _better_scale(self) -> float:
+        """One that keeps the coefficients near the function's size, or above it if that is tiny."""
+        exponent = -math.frexp(self._radius)[1] - (5 if self._unit < 1 else -1)
+        lowest = 0 if not self.centre and any(self.orders) else self.format.min_exponent
+        return math.ldexp(1, min(max(exponent, lowest), self.format.max_exponent))
 
 
-@dataclass(frozen=True)
-class Plan:
+@dataclass
+class Layout:
     spans: list[Span]
     pairs: int
     """How many coefficients are pairs. They follow a result that falls far below its terms."""
 
-    @property
-    def worst(self) -> Span:
-        """The span that needs the highest degree, and of those the widest that can be halved."""
-        return max(self.spans, key=lambda span: (span.degree(self.pairs), span.last - span.first))
+    def priority(self, span: Span) -> tuple[float, float, float, Span]:
+        """First the span that needs the highest degree, and of those the widest."""
+        return -span.degrees[self.pairs], span.first - span.last, span.first, span
 
     @property
     def degree(self) -> float:
-        return max(self.worst.degree(self.pairs), self.pairs)
+        return max(self.pairs, *(span.degrees[self.pairs] for span in self.spans))
 
-    def refined(self, count: int) -> "Plan":
-        plan = Plan(list(self.spans), self.pairs)
-        while len(plan.spans) < count and (worst := plan.worst).first < worst.last:
-            at = plan.spans.index(worst)
-            plan.spans[at : at + 1] = worst.halves
-        return plan
+    def refine(self, count: int) -> None:
+        queue = sorted(map(self.priority, self.spans))
+        while len(queue) < count and (worst := queue[0][-1]).first < worst.last:
+            heapq.heapreplace(queue, self.priority(worst.halves[0]))
+            heapq.heappush(queue, self.priority(worst.halves[1]))
+        self.spans = [span for *_, span in queue]
 
 
-def plan(goal: Goal, format: Format) -> Plan:
+def pieces_of(
+    cells: list[Cell], format: Format, most: int, refusal: Callable[[float, float], Exception]
+) -> list[Piece]:
     """The fewest pieces that need no more than `MAX_DEGREE`, and then the least work on each."""
-    spans = _between_zeros(goal, format)
-    fewest = 1 + max(span.order for span in spans)
-    plans = [Plan(spans, pairs) for pairs in range(fewest, fewest + 3)]
-    for count in (count for count in COUNTS if count >= len(spans)):
-        plans = [each.refined(count) for each in plans]
-        if possible := [each for each in plans if each.degree <= MAX_DEGREE]:
-            return min(possible, key=lambda each: each.degree + _PAIR_COST * each.pairs)
-    raise too_many_pieces(plans[-1].worst)
+    spans = []
+    for cell in cells:
+        first, last = inner_floats(cell.first, cell.last, format)
+        if first <= last:
+            spans.append(Span(cell, format, first, last, cell.orders))
+    order = max(max(span.orders) for span in spans)
+    layouts = [Layout(spans, pairs) for pairs in sorted({1, order + 1, order + 2, order + 3})]
+    count = max(_FEWEST, 1 << (len(spans) - 1).bit_length())
+    while True:
+        for layout in reversed(layouts):  # Fewer pairs cannot do what more cannot.
+            layout.refine(count)
+            if layout.degree > MAX_DEGREE:
+                break
+        best = min(layouts, key=lambda each: each.degree + _PAIR_COST * each.pairs)
+        if best.degree <= MAX_DEGREE:
+            spans = sorted(best.spans, key=lambda span: span.first)
+            return [span.piece(best.pairs, int(best.degree)) for span in spans]
+        if (count := 2 * count) > most:
+            worst = layouts[-1].spans[0]
+            raise refusal(worst.first, worst.last)
 
 
-def too_many_pieces(span: Span) -> FitError:
-    low, high = span.goal.interval
-    if span.last - span.first < (high - low) * 2**-20:
-        where = f"x = {span.centre if abs(span.centre) > (high - low) * 2**-40 else 0:.8g}"
-        cause = f"the function is not smooth near {where}, or spans too many binades there"
-    else:
-        cause = "the function turns or grows too much"
-    return FitError(
-        f"{COUNTS[-1]} pieces do not reach the target in {span.format.name}: {cause}; narrow the "
-        "interval, or give a looser or an absolute target"
-    )
-
-
-def _between_zeros(goal: Goal, format: Format) -> list[Span]:
-    low, high = goal.ends(format)
-    if low > high:
-        raise FitError(f"there is no {format.name} in the interval")
-    anchors = [x for x in sorted({0.0, *goal.zeros(format)}) if low <= x <= high]
-    real, spans = format.dtype.type, []
-    for first, following in pairwise([low, *(x for x in anchors if low < x < high), high]):
-        last = high if following == high else float(np.nextafter(real(following), real(first)))
-        ends = tuple(x for x in anchors if x in (first, following))
-        spans.append(Span(goal, format, first, last, ends))
-    return spans
+def inner_floats(low: float, high: float, format: Format) -> tuple[float, float]:
+    """The first and the last float of a format in an interval."""
+    real = format.dtype.type
+    first, last = real(low), real(high)
+    first = np.nextafter(first, real(np.inf)) if float(first) < low else first
+    last = np.nextafter(last, real(-np.inf)) if float(last) > high else last
+    return float(first), float(last)

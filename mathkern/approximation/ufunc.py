@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mathkern.approximation.record import Approximation
+from mathkern.approximation.record import Approximation, Target
 from mathkern.formats import FLOAT32, FLOAT64
 from mathkern.operation import Operation
 from mathkern.startup import first_use
@@ -20,8 +20,8 @@ _made: dict[str, np.ufunc] = {}
 
 def ufunc_of(approximation: Approximation) -> np.ufunc:
     """Equal fits share one ufunc, whose name stands for all that determines its bits."""
-    digest = hashlib.sha256(replace(approximation, error={}).to_json().encode()).hexdigest()
-    name = f"approximation_{digest[:20]}"
+    text = replace(approximation, target=Target(0, 0, 0), error={}).to_json()
+    name = f"approximation_{hashlib.sha256(text.encode()).hexdigest()[:20]}"
 
     def make_once() -> np.ufunc:
         if name not in _made:
@@ -29,10 +29,10 @@ def ufunc_of(approximation: Approximation) -> np.ufunc:
                 name,
                 define=cache(lambda: import_module(f"{__package__}.kernel").kernel(approximation)),
             )
-            doc = f"{approximation.title}. It is NaN outside the interval."
-            _made[name] = defined_ufunc(function, doc, (FLOAT32, FLOAT64))
+            _made[name] = defined_ufunc(function, "", (FLOAT32, FLOAT64))
         if approximation.error:
-            vars(_made[name]).update(fit=approximation, error=approximation.error)
+            doc = f"{approximation}. It is NaN outside the interval."
+            vars(_made[name]).update(fit=approximation, error=approximation.error, __doc__=doc)
         return _made[name]
 
     return first_use(make_once)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from mathkern.lanes import Lanes, Operand, fma
-from mathkern.numerics.hilo import HiLo, exact_fma
+from mathkern.numerics.hilo import HiLo, as_pair, exact_fma
 
 
 def horner(x: Lanes, coefficients: Sequence[Operand]) -> Lanes:
@@ -16,12 +16,12 @@ def horner(x: Lanes, coefficients: Sequence[Operand]) -> Lanes:
 
 def compensated_horner(
     x: Lanes,
-    start: Lanes,
+    start: Lanes | HiLo,
     coefficients: Iterable[HiLo],
     step: Callable[[Lanes, Lanes, Lanes], HiLo] = exact_fma,
 ) -> HiLo:
     """Go on with Horner's rule from `start`, through pairs, and keep each step's rounding error."""
-    hi, lo = start, x.nothing()
+    hi, lo = as_pair(start).hi, as_pair(start).lo
     for coefficient in coefficients:
         total = step(hi, x, coefficient.hi)
         hi, lo = total.hi, fma(lo, x, total.lo + coefficient.lo)

@@ -23,6 +23,7 @@ Real = Any
 """An int, a float, a Fraction or one of mpmath's real numbers."""
 Array = NDArray[Any]
 """An array of Decimal objects."""
+Floats = NDArray[Any]
 Direction = Literal["nearest", "down", "up", "zero"]
 
 _TO_INTEGER: dict[Direction, Callable[[Fraction], int]] = {

@@ -79,7 +79,10 @@ def _sketches(problem: Problem) -> Iterator[Minimax]:
 
 
 def _is_best(found: Minimax, problem: Problem) -> bool:
-    """Chebyshev's test, where there is one. A term that both parts lack saves an alternation."""
+    """Whether the error alternates as often as the best fit's must, where that is known.
+
+    Each degree that both the numerator and the denominator fall short by means one time fewer.
+    """
     if found.is_exact or not problem.must_equioscillate:
         return found.is_exact or found.problem.unknowns == problem.unknowns
     defect = min(

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from mpmath import mp
 
-from mathkern.remez.arithmetic import ulp_at
+from mathkern.remez.arithmetic import Floats, ulp_at
 from mathkern.remez.problem import Problem
-from mathkern.remez.program import Floats, Program
+from mathkern.remez.program import Program
 
 _DRAWS = 1 << 15
 _CLIMBS = 6

@@ -19,6 +19,8 @@ from mathkern.remez.problem import Function
 from mathkern.remez.vocabulary import ARITY, CONSTANTS, FUNCTIONS, bounded, power
 
 MAX_LENGTH = 1000
+ONE_VARIABLE = "only a function of one variable can be fitted"
+
 _MAX_DEPTH = 150
 _MAX_LITERAL_EXPONENT = 5000
 _CONSTANT_BITS = 2048
@@ -94,7 +96,11 @@ def parse_number(value: str | Real) -> Real:
             except (ZeroDivisionError, ValueError):
                 number = mp.nan
         else:
-            number = to_mpf(value)
+            try:
+                number = to_mpf(value)
+            except TypeError:
+                why = f"; {ONE_VARIABLE}" if isinstance(value, tuple | list) else ""
+                raise FitError(f"{value!r} is not a plain number{why}") from None
         if number.imag or not mp.isfinite(number):
             raise FitError(f"{value!r} is not a finite real number")
         if number and abs(mp.mag(number)) > 1024:
@@ -133,7 +139,8 @@ def _plain(text: str) -> str:
         raise FitError("write a mixed number as a sum")
     text = re.sub("[¼-¾⅐-⅞]", r"(\g<0>)", text)
     text = unicodedata.normalize("NFKC", text).lower().translate(_SYMBOLS)
-    text = re.sub(r"^\s*(y|[a-z]\s*\(x\))\s*=|\b(np|numpy|math|mp|mpmath|mk)\.", "", text)
+    text = re.sub(r"^\s*(y|[a-z]\s*\(x\))\s*=", "", text)
+    text = re.sub(r"\b(np|numpy|math|mp|mpmath|mk|scipy|special|sp)\.", "", text)
     text = re.sub(r"\|([^|]*[^-+*/(|\s]\s*)\|", r" abs(\1)", text)
     text = re.sub(rf"√\s*({_NUMBER}|x|pi)(?![\w.]|\s*[\w(])", r"√(\1)", text)
     return text.replace("√", " sqrt ")
@@ -148,7 +155,8 @@ def _tokens(text: str) -> list[str]:
         if word in ("inf", "infinity", "nan"):
             raise FitError("numbers must be finite")
         if "".join(names) != word:
-            raise FitError(f"{word!r} is not x, pi, e or a known function")
+            why = f"; {ONE_VARIABLE}" if len(word) == 1 else ""
+            raise FitError(f"{word!r} is not x, pi, e or a known function{why}")
         tokens += names or [number or symbol]
     if not tokens:
         raise FitError("it is empty")
@@ -215,7 +223,8 @@ def _compile(node: ast.expr, depth: int) -> Function:
             return apply(_OPERATORS[type(op)], left, right)
         case ast.Call(ast.Name(name), arguments, []) if name in FUNCTIONS:
             if len(arguments) != (count := ARITY.get(name, 1)):
-                raise FitError(f"{name} takes {'two arguments' if count == 2 else 'one argument'}")
+                word = ("one", "two", "three", "four")[count - 1]
+                raise FitError(f"{name} takes {word} argument{'s' * (count > 1)}")
             return apply(FUNCTIONS[name], *arguments)
         case ast.Tuple([_, _, *_]):
             raise FitError("a comma only separates arguments; write decimals as in 0.5")

@@ -83,9 +83,9 @@ def fit(
         error or "relative",
         None if weight is None else read_function(weight),
         float(round_to(parse_number(centre or 0), format)),
-        resolution(ends),
+        _resolution(ends),
     )
-    require_precise(problem.function, ends)
+    _require_precise(problem.function, ends)
     problem = _without_forced_zeros(problem)
     if target is None:
         return Fit.of(best_fit(problem), format)
@@ -108,7 +108,7 @@ def _checked(power: int, what: str, highest: int) -> int:
 
 def read_function(function: str | Function) -> Function:
     if not isinstance(function, str) and not callable(function):
-        raise FitError(f"give a formula in x or a function of an mpmath number, not {function!r}")
+        raise FitError(f"give a formula in x or a function, not {function!r}")
     return Expression(function) if isinstance(function, str) else function
 
 
@@ -125,14 +125,14 @@ def read_interval(interval: str | Sequence[str | Real], format: Format) -> tuple
     return low, high
 
 
-def resolution(interval: tuple[Real, Real]) -> int:
+def _resolution(interval: tuple[Real, Real]) -> int:
     """Enough bits to see what a function does near 1, and at the scale of each end."""
     low, high = interval
     finest = min(mp.mag(end) for end in (low, high, 1) if end)
     return Problem.resolution + max(int(mp.mag(high - low) - finest), 0) // 16 * 16
 
 
-def require_precise(function: Function, interval: tuple[Real, Real]) -> None:
+def _require_precise(function: Function, interval: tuple[Real, Real]) -> None:
     """Refuse math.sin or np.sin, whose rounding errors would be fitted too."""
     advice = "the function must compute with mpmath numbers: pass mpmath.sin or 'sin(x)', say"
     try:

@@ -64,7 +64,7 @@ def representable(
         effects[order],
         start,
         negligible,
-        lambda i, value: to_decimal(round_to(value, format, bits[order[i]])),
+        snap=lambda i, value: to_decimal(round_to(value, format, bits[order[i]])),
     )
     best = min(best, rounded(refitted), key=worst)
     if worst(best) <= good_enough:
@@ -77,11 +77,11 @@ def representable(
     counts = _round_and_refit(
         vectors,
         errors_of(best),
-        None,
-        abs(vectors).max(axis=0),
-        start,
-        negligible,
-        lambda _, value: value.to_integral_value(),
+        optimum=None,
+        effects=abs(vectors).max(axis=0),
+        start=start,
+        negligible=negligible,
+        snap=lambda _, value: value.to_integral_value(),
     )
     counts += _descend(vectors, errors_of(best) + vectors @ counts, negligible)
     searched = decimals(best)

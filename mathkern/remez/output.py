@@ -11,7 +11,7 @@ import numpy as np
 from mathkern.formats import FLOAT32
 from mathkern.remez.arithmetic import hex_float, power_of_two
 from mathkern.remez.errors import FitError
-from mathkern.remez.program import Step
+from mathkern.remez.program import Assignment
 from mathkern.remez.result import Fit
 
 _DOTS = 4000
@@ -83,7 +83,7 @@ def to_json(fit: Fit) -> str:
     return json.dumps(record, indent=2)
 
 
-def _right_side(step: Step, fma: str, literal: Callable[[float], str]) -> str:
+def _right_side(step: Assignment, fma: str, literal: Callable[[float], str]) -> str:
     operands = [o if isinstance(o, str) else literal(o) for o in step.operands]
     if step.operation == "fma":
         return f"{fma}({', '.join(operands)})"

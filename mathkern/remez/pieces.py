@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from mathkern.formats import Format
-from mathkern.remez.arithmetic import Real, round_to, to_fraction
+from mathkern.remez.arithmetic import Real
 from mathkern.remez.problem import Function, Problem
 from mathkern.remez.solver import solve
 
@@ -33,8 +33,3 @@ def fit_piece(
     )
     solution = solve(problem, format, split)
     return list(solution.numerator), solution.error
-
-
-def hi_lo(value: Real, format: Format) -> tuple[float, float]:
-    hi = round_to(value, format)
-    return float(hi), float(round_to(to_fraction(value) - hi, format))

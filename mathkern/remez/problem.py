@@ -30,7 +30,7 @@ def real_value(function: Function, x: Real) -> Real | None:
 
 
 def inner_point(interval: tuple[Real, Real]) -> Real:
-    """One that is special to no function."""
+    """A point of the interval at which a function is unlikely to have a zero or a pole."""
     low, high = interval
     return low + (high - low) / mp.e
 

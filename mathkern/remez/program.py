@@ -8,13 +8,11 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 import mathkern
 from mathkern.formats import Format
-from mathkern.remez.arithmetic import round_to
+from mathkern.remez.arithmetic import Floats, round_to
 
-Floats = NDArray[Any]
 Operand = str | float
 """A variable or a constant."""
 
@@ -28,7 +26,7 @@ _EXACT: dict[str, Callable[..., Fraction]] = {
 
 
 @dataclass(frozen=True)
-class Step:
+class Assignment:
     target: str
     operation: str
     operands: tuple[Operand, ...]
@@ -45,7 +43,7 @@ class Program:
         format: Format,
     ) -> None:
         self.format = format
-        self.steps: list[Step] = []
+        self.steps: list[Assignment] = []
         self._variable = self._add("t", "-", "x", centre) if centre else "x"
         self._horner("p", numerator)
         if any(c for k, c in denominator.items() if k):
@@ -75,7 +73,7 @@ class Program:
         return result, error
 
     def _add(self, target: str, operation: str, *operands: Operand) -> str:
-        self.steps.append(Step(target, operation, operands))
+        self.steps.append(Assignment(target, operation, operands))
         return target
 
     def _power(self, k: int) -> str:

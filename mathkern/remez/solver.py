@@ -190,7 +190,8 @@ class Minimax:
         mean = growth.sum(axis=0) / len(errors)
         excess = np.concatenate([errors, -errors]) - worst
         matrix = np.vstack([slopes - worst * growth, -slopes - worst * growth])
-        lift = 64 * worst  # Above 0, the largest magnitude is the largest value.
+        # The exchange minimizes the largest magnitude. That is the largest value once all are > 0.
+        lift = 64 * worst
         step, level = self._step(matrix - np.outer(excess, mean), excess + lift)
         for _ in range(_MAX_ROUNDS):
             rescaled = step / (1 - mean @ step)  # Q's first coefficient stays 1

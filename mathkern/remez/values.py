@@ -1,27 +1,17 @@
-"""A function's values: one at a time whatever cancels in it, or for arrays by interpolation."""
+"""A function's values, whatever cancels in it."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
-import numpy as np
 from mpmath import mp
-from numpy.polynomial.chebyshev import chebval
-from numpy.typing import NDArray
 
-from mathkern.remez.arithmetic import Real, polynomial_at
+from mathkern.remez.arithmetic import Real
 from mathkern.remez.problem import Function, real_value
 
 BITS = 192
 """What the values are computed with. At least 144 are right."""
-NODES = 24
 
 _MOST_EXTRA_BITS = 1280
 """More than lie between 1 and the least float."""
-_FEW = 2 * NODES
-"""So many values are quicker to compute than to interpolate."""
 
 
 def precise_value(function: Function, x: Real, extra: int = 0) -> Real | None:
@@ -44,30 +34,6 @@ def order_of_zero(function: Function, x: Real, step: Real) -> float:
     return float(mp.log(abs(far / near), 256)) if near and far else 0.0
 
 
-def order_at_origin(function: Function, side: float) -> float:
-    """`order_of_zero` at 0, seen from the side that has this sign."""
-    if precise_value(function, mp.zero):
-        return 0.0
-    return order_of_zero(function, 0, math.copysign(2.0**-300, side))
-
-
-def chebyshev_nodes(low: Real, high: Real) -> list[Real]:
-    low, high = mp.mpf(low), mp.mpf(high)
-    return [(high + low) / 2 + (high - low) / 2 * cosine for cosine in _cosines()[1]]
-
-
-def chebyshev_series(values: Sequence[Real]) -> list[Real]:
-    """The coefficients of the polynomial that has these values at `chebyshev_nodes`."""
-    return [mp.fdot(row, values) * (2 if k else 1) / NODES for k, row in enumerate(_cosines())]
-
-
-@cache
-def _cosines() -> list[list[Real]]:
-    with mp.workprec(BITS):
-        angles = [mp.mpf(2 * j + 1) / (2 * NODES) for j in range(NODES)]
-        return [[mp.cospi(k * angle) for angle in angles] for k in range(NODES)]
-
-
 def cut(low: float, high: float) -> float:
     """Where to halve a stretch: at 0, at the middle of its binades, or at its middle."""
     near, far = sorted((abs(low), abs(high)))
@@ -76,84 +42,3 @@ def cut(low: float, high: float) -> float:
     if 0 < 4 * near < far:
         return math.copysign(math.sqrt(near) * math.sqrt(far), low)
     return low + (high - low) / 2
-
-
-@dataclass(frozen=True)
-class _Series:
-    """f(x) = x**order * 2**exponent * (a Chebyshev series), on one cell."""
-
-    order: int
-    exponent: int
-    parts: NDArray[np.float64]
-    """The high and the low part of each coefficient."""
-
-
-class Interpolant:
-    """A function on arrays, to a few ULP of their type, which may be longdouble.
-
-    The interval is halved into cells, for as long as these hold many of the inputs and are not
-    smooth. Values are NaN outside the interval, and where the function has none.
-    """
-
-    def __init__(self, function: Function, interval: tuple[float, float]) -> None:
-        self._function, self._interval = function, interval
-        self._series, self._value = cache(self._interpolate), cache(self._evaluate)
-
-    def __call__(self, x: NDArray[Any]) -> NDArray[Any]:
-        flat, (low, high) = x.ravel(), self._interval
-        values = np.full_like(flat, np.nan)
-        cells = [(low, high, np.flatnonzero((flat >= low) & (flat <= high)))]
-        while cells:
-            low, high, members = cells.pop()
-            points, middle = flat[members], cut(low, high)
-            if len(members) <= _FEW or middle in (low, high):
-                rows = np.reshape([self._value(float(point)) for point in points], (-1, 3))
-                mantissas = rows[:, :2].astype(x.dtype).sum(axis=1)
-                values[members] = np.ldexp(mantissas, rows[:, 2].astype(np.int32))
-            elif not low < 0 < high and (series := self._series(low, high)):
-                scaled = 2 * (points - low) / (x.dtype.type(high) - low) - 1
-                total = chebval(scaled, series.parts.astype(x.dtype).sum(axis=1))
-                mantissas, exponents = np.frexp(points)
-                exponents = series.exponent + series.order * exponents
-                values[members] = np.ldexp(total * mantissas**series.order, exponents)
-            else:
-                below = points < middle
-                cells += [(low, middle, members[below]), (middle, high, members[~below])]
-        at_origin = (flat == 0) & ~np.isnan(values)  # which no series was checked at
-        if at_origin.any() and math.isnan(self._value(0.0)[0]):
-            values[at_origin] = np.nan
-        return values.reshape(x.shape)
-
-    def _evaluate(self, x: float) -> tuple[float, float, int]:
-        value = precise_value(self._function, mp.mpf(x))
-        if not value:
-            return math.nan if value is None else 0.0, 0.0, 0
-        return *_parts(value, mp.mag(value)), mp.mag(value)
-
-    def _interpolate(self, low: float, high: float) -> _Series | None:
-        with mp.workprec(BITS):
-            order = 0 if low and high else round(order_at_origin(self._function, low + high))
-            ends = {mp.mpf(end): side for end, side in ((low, -1), (high, 1)) if end}
-            values = []
-            for x in (*ends, *chebyshev_nodes(low, high)):
-                value = precise_value(self._function, x)
-                if value is None:
-                    return None
-                values.append(value / x**order)
-                if max(map(abs, values)) > 4 * min(map(abs, values)):
-                    return None  # the least would lose its last bits
-            series = chebyshev_series(values[len(ends) :])
-            misses = [
-                polynomial_at(series, side) - value  # T_k(±1) = (±1)**k
-                for side, value in zip(ends.values(), values, strict=False)
-            ]
-            if max(map(abs, [*misses, *series[-3:]])) > mp.ldexp(abs(values[0]), -65):
-                return None
-            exponent = mp.mag(values[0]) if values[0] else 0
-            return _Series(order, exponent, np.array([_parts(c, exponent) for c in series]))
-
-
-def _parts(value: Real, exponent: int) -> tuple[float, float]:
-    """value / 2**exponent, as the sum of two floats."""
-    scaled = mp.ldexp(value, -exponent)
-    return float(scaled), float(scaled - float(scaled))

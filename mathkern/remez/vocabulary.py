@@ -1,9 +1,11 @@
-"""The names that a formula may use, and the limits that keep its evaluation quick."""
+"""The names that a formula may use, which follow the catalogue, and limits that keep it quick."""
 
 from collections.abc import Callable
 
+import mpmath
 from mpmath import mp
 
+from mathkern import catalogue
 from mathkern.remez.arithmetic import Real
 from mathkern.remez.errors import FitError
 
@@ -26,51 +28,40 @@ def power(base: Real, exponent: Real) -> Real:
     return mp.power(base, bounded(exponent, _MAX_ARGUMENT_EXPONENT))
 
 
+def _declared(function: catalogue.Function) -> Callable[..., Real]:
+    """The catalogue's exact value, which is meant only for arguments in the domain."""
+    low, high = function.domain
+    is_quick = function.grows_slowly or function.name in ("sqrt", "arctan", "arctan2", "hypot")
+    exponent = _MAX_EXPONENT if is_quick else _MAX_ARGUMENT_EXPONENT
+
+    def value(*arguments: Real) -> Real:
+        whole = (x for x, kind in zip(arguments, function.inputs, strict=True) if kind == "i")
+        if not low <= arguments[0] <= high or not all(map(mp.isint, whole)):
+            raise ValueError("outside the domain")
+        return mp.convert(function.exact(mpmath, *(bounded(x, exponent) for x in arguments)))
+
+    return value
+
+
 def _reducing(function: Callable[[Real], Real]) -> Callable[[Real], Real]:
     return lambda x: function(bounded(x, _MAX_ARGUMENT_EXPONENT))
 
 
 CONSTANTS = {"pi": mp.pi, "e": mp.e}
 
-_REDUCING = {
-    name: getattr(mp, name)
-    for names in (
-        "exp expm1 sin cos tan cot sec csc sinpi cospi sinh cosh tanh coth sech csch",
-        "erf erfc gamma digamma j0 j1 floor ceil",
-    )
-    for name in names.split()
-} | {
-    "exp2": lambda x: power(2, x),
-    "exp10": lambda x: power(10, x),
-    "tanpi": lambda x: mp.sinpi(x) / mp.cospi(x),
-    "lgamma": lambda x: mp.loggamma(x).real,
-    "tgamma": mp.gamma,
-    "ndtr": mp.ncdf,
-    "i0": lambda x: mp.besseli(0, x),
-    "i1": lambda x: mp.besseli(1, x),
-    "expit": mp.sigmoid,
-    "sigmoid": mp.sigmoid,
-    "softplus": lambda x: mp.log1p(mp.exp(x)),
+_DECLARED = {
+    name: function
+    for function in catalogue.UFUNCS.values()
+    for name in (function.name, *function.aliases)
+    if function.outputs == "f"
 }
-_INVERSES = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
+_MPMATHS = "cot sec csc coth sech csch floor ceil sigmoid j0 j1"
 
 FUNCTIONS: dict[str, Callable[..., Real]] = {
-    **{name: _reducing(function) for name, function in _REDUCING.items()},
-    **{prefix + name: getattr(mp, "a" + name) for name in _INVERSES for prefix in ("a", "arc")},
-    **{name: getattr(mp, name) for name in ("ln", "log10", "log1p", "sqrt", "erfinv", "sign")},
-    "log": mp.ln,
-    "log2": lambda x: mp.log(x, 2),
-    "logit": lambda x: mp.log(x / (1 - x)),
-    "cbrt": lambda x: mp.sign(x) * mp.cbrt(abs(x)),
-    "rsqrt": lambda x: 1 / mp.sqrt(x),
-    "abs": abs,
-    "fabs": abs,
-    "pow": power,
-    "power": power,
-    "atan2": mp.atan2,
-    "arctan2": mp.atan2,
-    "hypot": mp.hypot,
-    "min": min,
-    "max": max,
+    **{name: _reducing(getattr(mp, name)) for name in _MPMATHS.split()},
+    "i0": _reducing(lambda x: mp.besseli(0, x)),
+    "i1": _reducing(lambda x: mp.besseli(1, x)),
+    **{name: _declared(function) for name, function in _DECLARED.items()},
+    **{"abs": abs, "fabs": abs, "sign": mp.sign, "min": min, "max": max},
 }
-ARITY = dict.fromkeys(("pow", "power", "atan2", "arctan2", "hypot", "min", "max"), 2)
+ARITY = {name: len(function.inputs) for name, function in _DECLARED.items()} | {"min": 2, "max": 2}

@@ -71,6 +71,16 @@ def test_the_measured_error_is_near_the_worst_of_all_float32(sine):
         ("1 - erf(x)", mp.erfc, (9, 9.125), []),
         (lambda x: abs(x - 0.3) + 1, lambda x: abs(x - 0.3) + 1, (0, 1), [0.3]),
         ("1e38 * exp(-x)", lambda x: 10**38 * mp.exp(-x), (1e-3, 2), []),
+        (
+            "(x-0.3)*(x-0.301)",
+            lambda x: (10 * x - 3) * (1000 * x - 301) / 1e4,
+            (0, 1),
+            [0.3, 0.301],
+        ),
+        ("cos(x)+0.9999999", lambda x: mp.cos(x) + mp.mpf("0.9999999"), (0, 4), [3.141145439990]),
+        ("sin(400*x)/(400*x)", lambda x: mp.sinc(400 * x), (-1, 1), [0, np.pi / 4]),
+        ("exp(-x*x)", lambda x: mp.exp(-x * x), (0, 12), []),
+        ("sqrt(x)", mp.sqrt, (1e30, 1e35), []),
         ("1e-37/x", lambda x: 1 / (10**37 * x), (6, 12), []),
     ],
 )
@@ -150,34 +160,70 @@ def test_a_pickle_carries_the_fit_to_another_process(sine, python):
     assert python(script) == f"{sine(0.5).hex()} {sine.error['float64'].ulps} False"
 
 
-def test_a_fit_is_reused_just_when_the_function_is_the_same(monkeypatch, tmp_path):
+def test_a_formula_is_fitted_once(monkeypatch, tmp_path):
     monkeypatch.setenv("MATHKERN_CACHE_DIR", str(tmp_path))
-    fits, usual = [], request.fit_table
-    monkeypatch.setattr(request, "fit_table", lambda *given: fits.append(1) or usual(*given))
+    first = mk.approximate("exp(x)", (1, 2), relative=1e-6)
+    monkeypatch.delattr(request, "_fit")
+    assert mk.approximate("Exp(x)", "1..2", relative="1e-6") is first
 
+
+def test_a_callable_is_known_by_its_values():
     def step(edge):
         return mk.approximate(lambda x: 1 if x < edge else 2, (1, 1 + 2**-40))
 
     edge = 1 + 2**-41
     assert step(edge) is step(edge)
-    assert len(fits) == 2
     assert (step(edge)(edge), step(edge + 2**-52)(edge)) == (2, 1)
+
+
+def test_jumps_cost_few_pieces_even_at_an_end():
+    fitted = mk.approximate("sign(x) + floor(x) + x", (0, 2))
+    x = np.array([0, 5e-324, 1 - 2**-53, 1, 2 - 2**-51, 2])
+    assert fitted(x).tolist() == (np.sign(x) + np.floor(x) + x).tolist()
+    assert len(fitted.fit.pieces["float64"]) == 16
+
+
+def test_a_formula_that_cancels_to_nothing():
+    fitted = mk.approximate("sin(x-pi)+sin(-pi-x)", (0, 4), absolute=1e-15)
+    assert abs(fitted(np.linspace(0, 4, 99))).max() <= 1e-15
+
+
+@pytest.mark.slow
+def test_an_infinite_interval_down_to_underflow():
+    fitted = mk.approximate("x**4*exp(-x)", (0, np.inf))
+    for dtype in ("float32", "float64"):
+        x = np.concatenate([inputs(*ends, dtype, count=150) for ends in [(0, 130), (700, 780)]])
+        assert worst_ulps(fitted, lambda x: x**4 * mp.exp(-x), x) <= 2
+        assert fitted(np.array([1e30, np.inf], dtype)).tolist() == [0, 0]
+
+
+def test_a_spike_that_only_the_measurement_meets_is_fitted_too():
+    seen = []
+    mk.approximate(lambda x: seen.append(float(x)) or 1 + x, (1, 2))
+    at = seen[-200]  # The same pieces are measured on the same inputs.
+    fitted = mk.approximate(lambda x: 1 + x + (x == at), (1, 2))
+    assert fitted(at) == pytest.approx(2 + at)
 
 
 @pytest.mark.parametrize(
     ("function", "interval", "options", "message"),
     [
         ("tan(x)", (0, 2), {}, "pole at or very near x = 1.5707963"),
-        ("log(x)", (-1, 1), {}, "no real value at x = -"),
+        ("1/x", (0, 2), {}, "pole at or very near x = 0"),
+        ("log(x)", (-2, -1), {}, "no real value at x = -"),
         ("exp(x)", (709, 711), {}, "too large for float64"),
         ("exp(x)", (1, 0), {}, "empty"),
         ("exp(x)", 1, {}, "two ends"),
-        ("exp(x)", (0, np.inf), {}, "finite"),
+        ("sin(x)", (0, np.inf), {}, "does not level off"),
         ("exp(x)", (0, 1), {"ulps": 0.5}, "at least 1"),
         ("exp(x)", (0, 1), {"absolute": -1}, "negative"),
-        (np.exp, (0, 1), {}, "mpmath numbers"),
         (None, (0, 1), {}, "give a formula"),
-        pytest.param("sqrt(x)", (0, 1), {}, "not smooth near x = 0", marks=pytest.mark.slow),
+        ("x*y", (0, 1), {}, "one variable"),
+        (np.hypot, (0, 1), {}, "one variable"),
+        (lambda x, y: x * y, (0, 1), {}, "one variable"),
+        (np.exp, [(0, 1), (0, 1)], {}, "one variable"),
+        ("x + 1e-30*sqrt(x)", (0, 1), {}, "not smooth near x = 0,"),
+        pytest.param("sqrt(x)", (0, 1), {}, "not smooth near x = 0,", marks=pytest.mark.slow),
         pytest.param("2 + sin(x)", (0, 1e5), {}, "turns or grows", marks=pytest.mark.slow),
     ],
 )
@@ -186,18 +232,7 @@ def test_refusals_name_the_cause(function, interval, options, message):
         mk.approximate(function, interval, **options)
 
 
-@pytest.mark.slow
-def test_a_stored_fit_is_dropped_when_its_callable_changes_at_any_sampled_point():
-    sampled, refused = [], []
-
-    def growth(x):
-        sampled.append(float(x))
-        if float(x) in refused:
-            raise KeyError("the change was seen")
-        return mp.exp(x)
-
-    mk.approximate(growth, (1, 2), relative=1e-6)
-    probes = np.linspace(1, 2, 256)
-    refused.append(next(x for x in reversed(sampled) if abs(probes - x).min() > 1e-3 and 1 < x < 2))
-    with pytest.raises((KeyError, ValueError), match="the change was seen"):
-        mk.approximate(growth, (1, 2), relative=1e-6)
+def test_long_work_shows_progress(monkeypatch, capsys):
+    monkeypatch.setattr(request, "_QUIET_SECONDS", 0)
+    mk.approximate(mp.exp, (0, 1), relative="2^-12")
+    assert "fitting exp(x)" in capsys.readouterr().err

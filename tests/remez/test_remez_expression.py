@@ -2,9 +2,11 @@
 
 import math
 
+import mpmath
 import pytest
 from mpmath import mp
 
+from mathkern import catalogue
 from mathkern.remez import FitError
 from mathkern.remez.expression import Expression, parse_interval, parse_number
 
@@ -48,6 +50,15 @@ def test_readings(text, value):
     expression = Expression(text)
     assert float(expression(mp.mpf(X))) == pytest.approx(value)
     assert Expression(str(expression))(mp.mpf(X)) == expression(mp.mpf(X))
+
+
+def test_formulas_know_the_catalogues_real_functions():
+    for name, function in catalogue.FUNCTIONS.items():
+        if set(function.signature) == set("f->") and function.outputs == "f":
+            point = [low + (high - low) * 0.618 for low, high in function.ordinary]
+            formula = Expression(f"scipy.special.{name}({', '.join(map(repr, point))})")
+            exact = function.exact(mpmath, *map(mp.mpf, point))
+            assert float(formula(None)) == pytest.approx(float(exact)), name
 
 
 def test_decimals_are_not_rounded_to_floats():

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from mpmath import mp
 
+from mathkern.accuracy.interpolant import Interpolant
 from mathkern.remez.expression import Expression
-from mathkern.remez.values import Interpolant
 
 
 @pytest.mark.parametrize(
