@@ -58,5 +58,5 @@ def approximate(selection: Selection) -> None:
         "formula's exact value, or from a callable's own noisy result. One fit "
         f"makes, compiles and measures both types. {LEGEND}"
     )
-    publish("approximate", "Fitted functions", method, [Table("With no target given", header, rows)],
+    publish("approximate", "Fitted functions", method, [Table("With no target", header, rows)],
             command="python -m bench approximate", write=selection.is_whole)  # fmt: skip

@@ -18,6 +18,7 @@ _RANKED = 1 << 16
 class Misses:
     """By input, the size of the function, and the error of the ufunc."""
 
+    format: Format
     x: Floats
     size: Floats
     ulps: Floats
@@ -35,17 +36,18 @@ class Misses:
         ulp = np.ldexp(format.epsilon / 2, np.frexp(np.maximum(size, format.min_normal))[1])
         ulps = (values - ufunc(x.astype(format.dtype)).astype(object)) / ulp.astype(object)
         ulps = np.nan_to_num(abs(ulps.astype(float)), nan=np.inf)
-        return Misses(x, size, ulps, ulps * ulp)
+        return Misses(format, x, size, ulps, ulps * ulp)
 
     def beyond(self, target: Target) -> Floats:
         """The inputs whose error the target does not allow."""
         looser = np.maximum(target.relative * self.size, target.absolute)
         return self.x[(self.ulps > target.ulps) & (self.absolute > looser)]
 
-    def error(self, format: Format) -> Error:
+    @property
+    def error(self) -> Error:
         if not len(self.x):
             return Error(0.0, 0.0, 0.0, 0, 0.0)
-        relative = np.nan_to_num(self.absolute / np.maximum(self.size, format.min_normal))
+        relative = np.nan_to_num(self.absolute / np.maximum(self.size, self.format.min_normal))
         at, absolute = float(self.x[self.ulps.argmax()]), float(max(self.absolute))
         return Error(float(max(self.ulps)), at, absolute, len(self.x), float(max(relative)))
 

@@ -101,30 +101,27 @@ def _fit(function: AnyFunction, ends: tuple[float, float], target: Target | None
             if survey.is_lenient:
                 expected = reached(_misses(fit, survey), DEFAULT, margin=16)
             for format in _FORMATS:
-                survey.samples.add(fresh_inputs(ufunc_of(fit), fit, format, attempt))
+                survey.add(fresh_inputs(ufunc_of(fit), fit, format, attempt))
             misses = _misses(fit, survey)
             if not (missed := [x for each in misses for x in each.beyond(expected)]):
                 break
     if survey.is_lenient:
-        *_, double = misses
+        double = misses[_FORMATS.index(FLOAT64)]
         if (worst := max(double.absolute)) > 2 * survey.loudest:
             raise too_noisy(double.x[double.absolute.argmax()], worst)
         fit = replace(fit, target=reached(misses, DEFAULT, margin=2))
     elif missed:
-        possible = reached(misses, fit.target, margin=4)
-        cause = (
-            "has a feature too narrow to follow" if survey.samples.is_precise else "is too noisy"
-        )
-        raise FitError(
-            f"the function {cause} for {fit.target}, as at x = {missed[len(missed) // 2]:.8g}; it "
-            f"supports relative={possible.relative:g}"
-            + f", absolute={possible.absolute:g}"
-            * bool(possible.absolute)
-        )
-    errors = {
-        format.name: each.error(format) for format, each in zip(_FORMATS, misses, strict=True)
-    }
-    return replace(fit, error=errors)
+        raise _unsupported(survey, reached(misses, fit.target, margin=4), missed[len(missed) // 2])
+    return replace(fit, error={each.format.name: each.error for each in misses})
+
+
+def _unsupported(survey: Survey, possible: Target, x: float) -> FitError:
+    cause = "has too narrow a feature" if survey.samples.is_precise else "is too noisy"
+    sizes = {"relative": possible.relative, "absolute": possible.absolute}
+    options = ", ".join(f"{kind}={size:g}" for kind, size in sizes.items() if size)
+    return FitError(
+        f"the function {cause} for {survey.target}, as at x = {x:.8g}; it supports {options}"
+    )
 
 
 def _misses(fit: Approximation, survey: Survey) -> list[Misses]:
@@ -135,6 +132,7 @@ def _misses(fit: Approximation, survey: Survey) -> list[Misses]:
 
 
 def _unmeasured(name: str, survey: Survey) -> Approximation:
+    """float32 gets pieces of its own, unless so many that float64's would be as quick."""
     cells, (low, high) = survey.cells(), survey.interval
     refusal = partial(too_rough, interval=survey.varying)
     # np.float32(np.pi) is above pi, but counts as that end if the function has a value there.

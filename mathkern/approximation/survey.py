@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+from flint import arb_poly
 
 from mathkern.approximation import breaks
 from mathkern.approximation.cells import DEGREE, LEAST, Cell
@@ -90,20 +91,32 @@ class Survey:
             cells.append(self.constant(math.nextafter(high, math.inf), FLOAT64.max, high))
         return sorted(cells, key=lambda cell: cell.first)
 
+    def add(self, points: list[float]) -> None:
+        """Sample these points too. Only toward 0 and infinity may the function fail on them."""
+        (low, high), tiny = self.varying, self.samples.scale * 2.0**-30
+        self.samples.add(points)
+        self.samples([x for x in points if low <= x <= high and abs(x) > tiny])
+
     def constant(self, first: float, last: float, at: float) -> Cell:
+        """A cell on which the function keeps the value that it has at one point."""
         cell = Cell(self.samples, self.target, at, at)
         cell.first, cell.last = first, last
         return cell
 
     def _examine(self, first: float, last: float) -> tuple[Cell, float, bool]:
-        """A cell, its worst sample, and whether that is close enough. It may have lost its bits."""
+        """A cell, its worst sample, and whether that is close enough.
+
+        A sample that is far off may only have lost its bits to cancellation, and so may the rest.
+        """
         cell = Cell(self.samples, self.target, first, last)
         x, excess = cell.worst()
+        points = self.samples.between(first, last)
         if excess > 1 and self.samples.verify([x]):
-            points = self.samples.between(first, last)
             if not self.samples.verify(points, Care.WIDER):
                 self.samples.verify(points)
             return self._examine(first, last)
+        if excess > 1 and all(cell.size_at(each) < 0.9 * self.target.absolute for each in points):
+            cell.polynomial, excess = arb_poly([]), 0  # Following noise would only add to it.
         return cell, x, excess <= 1
 
     def _signed_parts(self) -> list[tuple[float, float]]:
@@ -145,12 +158,14 @@ class Survey:
         if self.samples.is_precise:
             return False
         miss, size = cell.miss(x), cell.size_at(x)
-        if miss <= 2 * DEFAULT.least(size):
+        if miss <= 2 * DEFAULT.least(size):  # as the rounding of the values themselves explains
             return True
-        if miss > self.loudest:
+        if miss > self.loudest:  # Or it oscillates, and then is smooth on a far finer scale.
             if self._is_noisy_beside(cell, x, 2.0**-30):
                 raise too_noisy(x, miss)
             return False
+        # An integrator or a solver jumps a little wherever it takes another step. Halving gains
+        # next to nothing there, and finding each jump would cost hundreds of values.
         slight, gain = (1e-6, 16) if len(self.samples.points) > _PATIENCE else (1e-8, 4)
         is_slight = self.is_lenient and parents_miss / gain < miss <= size * slight
         return is_last_try or is_slight or self._is_noisy_beside(cell, x, 1 / 256)
@@ -175,27 +190,26 @@ class Survey:
         matters &= abs(values) > 64 * cell.noise.absolute
         points, values = points[matters], values[matters]
         return [
-            self._checked(breaks.crossing(self.samples, *points[i : i + 2].tolist()))
+            self._unless_pole(breaks.crossing(self.samples, *points[i : i + 2].tolist()))
             for i in np.flatnonzero(np.diff(values < 0))
         ]
 
     def _break(self, cell: Cell) -> float:
+        """Where to cut: at a double zero, at a kink or a jump, beside an end, or in the middle."""
         first, last, nodes, dip = cell.first, cell.last, cell.nodes, cell.dip()
         start, stop = bool(cell.orders[0]), DEGREE - bool(cell.orders[1])  # past zeros at the ends
         if dip is not None and start < dip < stop:
             return breaks.touch(self.samples, nodes[max(dip - 2, start)], nodes[min(dip + 2, stop)])
         if len(nodes) > DEGREE and (found := breaks.lone_break(self.samples, nodes, cell.values)):
-            return self._checked(found)
+            return self._unless_pole(found)
         if abs(first) > LEAST and self.samples.jumps(first, 1):
             return math.nextafter(first, last)
         if abs(last) > LEAST and self.samples.jumps(last, -1):
             return last
-        return max(
-            cut(0.0 if first == LEAST else first, 0.0 if last == -LEAST else last),
-            math.nextafter(first, last),
-        )
+        middle = (first + last) / 2 if cell.touches_origin else cut(first, last)
+        return max(middle, math.nextafter(first, last))
 
-    def _checked(self, x: float) -> float:
+    def _unless_pole(self, x: float) -> float:
         if abs(float(self.samples([x])[0])) > 64 * self.size:
             self.samples.require_bounded(x, 1)
         return x

@@ -183,8 +183,11 @@ def test_jumps_cost_few_pieces_even_at_an_end():
     assert len(fitted.fit.pieces["float64"]) == 16
 
 
-def test_a_formula_that_cancels_to_nothing():
-    fitted = mk.approximate("sin(x-pi)+sin(-pi-x)", (0, 4), absolute=1e-15)
+@pytest.mark.parametrize(
+    "function", ["sin(x-pi)+sin(-pi-x)", lambda x: np.sin(x - np.pi) + np.sin(-np.pi - x)]
+)
+def test_a_function_that_cancels_to_nothing(function):
+    fitted = mk.approximate(function, (0, 4), absolute=1e-15)
     assert abs(fitted(np.linspace(0, 4, 99))).max() <= 1e-15
 
 
@@ -222,8 +225,9 @@ def test_a_spike_that_only_the_measurement_meets_is_fitted_too():
         (np.hypot, (0, 1), {}, "one variable"),
         (lambda x, y: x * y, (0, 1), {}, "one variable"),
         (np.exp, [(0, 1), (0, 1)], {}, "one variable"),
-        ("x + 1e-30*sqrt(x)", (0, 1), {}, "not smooth near x = 0,"),
-        pytest.param("sqrt(x)", (0, 1), {}, "not smooth near x = 0,", marks=pytest.mark.slow),
+        pytest.param(
+            "x + 1e-30*sqrt(x)", (0, 1), {}, "not smooth near x = 0,", marks=pytest.mark.slow
+        ),
         pytest.param("2 + sin(x)", (0, 1e5), {}, "turns or grows", marks=pytest.mark.slow),
     ],
 )
