@@ -41,6 +41,10 @@ exp10: OneResult
 """10 to the power x. The error is below 1 ULP."""
 expm1: OneResult
 """exp(x) - 1. The error is below 1 ULP."""
+exp2m1: OneResult
+"""2**x - 1. The error is below 1 ULP."""
+exp10m1: OneResult
+"""10**x - 1. The error is below 1 ULP."""
 log: OneResult
 """Natural logarithm. The error is below 1 ULP."""
 log2: OneResult
@@ -49,6 +53,10 @@ log10: OneResult
 """Base-10 logarithm. The error is below 1 ULP."""
 log1p: OneResult
 """log(1 + x). The error is below 1 ULP."""
+log2p1: OneResult
+"""log2(1 + x). The error is below 1 ULP."""
+log10p1: OneResult
+"""log10(1 + x). The error is below 1 ULP."""
 sin: OneResult
 """Sine. The error is below 1 ULP."""
 cos: OneResult
@@ -71,6 +79,14 @@ arctan: OneResult
 """Inverse tangent. The error is below 1 ULP."""
 arctan2: OneResult
 """The angle of the point (x, y), given y first. The error is below 1 ULP."""
+asinpi: OneResult
+"""arcsin(x)/π. The error is below 1 ULP."""
+acospi: OneResult
+"""arccos(x)/π. The error is below 1 ULP."""
+atanpi: OneResult
+"""arctan(x)/π. The error is below 1 ULP."""
+atan2pi: OneResult
+"""arctan2(y, x)/π. The error is below 1 ULP."""
 sinh: OneResult
 """Hyperbolic sine. The error is below 1 ULP."""
 cosh: OneResult
@@ -85,6 +101,14 @@ arctanh: OneResult
 """Inverse hyperbolic tangent. The error is below 1 ULP."""
 power: OneResult
 """x to the power y. The error is below 1 ULP."""
+powr: OneResult
+"""exp(y*log(x)). The error is below 1 ULP."""
+pown: OneResult
+"""x to the power n, an integer. The error is below 1 ULP."""
+rootn: OneResult
+"""The real nth root of x. The error is below 1 ULP."""
+compoundn: OneResult
+"""(1 + x)**n, for an integer n. The error is below 1 ULP."""
 cbrt: OneResult
 """Cube root. The error is below 1 ULP."""
 hypot: OneResult

@@ -5,6 +5,8 @@ acos: OneResult
 """Inverse cosine. The result is the nearest float32 or float64."""
 acosh: OneResult
 """Inverse hyperbolic cosine. The result is the nearest float32 or float64."""
+acospi: OneResult
+"""arccos(x)/π. The result is the nearest float32, for every input. float64 is refused."""
 arccos: OneResult
 """Inverse cosine. The result is the nearest float32 or float64."""
 arccosh: OneResult
@@ -23,12 +25,16 @@ asin: OneResult
 """Inverse sine. The result is the nearest float32 or float64."""
 asinh: OneResult
 """Inverse hyperbolic sine. The result is the nearest float32 or float64."""
+asinpi: OneResult
+"""arcsin(x)/π. The result is the nearest float32, for every input. float64 is refused."""
 atan: OneResult
 """Inverse tangent. The result is the nearest float32 or float64."""
 atan2: OneResult
 """The angle of the point (x, y), given y first. The result is the nearest float32 or float64."""
 atanh: OneResult
 """Inverse hyperbolic tangent. The result is the nearest float32 or float64."""
+atanpi: OneResult
+"""arctan(x)/π. The result is the nearest float32, for every input. float64 is refused."""
 cbrt: OneResult
 """Cube root. The result is the nearest float32 or float64."""
 cos: OneResult
@@ -64,8 +70,12 @@ exp: OneResult
 """e to the power x. The result is the nearest float32 or float64."""
 exp10: OneResult
 """10 to the power x. The result is the nearest float32 or float64."""
+exp10m1: OneResult
+"""10**x - 1. The result is the nearest float32, for every input. float64 is refused."""
 exp2: OneResult
 """2 to the power x. The result is the nearest float32 or float64."""
+exp2m1: OneResult
+"""2**x - 1. The result is the nearest float32, for every input. float64 is refused."""
 expit: OneResult
 """The logistic function, 1/(1 + exp(-x)). The result is the nearest float32, for every input.
 float64 is refused."""
@@ -88,10 +98,14 @@ log: OneResult
 """Natural logarithm. The result is the nearest float32 or float64."""
 log10: OneResult
 """Base-10 logarithm. The result is the nearest float32 or float64."""
+log10p1: OneResult
+"""log10(1 + x). The result is the nearest float32, for every input. float64 is refused."""
 log1p: OneResult
 """log(1 + x). The result is the nearest float32 or float64."""
 log2: OneResult
 """Base-2 logarithm. The result is the nearest float32 or float64."""
+log2p1: OneResult
+"""log2(1 + x). The result is the nearest float32, for every input. float64 is refused."""
 log_expit: OneResult
 """log(expit(x)). The result is the nearest float32, for every input. float64 is refused."""
 log_ndtr: OneResult

@@ -23,7 +23,7 @@ class Operation:
     signature: str = "f->f"
     """A letter for each operand: `f` the float type, `i` an exponent, `?` a boolean.
 
-    A fused formula also has `n`, an integer or a boolean that keeps its own type.
+    `n` is an integer that keeps all its bits: an int64, or in a fused formula any integer or bool.
     """
     define: Callable[[], Any] | None = None
     """Makes the kernel. The catalogue's functions need none, since theirs is found by name."""
@@ -43,9 +43,14 @@ class Operation:
     def outputs(self) -> str:
         return self.signature.partition("->")[2]
 
+    @property
+    def takes_integer(self) -> bool:
+        """Whether its second argument is one, as in `ldexp` and `pown`."""
+        return self.inputs in ("fi", "fn")
+
     def dtypes(self, floats: DType, integers: DType = _INT32) -> tuple[DType, ...]:
         """The type of each operand, inputs first. An integer result is always an int32."""
-        outputs = {"f": floats, "i": _INT32, "?": np.dtype(bool)}
+        outputs = {"f": floats, "i": _INT32, "n": np.dtype(np.int64), "?": np.dtype(bool)}
         inputs = outputs | {"i": integers}
         return (*(inputs[k] for k in self.inputs), *(outputs[k] for k in self.outputs))
 

@@ -17,7 +17,7 @@ def as_arguments(function: Function, format: Format, columns: Sequence[Array]) -
         return [
             np.where(x == x, x, np.copysign(np.nan, x)).astype(format.dtype)
             if kind == "f"
-            else x.astype(np.int32)
+            else x.astype(np.int32 if kind == "i" else np.int64)
             for x, kind in zip(columns, function.inputs, strict=True)
         ]
 

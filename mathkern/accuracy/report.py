@@ -105,7 +105,7 @@ def figure(error: float) -> str:
 
 def _point(row: Row, case: Case) -> str:
     """In the fewest digits that name the same floats."""
-    is_short = row.dtype == "float32" and "i" not in row.subject.function.inputs
+    is_short = row.dtype == "float32" and not row.subject.function.takes_integer
     return ", ".join(map(str, np.array(case.point, np.float32 if is_short else None)))
 
 

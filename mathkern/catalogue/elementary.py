@@ -1,6 +1,6 @@
 """The real functions of C's and NumPy's libraries, and those of SciPy's that need no iteration."""
 
-from math import inf
+from math import inf, log
 from typing import Any
 
 import numpy as np
@@ -89,6 +89,12 @@ DECLARED = (
              **_EXPONENTIAL),
     Function("expm1", "exponential", "exp(x) - 1", ((-5, 5),),
              lambda mp, x: mp.expm1(x), c_name="expm1", range=(-1, inf)),
+    Function("exp2m1", "exponential", "2**x - 1", ((-7, 7),),
+             lambda mp, x: mp.powm1(2, x), c_name="exp2m1", range=(-1, inf),
+             usual=lambda x: np.expm1(x * log(2))),
+    Function("exp10m1", "exponential", "10**x - 1", ((-2, 2),),
+             lambda mp, x: mp.powm1(10, x), c_name="exp10m1", range=(-1, inf),
+             usual=lambda x: np.expm1(x * log(10))),
 
     Function("log", "logarithm", "Natural logarithm", ((0.001, 100),),
              lambda mp, x: mp.log(x), aliases=("ln",), c_name="log", **_LOGARITHM),
@@ -99,6 +105,12 @@ DECLARED = (
     Function("log1p", "logarithm", "log(1 + x)", ((-0.9, 10),),
              lambda mp, x: mp.log1p(x), c_name="log1p", domain=(-1, inf), pole=always,
              grows_slowly=True),
+    Function("log2p1", "logarithm", "log2(1 + x)", ((-0.9, 10),),
+             lambda mp, x: mp.log1p(x) / mp.ln2, c_name="log2p1", domain=(-1, inf), pole=always,
+             usual=lambda x: np.log1p(x) / log(2), grows_slowly=True),
+    Function("log10p1", "logarithm", "log10(1 + x)", ((-0.9, 10),),
+             lambda mp, x: mp.log1p(x) / mp.ln10, c_name="log10p1", domain=(-1, inf), pole=always,
+             usual=lambda x: np.log1p(x) / log(10), underflows=is_not_zero),
 
     Function("sin", "trigonometric", "Sine", (_HUNDRED,),
              lambda mp, x: mp.sin(x), c_name="sin", range=UNIT, parity="odd"),
@@ -132,6 +144,19 @@ DECLARED = (
              (_TEN, _TEN), lambda mp, y, x: mp.atan2(y, x), signature="ff->f",
              aliases=("atan2",), c_name="atan2", range=(-np.pi, np.pi), parity="odd",
              underflows=is_not_zero),
+    Function("asinpi", "inverse_trigonometric", "arcsin(x)/π", (UNIT,),
+             lambda mp, x: mp.asin(x) / mp.pi, c_name="asinpi", domain=UNIT, range=(-0.5, 0.5),
+             usual=lambda x: np.arcsin(x) / np.pi, parity="odd", underflows=is_not_zero),
+    Function("acospi", "inverse_trigonometric", "arccos(x)/π", (UNIT,),
+             lambda mp, x: mp.acos(x) / mp.pi, c_name="acospi", domain=UNIT, range=(0, 1),
+             usual=lambda x: np.arccos(x) / np.pi),
+    Function("atanpi", "inverse_trigonometric", "arctan(x)/π", (_TEN,),
+             lambda mp, x: mp.atan(x) / mp.pi, c_name="atanpi", range=(-0.5, 0.5),
+             usual=lambda x: np.arctan(x) / np.pi, parity="odd", underflows=is_not_zero),
+    Function("atan2pi", "inverse_trigonometric", "arctan2(y, x)/π", (_TEN, _TEN),
+             lambda mp, y, x: mp.atan2(y, x) / mp.pi, signature="ff->f", c_name="atan2pi",
+             usual=lambda y, x: np.arctan2(y, x) / np.pi, range=UNIT, parity="odd",
+             underflows=is_not_zero),
 
     Function("sinh", "hyperbolic", "Hyperbolic sine", (_TEN,),
              lambda mp, x: mp.sinh(x), c_name="sinh", parity="odd"),
@@ -152,6 +177,20 @@ DECLARED = (
     Function("power", "powers", "x to the power y", ((0.01, 100), (-5, 5)),
              lambda mp, x, y: mp.power(x, y), signature="ff->f", aliases=("pow",), c_name="pow",
              pole=is_zero, underflows=is_not_zero),
+    Function("powr", "powers", "exp(y*log(x))", ((0.01, 100), (-5, 5)),
+             lambda mp, x, y: mp.power(x, y), signature="ff->f", c_name="powr", usual="numpy.power",
+             domain=POSITIVE, range=POSITIVE, pole=is_zero, underflows=is_not_zero),
+    Function("pown", "powers", "x to the power n, an integer", (_TEN, (-20, 20)),
+             lambda mp, x, n: x ** int(n), signature="fn->f", c_name="pown",
+             usual=lambda x, n: x ** n.astype(x.dtype), pole=is_zero, underflows=is_not_zero),
+    Function("rootn", "powers", "The real nth root of x", ((0.01, 100), (1, 20)),
+             lambda mp, x, n: mp.sign(x) * abs(x) ** (1 / n), signature="fn->f", c_name="rootn",
+             usual=lambda x, n: x ** (1 / n.astype(x.dtype)), pole=is_zero, underflows=is_not_zero),
+    Function("compoundn", "powers", "(1 + x)**n, for an integer n", ((-0.1, 0.1), (1, 400)),
+             lambda mp, x, n: mp.fadd(1, x, exact=True) ** int(n), signature="fn->f",
+             c_name="compoundn", usual=lambda x, n: np.exp(n.astype(x.dtype) * np.log1p(x)),
+             domain=(-1, inf), range=POSITIVE, pole=lambda x, n: x == -1,
+             underflows=lambda x, n: x != -1),
     Function("cbrt", "roots", "Cube root", (_HUNDRED,),
              lambda mp, x: mp.sign(x) * mp.cbrt(abs(x)), c_name="cbrt", parity="odd",
              grows_slowly=True),

@@ -51,7 +51,7 @@ class Rules:
         """The message for arguments of these types."""
         if self.correctly_rounded and self.function.name not in ROUNDED_IN_FLOAT64:
             wanted = "one float32 (convert with np.float32 if that loses nothing you need)"
-        elif "i" in self.function.inputs:
+        elif self.function.takes_integer:
             wanted = "a real number and a signed integer"
         else:
             counts = {1: "one real number", 2: "two real numbers", 3: "three real numbers"}

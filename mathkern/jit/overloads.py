@@ -37,7 +37,7 @@ def _choose(rules: Rules, inputs: Sequence[Any]) -> Choice:
     """Compiled code has no float16, so the small integers that NumPy takes there go to float32."""
     arguments, count = [_argument(given) for given in inputs], rules.ufunc.nin
     numbers = [argument for argument in arguments if argument is not None]
-    if "i" in rules.function.inputs:  # an exponent says nothing of the float's type
+    if rules.function.takes_integer:  # an exponent says nothing of the float's type
         numbers = [np.dtype(number) for number in numbers]
     with suppress(TypeError):
         if len(numbers) == len(inputs) == count:

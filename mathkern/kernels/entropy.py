@@ -19,14 +19,13 @@ from mathkern.lanes import (
     is_between,
     is_finite,
     is_nan,
-    minimum,
     power_of_two,
     rint,
     select,
     split_any,
 )
 from mathkern.numerics.hilo import HiLo, ordered_sum
-from mathkern.numerics.logarithm import DATA, SQRT_HALF, half_log1p, plus_exponent, split_one_plus
+from mathkern.numerics.logarithm import DATA, SQRT_HALF, half_log1p, log1p_pair, plus_exponent
 from mathkern.numerics.polynomial import estrin
 
 _SERIES = DATA["log1p_series"]
@@ -43,12 +42,12 @@ def xlogy(x: Lanes, y: Lanes) -> Lanes:
 @kernel(screened=True)
 def xlog1py(x: Lanes, y: Lanes) -> Lanes:
     """x times a hi/lo log1p(y), rounded once."""
-    total = minimum(y + 1, fma(y, 1 - 2 * y.format.epsilon, 1))  # it never rounds up to 3/2
-    k, f = split_one_plus(y, total)
-    log = plus_exponent(k, *half_log1p(f, series=_SERIES))
-    return _weighted(
-        x, log, lambda: select((x == 0) & ~is_nan(y), 0.0, x * select(is_finite(k), y, k))
-    )
+    log = log1p_pair(y)
+
+    def limit() -> Lanes:
+        return select((x == 0) & ~is_nan(y), 0.0, x * select(is_finite(log.hi), y, log.hi))
+
+    return _weighted(x, log, limit)
 
 
 @kernel(screened=True)

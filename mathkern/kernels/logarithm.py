@@ -1,9 +1,18 @@
-"""log, log2, log10 and log1p."""
+"""log, log2 and log10, of x and of 1 + x."""
+
+import math
 
 from mathkern.kernels.declaration import kernel
-from mathkern.lanes import Lanes, fma, give_sign, split_any
-from mathkern.numerics.hilo import HiLo
-from mathkern.numerics.logarithm import DATA, SQRT_HALF, half_log1p, plus_multiple, split_one_plus
+from mathkern.lanes import Lanes, amend, copysign, fma, give_sign, is_between, select, split_any
+from mathkern.numerics.hilo import HiLo, plain_multiple, rounded_multiple
+from mathkern.numerics.logarithm import (
+    DATA,
+    SQRT_HALF,
+    half_log1p,
+    log1p_pair,
+    plus_multiple,
+    split_one_plus,
+)
 from mathkern.numerics.polynomial import horner
 
 
@@ -58,3 +67,27 @@ def log1p(x: Lanes) -> Lanes:
     k, f = split_one_plus(x, x + 1)
     s, tail = half_log1p(f, series=DATA["log1p_series"])
     return give_sign(plus_multiple(tail, k, DATA["ln2"], s, 2.0), x)
+
+
+@kernel(screened=True)
+def log2p1(x: Lanes) -> Lanes:
+    """log1p(x) in hi/lo form, times log2(e)."""
+    return _log1p_times(x, HiLo.constant(x, DATA["log2_of_e"][x.format]))
+
+
+@kernel(screened=True)
+def log10p1(x: Lanes) -> Lanes:
+    """log1p(x) in hi/lo form, times log10(e)."""
+    return _log1p_times(x, HiLo.constant(x, DATA["log10_of_e"][x.format]))
+
+
+def _log1p_times(x: Lanes, factor: HiLo) -> Lanes:
+    """The logarithm's series costs 0.2 ULP, its roundings 0.2, and the last one 0.5, for 0.9."""
+    log, linear_below = log1p_pair(x), x.format.epsilon**2
+
+    def general() -> Lanes:
+        return select(abs(x) < linear_below, rounded_multiple(HiLo.of(x), factor), log.hi)
+
+    unusual = ~is_between(abs(log.hi), linear_below / 2, math.inf)
+    result = amend(plain_multiple(log, factor), unusual, general)
+    return copysign(result, x)

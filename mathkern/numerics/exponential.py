@@ -133,13 +133,14 @@ def exp2_parts(x: Lanes | HiLo) -> Exponential:
     return exponential(step, (x.hi - step.n) + x.lo, DATA["exp2"])
 
 
-def expm1_parts(x: Lanes) -> tuple[Step, Lanes, HiLo]:
+def expm1_parts(x: Lanes | HiLo) -> tuple[Step, Lanes, HiLo]:
     """The step, s and e with exp(x) = s * (1 + e), where s is a normal float.
 
     e is accurate relative to exp(x) - 1, and e.lo is below 2% of that.
     """
-    step = nearest_step(x)
-    r = remainder(HiLo(x, step.tail), step, DATA["ln2"][x.format])
+    x = as_pair(x).normalize()
+    step, format = nearest_step(x.hi), x.hi.format
+    r = remainder(x.plus_small(step.tail), step, DATA["ln2"][format])
     rounded = r.rounded()
-    lo = fma(rounded * rounded, estrin(rounded, DATA["expm1"][x.format]), r.lo)
+    lo = fma(rounded * rounded, estrin(rounded, DATA["expm1"][format]), r.lo)
     return step, step.scaled_head(), HiLo(r.hi, lo, normalized=False)

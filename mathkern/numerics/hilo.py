@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from mathkern.lanes import Lanes, Mask, Operand, fma, select, sqrt
+from mathkern.lanes import Lanes, Mask, Operand, amend, fma, select, sqrt
 
 
 @dataclass(frozen=True)
@@ -105,6 +105,21 @@ def rounded_quotient(a: HiLo, b: HiLo, divisor: Lanes) -> Lanes:
     if not divisor.format.compensated:
         return a.rounded() / divisor
     return _corrected_quotient(a, b, divisor).rounded()
+
+
+def plain_multiple(x: HiLo, factor: HiLo) -> Lanes:
+    """x*factor, rounded once, unless x is tiny. The low part of x may reach a tenth."""
+    return fma(x.hi, factor.hi, fma(x.lo, factor.hi, x.hi * factor.lo))
+
+
+def rounded_multiple(x: HiLo, factor: HiLo) -> Lanes:
+    """The same for any finite x, and a factor near 1. A zero result may have either sign."""
+    boost = 2.0 ** (2 * x.hi.format.precision)  # so that no low part underflows
+
+    def tiny() -> Lanes:
+        return plain_multiple(x.scaled(boost), factor) * (1 / boost)
+
+    return amend(plain_multiple(x, factor), abs(x.hi) < x.hi.format.min_normal * boost, tiny)
 
 
 def _corrected_quotient(a: HiLo, b: HiLo, divisor: Lanes) -> HiLo:

@@ -13,6 +13,7 @@ from mathkern.lanes import (
     fma,
     is_positive_normal,
     lookup,
+    minimum,
     power_between,
     power_of_two,
     scale,
@@ -91,6 +92,13 @@ def log_pair(x: Lanes | HiLo) -> HiLo:
     k, m = split(x.hi, SQRT_HALF)
     f_lo = None if x.lo.absent else x.lo * power_of_two(-k)
     return plus_exponent(k, *half_log1p(m - 1, f_lo))
+
+
+def log1p_pair(x: Lanes) -> HiLo:
+    """log(1 + x) to 0.2 ULP. Where that is infinite or NaN, so is the high part."""
+    total = minimum(x + 1, fma(x, 1 - 2 * x.format.epsilon, 1))  # it never rounds up to 3/2
+    k, f = split_one_plus(x, total)
+    return plus_exponent(k, *half_log1p(f, series=DATA["log1p_series"]))
 
 
 def log_complement(x: Lanes, whole: Lanes | float = 1.0) -> HiLo:

@@ -43,7 +43,7 @@ def ufunc(name: str, correctly_rounded: bool = False) -> np.ufunc:
 def defined_ufunc(function: Operation, doc: str, formats: Iterable[Format]) -> np.ufunc:
     """The ufunc for a function that has `define`. Call this once for it, within `first_use`."""
     made = new_ufunc(function.name, doc, [Loop.of(function, format) for format in formats])
-    _promote_whole_numbers(made)
+    _promote_whole_numbers(made, function)
     announce(Rules(made, function))
     return made
 
@@ -117,15 +117,23 @@ def _make(name: str, function: Function) -> np.ufunc:
     made = new_ufunc(name, docstring(function), loops, twin)
     vars(made).update(__module__="mathkern", __qualname__=name)
     if not twin and function.outputs != "?":
-        _promote_whole_numbers(made)
+        _promote_whole_numbers(made, function)
     return made
 
 
-def _promote_whole_numbers(made: np.ufunc) -> None:
+def _promote_whole_numbers(made: np.ufunc, function: Operation) -> None:
     """With no float array or NumPy float among the arguments, compute in float64 as SciPy does."""
     _set_hook(Hook.FLOAT64, id(np.dtypes.Float64DType))
-    kinds = np.dtypes.BoolDType, capi.any_integer_dtype(), capi.python_number_dtypes()[1]
-    _add_promoters(made, product(kinds, repeat=made.nin), Hook.FLOAT64)
+    _set_hook(Hook.INT64, id(np.dtypes.Int64DType))
+    python_int, python_float = capi.python_number_dtypes()
+    kinds = np.dtypes.BoolDType, capi.any_integer_dtype(), python_float
+    choices: list[Iterable[type]] = [kinds] * made.nin
+    if function.takes_integer:
+        fitting = (
+            np.dtype(c) for c in "?" + np.typecodes["AllInteger"] if np.can_cast(c, np.int64)
+        )
+        choices[1] = {python_int, *map(type, fitting)}
+    _add_promoters(made, product(*choices), Hook.FLOAT64)
 
 
 def _add_promoters(made: np.ufunc, mixtures: Iterable[tuple[type, ...]], common: Hook) -> None:
@@ -167,7 +175,7 @@ def _add_bfloat16(ml_dtypes: ModuleType, rules: Rules) -> None:
     rows = dict.fromkeys(function.dtypes(dtype, np.dtype(name)) for name in ("int32", "int64"))
     for dtypes in rows:
         capi.register_loop(made, dtype.num, row(Loop(function, dtypes)))
-    if len(rows) == 1:  # every argument is a float
+    if not function.takes_integer:
         _set_hook(Hook.BFLOAT16, id(type(dtype)))
         every = product((type(dtype), *capi.python_number_dtypes()), repeat=made.nin)
         mixed = (mixture for mixture in every if 0 < mixture.count(type(dtype)) < made.nin)

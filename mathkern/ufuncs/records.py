@@ -36,6 +36,7 @@ class Hook(IntEnum):
     # The rest are what `capi.direct_hooks` gives.
     ARRAY, FLOAT, FLOAT64_SCALAR, FLOAT64_DTYPE, OUT, DIRECT_ROWS = range(4, 10)
     NUMPY_CALL, NEW_ARRAY_LIKE, NEW_SCALAR, WARN = range(10, 14)
+    INT64 = 14  # the class of its dtype
 
 
 class Relay(IntEnum):

@@ -68,3 +68,9 @@ def ln2(format: Format) -> Numbers:
 def log10_of_2(format: Format) -> Numbers:
     """log10(2)."""
     return constant(mp.log10(2), format, parts=2 if format.compensated else 1)
+
+
+@recipe(FLOAT32, FLOAT64)
+def ln10(format: Format) -> Numbers:
+    """log(10)."""
+    return constant(mp.ln10, format, parts=2)

@@ -9,6 +9,7 @@ from recipes import (
     HIGH_WORD,
     Numbers,
     columns,
+    constant,
     odd_series,
     recipe,
     rounded,
@@ -49,6 +50,12 @@ def arctan_slopes(format: Format) -> Numbers:
     """The same for arctan. The last slope is as good as infinite, for x up to 16/epsilon."""
     upright = 256 / format.epsilon**2
     return _with_angles((0, 3 / 8, 17 / 32, 7 / 8, 5 / 4, 7 / 4, 11 / 4, upright), format)
+
+
+@recipe(FLOAT32, FLOAT64)
+def inverse_pi(format: Format) -> Numbers:
+    """1/pi"""
+    return constant(1 / mp.pi, format, parts=2)
 
 
 def _with_angles(slopes: tuple[float, ...], format: Format) -> Numbers:

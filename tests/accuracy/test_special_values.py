@@ -19,10 +19,14 @@ ONE_ARGUMENT = {
     "exp2":        (0.0,   0.25, 0.5,   1,    1,    2,    4,   inf),
     "exp10":       (0.0,   _,    _,     1,    1,    10,   100, inf),
     "expm1":       (-1,    _,    _,     -0.0, 0.0,  _,    _,   inf),
+    "exp2m1":      (-1,    -0.75, -0.5, -0.0, 0.0,  1,    3,   inf),
+    "exp10m1":     (-1,    _,    _,     -0.0, 0.0,  9,    99,  inf),
     "log":         (nan,   nan,  nan,   -inf, -inf, 0.0,  _,   inf),
     "log2":        (nan,   nan,  nan,   -inf, -inf, 0.0,  1,   inf),
     "log10":       (nan,   nan,  nan,   -inf, -inf, 0.0,  _,   inf),
     "log1p":       (nan,   nan,  -inf,  -0.0, 0.0,  _,    _,   inf),
+    "log2p1":      (nan,   nan,  -inf,  -0.0, 0.0,  1,    _,   inf),
+    "log10p1":     (nan,   nan,  -inf,  -0.0, 0.0,  _,    _,   inf),
     "sin":         (nan,   _,    _,     -0.0, 0.0,  _,    _,   nan),
     "cos":         (nan,   _,    _,     1,    1,    _,    _,   nan),
     "tan":         (nan,   _,    _,     -0.0, 0.0,  _,    _,   nan),
@@ -32,6 +36,9 @@ ONE_ARGUMENT = {
     "arcsin":      (nan,   nan,  -pi/2, -0.0, 0.0,  pi/2, nan, nan),
     "arccos":      (nan,   nan,  pi,    pi/2, pi/2, 0.0,  nan, nan),
     "arctan":      (-pi/2, _,    _,     -0.0, 0.0,  _,    _,   pi/2),
+    "asinpi":      (nan,   nan,  -0.5,  -0.0, 0.0,  0.5,  nan, nan),
+    "acospi":      (nan,   nan,  1,     0.5,  0.5,  0.0,  nan, nan),
+    "atanpi":      (-0.5,  _,    -0.25, -0.0, 0.0,  0.25, _,   0.5),
     "sinh":        (-inf,  _,    _,     -0.0, 0.0,  _,    _,   inf),
     "cosh":        (inf,   _,    _,     1,    1,    _,    _,   inf),
     "tanh":        (-1,    _,    _,     -0.0, 0.0,  _,    _,   1),
@@ -87,6 +94,8 @@ ABOVE_ONE, BELOW_ONE = both([1.5, 3, 1e30, inf]), both([0.0, 1e-40, 0.75])
 NOT_ODD = [*EVEN, *FRACTION, inf]
 ODD_HALVES, EVEN_HALVES = [1.5, 3.5, 2**22 - 0.5], [0.5, 2.5, 2**22 + 0.5]
 
+LONG_ODD, LONG_EVEN = both([2**53 + 1, 2**63 - 1]), [2**53 + 2, -(2**63)]
+
 # Each rule is the values of each argument, in every combination, and then the result.
 RULES = {
     "sinpi": [([*EVEN, *ODD], 0.0), (minus([*EVEN, *ODD]), -0.0), (EVEN_HALVES, 1)],
@@ -125,6 +134,31 @@ RULES = {
         ([inf], minus(FINITE), 0.0), ([inf], FINITE, inf),
         ([nan], [*both(FINITE), *INFINITIES, nan], nan), ([*ABOVE_ONE, *BELOW_ONE, -1], [nan], nan),
         ([-2], [2**24 - 1], -inf), ([-2], [1 - 2**24], -0.0),
+    ],
+    "powr": [
+        (minus([*FINITE, inf]), ANY, nan), ([nan], ANY, nan), (ANY, [nan], nan),
+        ([*ZEROS, inf], ZEROS, nan), ([1], INFINITIES, nan), (FINITE, ZEROS, 1), ([1], FINITE, 1),
+        (ZEROS, minus([*FINITE, inf]), inf), (ZEROS, [*FINITE, inf], 0.0),
+        ([inf], [*FINITE, inf], inf), ([inf], minus(FINITE), 0.0), ([0.5], [inf], 0.0),
+    ],
+    "pown": [
+        (ANY, [0], 1), ([nan], [1, -2], nan), ([-1], LONG_ODD, -1), ([-1], LONG_EVEN, 1),
+        ([0.0], minus(ODD), inf), ([-0.0], minus(ODD), -inf), (ZEROS, [-2], inf),
+        ([0.0], ODD, 0.0), ([-0.0], ODD, -0.0), (ZEROS, [2], 0.0),
+        ([-inf], minus(ODD), -0.0), ([-inf], ODD, -inf), (INFINITIES, [2], inf),
+        ([-2], [2**63 - 1], -inf), ([-2], [-(2**63)], 0.0), ([-3], [5], -243),
+    ],
+    "rootn": [
+        (ANY, [0], nan), ([nan], [1, -2], nan), (minus([*FINITE, inf]), [2, -2], nan),
+        ([0.0], minus(ODD), inf), ([-0.0], minus(ODD), -inf), (ZEROS, [-2], inf),
+        ([0.0], ODD, 0.0), ([-0.0], ODD, -0.0), (ZEROS, [2], 0.0),
+        ([inf], [1, 2], inf), ([-inf], ODD, -inf), ([inf], [-1, -2], 0.0), ([-inf], [-3], -0.0),
+        ([-243], [5], -3), ([-1], LONG_ODD, -1), ([-1], LONG_EVEN, nan),
+    ],
+    "compoundn": [
+        ([-1, *ZEROS, *FINITE, inf, nan], [0], 1), ([-1.5, -inf], [-1, 0, 2], nan),
+        ([-1], [-1, -2], inf), ([-1], [1, 2], 0.0), ([inf], [1, 2], inf), ([inf], [-1, -2], 0.0),
+        ([nan], [1, -1], nan), (ZEROS, LONG_ODD, 1), ([0.5], [4], 5.0625),
     ],
     "hypot": [
         (INFINITIES, ANY, inf), (ANY, INFINITIES, inf), (ZEROS, ZEROS, 0.0),
@@ -174,6 +208,7 @@ RULES = {
     "step": [(ZEROS, ZEROS, 1), ([inf], FINITE, 0.0), ([-inf], NUMBERS, 1), ([inf], [inf], 1)],
     "mix": [([3], FINITE, ZEROS, 3), (FINITE, [3], [1], 3), ([nan], ANY, ANY, nan)],
 }
+RULES["atan2pi"] = [(y, x, angle / pi) for y, x, angle in RULES["arctan2"]]
 for _name in ("logaddexp", "logaddexp2"):
     RULES[_name] = [
         ([inf], NUMBERS, inf), (NUMBERS, [inf], inf), ([-inf], [-inf], -inf),
@@ -205,8 +240,7 @@ def test_every_elementary_function_has_rules():
 @pytest.mark.parametrize("name", ONE_ARGUMENT | RULES)
 def test_special_values(name, dtype):
     for *values, expected in rules(name):
-        kinds = zip(values, FUNCTIONS[name].inputs, strict=True)
-        axes = [np.array(v, dtype if kind == "f" else np.int32) for v, kind in kinds]
+        axes = map(np.array, values, FUNCTIONS[name].dtypes(np.dtype(dtype)))
         arguments = [x.ravel() for x in np.meshgrid(*axes)]
         with np.errstate(all="ignore"):
             results = np.array(getattr(mk, name)(*arguments), dtype, ndmin=2)

@@ -7,6 +7,7 @@ from mathkern.accuracy.guide import (
     COUNTING,
     POWERS_OF_TWO,
     Guide,
+    pi,
 )
 from mathkern.formats import Format
 
@@ -20,4 +21,8 @@ def _edges(format: Format) -> Iterator[Array]:
 GUIDES = {
     **dict.fromkeys(("arcsin", "arccos", "arctan"), Guide(None, _edges)),
     "arctan2": Guide(None, _edges, is_special=lambda y, x: y == 0),  # that zero's sign decides
+    "asinpi": Guide(lambda x: np.arcsin(x) / pi(x), _edges),
+    "acospi": Guide(lambda x: np.arccos(x) / pi(x), _edges),
+    "atanpi": Guide(lambda x: np.arctan(x) / pi(x), _edges),
+    "atan2pi": Guide(lambda y, x: np.arctan2(y, x) / pi(x), _edges, is_special=lambda y, x: y == 0),
 }
