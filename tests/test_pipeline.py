@@ -28,7 +28,7 @@ def with_rare_values(name, dtype):
     arguments = inputs.ordinary(FUNCTIONS[name], dtype, SIZE)
     random, limits = np.random.default_rng(1), np.finfo(dtype)
     rare = [0, -1, np.inf, -np.inf, np.nan, limits.max, limits.smallest_subnormal]
-    for argument in arguments:
+    for argument in (x for x in arguments if x.dtype.kind == "f"):
         argument[random.choice(SIZE, len(rare))] = rare
     return arguments
 

@@ -51,6 +51,10 @@ def _rel_entr(mp: Any, x: Any, y: Any) -> Any:
     return mp.inf if min(x, y) < 0 else x and x * mp.log(x / y)
 
 
+def _rootn(mp: Any, x: Any, n: Any) -> Any:
+    return -((-x) ** (1 / n)) if x < 0 else x ** (1 / n)
+
+
 def _fmod(mp: Any, x: Any, y: Any) -> Any:
     return mp.sign(x) * mp.fmod(abs(x), abs(y))
 
@@ -184,7 +188,7 @@ DECLARED = (
              lambda mp, x, n: x ** int(n), signature="fn->f", c_name="pown",
              usual=lambda x, n: x ** n.astype(x.dtype), pole=is_zero, underflows=is_not_zero),
     Function("rootn", "powers", "The real nth root of x", ((0.01, 100), (1, 20)),
-             lambda mp, x, n: mp.sign(x) * abs(x) ** (1 / n), signature="fn->f", c_name="rootn",
+             _rootn, signature="fn->f", c_name="rootn",
              usual=lambda x, n: x ** (1 / n.astype(x.dtype)), pole=is_zero, underflows=is_not_zero),
     Function("compoundn", "powers", "(1 + x)**n, for an integer n", ((-0.1, 0.1), (1, 400)),
              lambda mp, x, n: mp.fadd(1, x, exact=True) ** int(n), signature="fn->f",

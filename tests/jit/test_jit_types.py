@@ -26,7 +26,9 @@ def result_type(function, *arguments, **keywords):
 def test_every_name_has_the_ufuncs_types(name):
     ufunc = getattr(mk, name)
     for dtype in ("float32", "float64", *(() if name in REEXPORTS else ("int16", "int64"))):
-        dtypes = [np.dtype("int32" if name == "ldexp" and k else dtype) for k in range(ufunc.nin)]
+        dtypes = [np.dtype(dtype)] * ufunc.nin
+        if name in UFUNCS and UFUNCS[name].takes_integer:
+            dtypes[1] = np.dtype("int32")
         resolved = ufunc.resolve_dtypes((*dtypes, *[None] * ufunc.nout))[ufunc.nin :]
         found = result_type(ufunc, *map(numba.from_dtype, dtypes))
         assert list(found if ufunc.nout > 1 else [found]) == list(map(numba.from_dtype, resolved))

@@ -116,7 +116,7 @@ def test_every_function_warns_as_its_results_say(name, dtype):
     if ufunc.nin == 1:
         sizes += [1.5, 12, 28, 39, 90, 105, 150, 172, 180.5, 711, 746, 1076, limits.max**0.5]
     values = {"f": np.array([nan, *sizes, *np.negative(sizes)], dtype)}
-    values["i"] = np.array([0, 5, -5, 5000, -5000], np.int32)
+    values["i"] = values["n"] = np.array([0, 5, -5, 5000, -5000], np.int32)
     for arguments in product(*(values[kind] for kind in function.inputs)):
         with np.errstate(all="ignore"):
             results = np.array(ufunc(*arguments), float).reshape(-1)[: function.outputs.count("f")]
