@@ -84,7 +84,7 @@ def test_an_integer_division_does_not_trap_while_the_stages_fill(python):
                 d = d * 3 - n * 0 - 2 * d
             return np.arcsinh(x + n // d)
 
-        x, n = np.linspace(1, 2, 4000), np.arange(4000)
+        x, n = np.linspace(1, 2, 5000), np.arange(5000)
         assert (mk.fuse(formula)(x, n, n % 7 + 1) == mk.arcsinh(x + n // (n % 7 + 1))).all()
     """)
 

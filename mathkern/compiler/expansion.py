@@ -7,7 +7,7 @@ from llvmlite import ir
 
 from mathkern.catalogue import Function
 from mathkern.compiler.operands import Loop
-from mathkern.formats import FLOAT64, Format
+from mathkern.formats import FLOAT64, Format, part_format
 from mathkern.kernels import default_kernel, halves
 from mathkern.kernels.declaration import Kernel, as_tuple
 from mathkern.lanes import integers, storage
@@ -48,8 +48,8 @@ def kernel_of(loop: Loop, last: float | None = None) -> Kernel:
 def unpack(scope: Scope, loop: Loop, inputs: Sequence[Stored]) -> Sequence[Vector]:
     arguments: list[Vector] = []
     for stored, dtype in zip(inputs, loop.inputs, strict=True):
-        if dtype.kind == "c":
-            arguments += storage.unpack_parts(scope, stored, loop.format)
+        if part := part_format(dtype):
+            arguments += storage.unpack_parts(scope, stored, part)
         elif loop.function.inputs[len(arguments)] == "n":
             arguments.append(integers.unpack(scope, stored, dtype))
         else:

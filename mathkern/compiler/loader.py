@@ -22,7 +22,9 @@ _PYTHON_FUNCTIONS = (
     *("PyErr_Fetch", "PyErr_Occurred", "PyErr_Restore", "Py_DecRef", "Py_IncRef"),
     *("PyObject_CallNoArgs", "PyObject_CallOneArg", "PyGILState_Ensure", "PyGILState_Release"),
     *("PyEval_SaveThread", "PyEval_RestoreThread", "PyTuple_GetItem", "PyTuple_Size"),
-    *("PyDict_GetItem", "PyLong_AsVoidPtr"),
+    *("PyDict_GetItem", "PyLong_AsVoidPtr", "PyThread_tss_get", "PyThread_tss_set"),
+    *("PyObject_Vectorcall", "PySequence_Contains", "PySequence_Size", "PySequence_GetItem"),
+    *("PyObject_GetBuffer", "PyErr_BadArgument"),
     *("PyThread_start_new_thread", "PyThread_get_thread_native_id"),
     *(f"PyThread_{verb}_lock" for verb in ("allocate", "acquire", "release", "free")),
 )

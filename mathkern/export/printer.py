@@ -130,6 +130,8 @@ class _Printer:
             if _is_float(source) == _is_float(step.type):
                 return names[0]
             kind = "bits" if _is_float(source) else "from_bits"
+        if kind == "fptosi":
+            return f"({result})({_SIGNED[_bits(step.type)]}){names[0]}"
         if _is_float(source) or kind == "from_bits":
             return f"{operation(kind, _bits(source))}({', '.join(names)})"
         if kind in _TAKE_SIGNED:

@@ -1,5 +1,11 @@
-"""`fuse`: a NumPy formula is traced on every call, and runs as one loop.
+"""`fuse`: a function runs on stand-ins, whose elementwise operations wait and become loops.
 
-Each module builds on those before it: `twins`, `graph`, `kernel`, `formula`, `containers`, `plans`,
-`numbers`, `tracing`, `functions`, `calls`. Only `kernel` needs LLVM, and a warm start skips it.
+| modules | job |
+|---|---|
+| `steps`, `formula`, `graph` | what may wait, a list of it, and the values that do |
+| `kernel`, `complex` | a formula in lanes; a warm start skips them |
+| `session`, `shells` | when values are computed, and how a stand-in becomes real |
+| `operations`, `deferring`, `containers` | waiting or not, for each operation |
+| `stand_ins`, `namespaces` | what the function sees |
+| `gate`, `entrance`, `calls` | the way in and out |
 """

@@ -1,76 +1,134 @@
-"""The decorator: from a call's arguments to their stand-ins, and from its results to a plan."""
+"""The decorator: from a call's arguments to their stand-ins, and from those to real results."""
 
+import inspect
 import sys
 from collections.abc import Callable
-from functools import update_wrapper
-from itertools import repeat
+from dataclasses import dataclass
+from functools import cached_property, update_wrapper
+from math import prod
 from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
 
 from mathkern.compiler.operands import Loop
-from mathkern.fusion.formula import loop_of, operands_of
-from mathkern.fusion.functions import FUNCTIONS
-from mathkern.fusion.graph import Input, Step, refusal, step
-from mathkern.fusion.numbers import NUMBERS, plain, watched
-from mathkern.fusion.plans import deliver, plan
-from mathkern.fusion.tracing import Traced, admit, enter, is_array, overwrite
-
-Traced.functions = FUNCTIONS
+from mathkern.cuda.libraries import library_of
+from mathkern.fusion.containers import labels_for
+from mathkern.fusion.entrance import LONGEST_SEQUENCE, PASSED, Entrance
+from mathkern.fusion.formula import loop_of
+from mathkern.fusion.graph import EXPORTED, Node, formula_of, in_order
+from mathkern.fusion.namespaces import adapted
+from mathkern.fusion.operations import OnGpu, real, stand_in
+from mathkern.fusion.session import (
+    HANDLES,
+    NANOSECONDS_PER_EVENT,
+    Handle,
+    Pass,
+    Session,
+    not_exportable,
+)
+from mathkern.fusion.shells import Shell, copy_state
+from mathkern.fusion.stand_ins import enter
 
 
 def fuse(function: Callable[..., Any]) -> "Fused":
-    """Run an elementwise NumPy function as one vector loop, or as one GPU kernel.
+    """Run the elementwise parts of any NumPy function as vector loops, or as GPU kernels.
 
-    The result is what the function returns under `patch_numpy` and `patch_scipy`, with the same
-    types and, in float32 and float64, the same bits. What cannot be fused raises a `TypeError`.
+    The result is what the function returns under `patch_numpy` and `patch_scipy`.
     """
     if not callable(function):
         raise TypeError(f"mathkern.fuse takes a function, not {type(function).__name__}")
     return Fused(function)
 
 
+@dataclass(frozen=True)
+class Explanation:
+    """How a call ran. Print it."""
+
+    result: Any
+    passes: list[Pass]
+
+    @property
+    def loops(self) -> int:
+        return sum(each.is_loop for each in self.passes)
+
+    def __str__(self) -> str:
+        lines = [
+            f"{'a loop' if each.is_loop else 'NumPy':>8}: {each.operations} operation(s) on "
+            f"{each.elements} elements, ended by {each.ended_by}"
+            for each in self.passes
+        ]
+        return "\n".join([f"{self.loops} loop(s)", *lines])
+
+
 class Fused:
     """A function that `fuse` made. It also takes `out=`, and `__wrapped__` is the plain one."""
 
+    __slots__ = "__call__", "__dict__", "__weakref__"  # so a call runs no Python of ours
+    __call__: Callable[..., Any]
     __wrapped__: Callable[..., Any]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         update_wrapper(self, function, updated=())
-        self._function = _with_watched_defaults(function)
+        self.__call__ = self._first_call
 
-    def __call__(self, /, *arguments: Any, out: Any = None, **keywords: Any) -> Any:
-        values: list[Any] = []
-        stand_ins, named = [], {}
+    def _first_call(self, /, *arguments: Any, **keywords: Any) -> Any:
+        self.__call__ = self._entrance.call
+        return self(*arguments, **keywords)
+
+    @cached_property
+    def _entrance(self) -> Entrance:
+        return Entrance(self.__wrapped__, self._traced)
+
+    @cached_property
+    def _has_own_out(self) -> bool:
         try:
-            for argument in arguments:  # a comprehension would cost a call
-                stand_ins.append(_stand_in(argument, values))
-            for name in keywords:
-                named[name] = _stand_in(keywords[name], values)
-        except _NestedError:
-            returned = self._function(*arguments, **keywords)
-            return returned if out is None else overwrite(out, returned)
-        returned = self._function(*stand_ins, **named) if named else self._function(*stand_ins)
-        is_traced = returned.__class__ is Traced and returned.values is values
-        if is_traced and returned.node.__class__ is Step:
-            return plan(returned.node)(values, out)
-        return _finish(returned, values, out)
+            return "out" in inspect.signature(self.__wrapped__).parameters
+        except (TypeError, ValueError):
+            return False
+
+    def _traced(self, /, *arguments: Any, **keywords: Any) -> Any:
+        call = _Call()
+        result = self._run(call, arguments, keywords)
+        if call.entered and (loss := 10 * NANOSECONDS_PER_EVENT - call.gain) > 0:
+            self._entrance.note_loss(call.size, loss)
+        return result
+
+    def _run(self, call: "_Call", arguments: Any, keywords: dict[str, Any]) -> Any:
+        out = None if "out" not in keywords or self._has_own_out else keywords.pop("out")
+        return call.run(self.__wrapped__, arguments, keywords, out)
+
+    def explain(self, /, *arguments: Any, **keywords: Any) -> Explanation:
+        """Make the call, and tell how many loops it took and which line ended each."""
+        call, passes = _Call(), list[Pass]()
+        call.passes = passes
+        return Explanation(_patched(lambda: self._run(call, arguments, keywords)), passes)
 
     def loop(self, *dtypes: Any, **keywords: Any) -> Loop:
         """The loop for positional arguments of these types. Other numbers are compiled in."""
-        values: list[Any] = []
-        stand_ins = [_stand_in(np.empty(0, dtype), values) for dtype in dtypes]
-        inputs = [x.node for x in stand_ins]
-        returned = self._function(*stand_ins, **{k: watched(x) for k, x in keywords.items()})
-        parts = returned if isinstance(returned, tuple) else (returned,)
-        if not all(type(part) is Traced for part in parts):
-            raise refusal("a result that depends on no argument", "leave it out")
-        results = [_as_step(admit(part, values)) for part in parts]
-        others = [node for node in operands_of(results) if node not in inputs]
-        if any(np.ndim(values[node.slot]) for node in others):
-            raise refusal("an enclosed array into a function of its own", "make it an argument")
-        return loop_of(results, inputs, {x: np.asarray(values[x.slot]).item() for x in others})
+        session = Session()
+        session.is_export = True
+        inputs = [Node((1,), np.dtype(dtype), EXPORTED, array=NotImplemented) for dtype in dtypes]
+
+        def trace() -> list[Node]:
+            arguments = [stand_in(session, node).stand_in for node in inputs]
+            returned = adapted(self.__wrapped__, session)(*arguments, **keywords)
+            parts = returned if issubclass(type(returned), tuple) else (returned,)
+            if not all(id(part) in HANDLES for part in parts):
+                raise not_exportable()
+            parts = [x if HANDLES[id(x)].node.step else x.copy() for x in parts]
+            return [HANDLES[id(x)].node for x in parts]
+
+        try:
+            results = _patched(trace)
+        finally:
+            session.is_over = True
+            for handle in session.handles:
+                del HANDLES[id(handle.stand_in)]
+        if any(node.mask for node in results):
+            raise not_exportable()
+        formula, values = formula_of(in_order(results), results, inputs)
+        return loop_of(formula, values[len(inputs) :])
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -93,57 +151,154 @@ class Fused:
         return f"mathkern.fuse({self.__wrapped__!r})"
 
 
-class _NestedError(Exception):
-    """The call comes from another fused function, and is a part of that one's formula."""
+def _patched(task: Callable[[], Any]) -> Any:
+    return Entrance(task, task).call()
 
 
-def _with_watched_defaults(function: Callable[..., Any]) -> Callable[..., Any]:
-    if not isinstance(function, FunctionType):
-        return function
-    defaults = tuple(map(watched, function.__defaults__ or ()))
-    copy = FunctionType(
-        function.__code__, function.__globals__, None, defaults, function.__closure__
-    )
-    copy.__kwdefaults__ = {k: watched(x) for k, x in (function.__kwdefaults__ or {}).items()}
-    return copy
+class _Call(Session):
+    def __init__(self) -> None:
+        super().__init__()
+        self.entered: dict[int, Handle] = {}
+        """By the `id` of each argument that has a stand-in."""
+        self.kept: list[Any] = []
+        """Those stand-ins, so that they live to the end."""
+        self.lists: list[tuple[list[Any], list[Any], list[Any]]] = []
+        """The caller's, the copy that the function gets, and that copy as it was."""
+        self.size = 0
+        self.outer: Session | None = None
+
+    def run(self, function: Any, arguments: Any, keywords: dict[str, Any], out: Any) -> Any:
+        arguments = [self._enter(x) for x in arguments]
+        keywords = {name: self._enter(x) for name, x in keywords.items()}
+        if not self.entered:  # it may be a part of another fused function's formula
+            function = adapted(function, self.outer) if self.outer else function
+            return _delivered(function(*arguments, **keywords), out)
+        try:
+            self._guard_attributes(function, arguments)
+            returned = [adapted(function, self)(*arguments, **keywords)]
+            if out is not None and self._store(returned, out):
+                return returned[0]
+        except BaseException:
+            self.compiling_seconds = 0  # the traceback keeps every local value alive
+            raise
+        finally:
+            self.finish()
+        return _delivered(self._restored(returned[0]), out)
+
+    def _enter(self, x: Any, is_outermost: bool = True) -> Any:
+        cls = type(x)
+        if cls in PASSED:
+            return x
+        if cls in (tuple, list):
+            if not is_outermost or len(x) > LONGEST_SEQUENCE:
+                return x
+            items = [self._enter(item, False) for item in x]
+            if all(a is b for a, b in zip(items, x, strict=True)):
+                return x
+            if cls is list:
+                self.lists.append((x, items, items[:]))
+            return items if cls is list else tuple(items)
+        if id(x) in HANDLES:
+            self.outer = HANDLES[id(x)].session
+            return x
+        if not (cls in (np.ndarray, Shell, OnGpu) or library_of(cls) or labels_for(cls)):
+            PASSED[cls] = None
+            return x
+        handle = self.entered.get(id(x)) or (None if self.outer else enter(self, x))
+        if not handle:
+            return x
+        self.entered[id(x)] = handle
+        self.kept.append(handle.stand_in)
+        self.size = max(self.size, prod(handle.node.shape))
+        return handle.stand_in
+
+    def _guard_attributes(self, function: Any, arguments: list[Any]) -> None:
+        """As in `self.u[0] = 0`, within a method that was given `self.u`."""
+        names = getattr(getattr(function, "__code__", None), "co_names", ())
+        for x in (getattr(function, "__self__", None), *arguments):
+            if type(x) is dict:
+                for value in x.values() if len(x) <= LONGEST_SEQUENCE else ():
+                    self.guard(value)
+            elif type(x).__dictoffset__ and id(x) not in HANDLES:
+                attributes = object.__getattribute__(x, "__dict__")
+                for name in attributes.keys() & names:
+                    self.guard(attributes[name])
+
+    def _store(self, returned: list[Any], out: Any) -> bool:
+        """Straight from the loop, if nothing else is pending that `out` could spoil."""
+        is_several = type(returned[0]) is tuple
+        handles = [HANDLES.get(id(x)) for x in (returned[0] if is_several else returned)]
+        outs = out if type(out) is tuple else (out,)
+        if len(outs) != len(handles) or not all(
+            h and h.session is self and not h.labels for h in handles
+        ):
+            return False
+        if not all(type(x) is np.ndarray or library_of(type(x)) for x in outs):
+            return False
+        results = [handle.node for handle in handles if handle]
+        holders = [sys.getrefcount(handle.stand_in) for handle in handles if handle]
+        if set(self.pending()) != set(results) or max(holders) > _HELD_BY_ONE:
+            return False
+        self.is_over = True
+        if not self.compute_into(results, outs):
+            return False
+        returned[0] = outs if is_several else outs[0]
+        return True
+
+    def finish(self) -> None:
+        changed = [h for h in self.entered.values() if h.labels and id(h.stand_in) not in HANDLES]
+        for handle in changed:
+            copy_state(handle.stand_in, handle.original)
+        super().finish()
+        for original, copy, before in self.lists:
+            if len(copy) != len(before) or any(
+                a is not b for a, b in zip(copy, before, strict=True)
+            ):
+                original[:] = map(self._restored, copy)
+
+    def _restored(self, x: Any) -> Any:
+        """An argument that is returned is the caller's own, and no GPU's stand-in gets out."""
+        for handle in self.entered.values():
+            if x is handle.stand_in:
+                return handle.original
+        for original, copy, _ in self.lists:
+            if x is copy:
+                return original
+        if type(x) is tuple and len(x) <= LONGEST_SEQUENCE:
+            items = tuple(map(self._restored, x))
+            return x if all(a is b for a, b in zip(items, x, strict=True)) else items
+        return self._off_the_gpu(x) if self.is_exposed else x
+
+    def _off_the_gpu(self, x: Any) -> Any:
+        if isinstance(x, tuple):
+            return getattr(x, "_make", type(x))(map(self._restored, x))
+        if isinstance(x, list):
+            x[:] = map(self._restored, x)
+        elif isinstance(x, dict):
+            x.update({name: self._restored(item) for name, item in x.items()})
+        elif hasattr(x, "__dataclass_fields__"):
+            for name in x.__dataclass_fields__:
+                object.__setattr__(x, name, self._restored(getattr(x, name)))
+        return real(x)
 
 
-def _stand_in(argument: Any, values: list[Any]) -> Any:
-    cls = argument.__class__
-    if cls in NUMBERS:
-        return NUMBERS[cls](argument)
-    if cls is Traced:
-        raise _NestedError
-    if cls is not np.ndarray and not is_array(cls):
-        is_sequence = cls in (tuple, list)
-        return watched(cls(map(_stand_in, argument, repeat(values)))) if is_sequence else argument
-    stand_in = Traced()
-    stand_in.node, stand_in.values, stand_in.is_argument = enter(argument, values), values, True
-    return stand_in
+_HELD_BY_ONE = 3
+"""What `getrefcount` gives for a stand-in that its handle and one container hold."""
 
 
-def _finish(returned: Any, values: list[Any], out: Any) -> Any:
-    """For a tuple of results, and for results that take no computing."""
-    returned = plain(returned)
-    is_several = isinstance(returned, tuple | list)
-    parts = [plain(part) for part in (returned if is_several else [returned])]
-    places = [k for k, part in enumerate(parts) if part.__class__ is Traced]
-    for part in parts if values else ():
-        if not (is_array(part.__class__) or np.isscalar(part)):
-            raise refusal(f"a result of type {type(part).__name__}", "return arrays, in a tuple")
-    if places and not values:  # only an enclosing fused function's values are traced
-        return returned
-    if places:
-        is_direct = len(places) == len(parts)
-        results = [_as_step(admit(parts[k], values)) for k in places]
-        computed = plan(*results)(values, out if is_direct else None)
-        out = None if is_direct else out
-        for k, result in zip(places, computed if len(places) > 1 else [computed], strict=True):
-            parts[k] = result
-    if not is_several:
-        return deliver(parts[0], out)
-    return getattr(returned, "_make", type(returned))(deliver(tuple(parts), out))
-
-
-def _as_step(node: Input | Step) -> Step:
-    return node if isinstance(node, Step) else step(np.copy, node)
+def _delivered(results: Any, out: Any) -> Any:
+    """Copy results that no loop has stored to `out`, if that is given."""
+    if out is None:
+        return results
+    sources, outs = (x if isinstance(x, tuple) else (x,) for x in (results, out))
+    if len(sources) != len(outs):
+        raise ValueError(f"out must have an array for each of the {len(sources)} results")
+    if len(sources) > 1:  # one result may lie in another's destination
+        sources = tuple(x.copy() if type(x) is np.ndarray else x for x in sources)
+    for source, destination in zip(sources, outs, strict=True):
+        if library_of(type(destination)):
+            destination[...] = source
+        elif destination is not None:
+            np.copyto(destination, source)
+    stored = tuple(s if o is None else o for s, o in zip(sources, outs, strict=True))
+    return stored if isinstance(results, tuple) else stored[0]

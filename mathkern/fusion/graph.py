@@ -1,208 +1,119 @@
-"""What a formula computes, with NumPy's type for every value, and no data.
+"""Values that wait to be computed, and how a set of them becomes a `Formula`."""
 
-Nodes are made by cached functions, so equal formulas are one object. A call that traces a known
-formula only looks its nodes up, and what a formula repeats is computed once.
-"""
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-import operator
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from enum import Enum, auto
-from functools import cache, lru_cache
-from typing import Any
+from mathkern.formats import DType
+from mathkern.fusion.formula import Formula
+from mathkern.fusion.steps import Step
 
-import numpy as np
+Shape = tuple[int, ...]
 
-from mathkern.compiler.abi import MAX_OPERANDS
-from mathkern.compiler.operands import Loop
-from mathkern.compiler.promotion import Argument, numpy_twin
-from mathkern.cuda.libraries import library_of
-from mathkern.formats import FLOAT32, DType, dtype_named, format_of, is_real
-from mathkern.fusion.twins import function_of, is_numpys, patched_loop
-
-MAX_STEPS, MAX_KERNELS = 500, 24
-"""In one loop, which then takes about a second to compile."""
-
-COMPARISONS = np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal
-
-_BOOL, _INT64, _FLOAT64 = np.dtype(bool), np.dtype(np.int64), np.dtype(np.float64)
+C_ORDER, F_ORDER, ON_GPU, EXPORTED = "C", "F", "GPU", "exported"
+"""Layouts. A dask array's is its chunks, and that of an array in no plain order is None."""
 
 
-class Kind(Enum):
-    NUMBER = auto()
-    ARRAY = auto()
-    GPU_ARRAY = auto()
-    CONTAINER = auto()  # a Series, say, which takes ufuncs to the arrays within it
-    OTHER = auto()  # what gives operations a meaning of its own, as a masked array does
-
-
-@dataclass(frozen=True, eq=False)
-class Input:
-    slot: int
-    """Its place among the values that a call has met."""
-    kind: Kind
-    dtype: Argument
-    has_dtype: bool = True
-    """A table has one for each column, and is traced again with those."""
-
-
-@dataclass(frozen=True, eq=False)
-class Literal:
-    """What is compiled in: a common exponent, a type to convert to, or which result to take."""
-
+class Number(NamedTuple):
+    given: Any
     value: Any
-
-    @property
-    def dtype(self) -> Any:
-        return type(self.value)
+    """In the type that its step takes."""
 
 
-@dataclass(frozen=True, eq=False)
-class Step:
-    operation: Callable[..., Any]
-    operands: tuple["Node", ...]
-    takes: tuple[DType, ...]
-    """What the operands are converted to. A type or an index, which comes last, has no entry."""
-    gives: tuple[DType, ...]
-    loop: Loop | None = None
-    """Whose kernel computes it, if it is one of mathkern's functions."""
+class Node:
+    """An array, or the step that will give one. What it stands for never changes."""
 
-    @property
-    def dtype(self) -> DType:
-        return self.gives[0]
+    __slots__ = "array", "dtype", "is_repeated", "layout", "mask", "operands", "shape", "step"
 
+    def __init__(
+        self,
+        shape: Shape,
+        dtype: DType,
+        layout: Any,
+        step: Step | None = None,
+        operands: Sequence[Any] = (),
+        mask: "Node | None" = None,
+        array: Any = None,
+    ) -> None:
+        self.shape, self.dtype, self.layout = shape, dtype, layout
+        self.step, self.operands, self.array = step, operands, array
+        self.mask = mask
+        """For `x[mask]`, which has no step, and what follows from it. `shape` is then x's."""
+        self.is_repeated = False
+        """Whether a loop has computed it on the way to something else, and not kept it."""
 
-Node = Input | Literal | Step
-
-
-class TooLargeError(Exception):
-    """One loop cannot hold the formula."""
-
-
-def refusal(what: str, advice: str) -> TypeError:
-    return TypeError(f"mathkern.fuse cannot fuse {what}: {advice}")
-
-
-def astype(x: Any, dtype: DType) -> Any:
-    return x.astype(dtype)
+    def settle(self, array: Any) -> None:
+        self.array, self.step, self.operands, self.mask = array, None, (), None
 
 
-def number_type(taken: DType) -> DType:
-    """How a number reaches a step. float64 holds every format, and NumPy passes it quickest."""
-    return _FLOAT64 if format_of(taken) else taken
-
-
-literal = lru_cache(maxsize=None, typed=True)(Literal)
-
-
-@cache
-def input_node(slot: int, cls: type, dtype: Any) -> Input:
-    """For a value of this class, and with this `dtype` attribute or None."""
-    if cls in (int, float):
-        return Input(slot, Kind.NUMBER, cls)
-    if library_of(cls):
-        kind, dtype = Kind.GPU_ARRAY, dtype_named(str(dtype).removeprefix("torch."))
-    elif issubclass(cls, np.generic):
-        kind = Kind.NUMBER
-    elif issubclass(cls, np.ndarray):
-        is_plain = all(getattr(cls, name) is getattr(np.ndarray, name) for name in _MEANINGS)
-        kind = Kind.ARRAY if is_plain else Kind.OTHER
-    else:
-        kind = Kind.CONTAINER if cls.__module__.partition(".")[0] in _LIBRARIES else Kind.OTHER
-    if not isinstance(dtype, np.dtype):
-        return Input(slot, kind, _FLOAT64, has_dtype=False)
-    if not is_real(dtype):
-        raise refusal(f"{dtype} values", "it takes floats of up to 64 bits, integers and booleans")
-    return Input(slot, kind, np.dtype(dtype.name))  # in the processor's byte order
-
-
-_MEANINGS = "__array_ufunc__", "__mul__"
-"""A subclass that overrides neither, such as `np.memmap`, computes as an array does."""
-
-_LIBRARIES = "pandas", "xarray", "dask"
-"""Those that ask no more of a ufunc than a `containers.Program` has."""
-
-
-@cache
-def step(operation: Callable[..., Any], *operands: Node) -> Step:
-    made = _typed(operation, operands)
-    if operation is not operator.getitem and not fits([made]):
-        raise TooLargeError
-    return made
-
-
-def fits(results: list[Step]) -> bool:
-    nodes = in_order(results)
-    steps = [node for node in nodes if isinstance(node, Step)]
-    return (
-        sum(isinstance(node, Input) for node in nodes) + len(results) <= MAX_OPERANDS
-        and len(steps) <= MAX_STEPS
-        and sum(node.loop is not None for node in steps) <= MAX_KERNELS
-    )
+def layout_of(array: Any) -> str | None:
+    """The order that NumPy gives the results of operations on this array, if that is plain."""
+    if array.ndim < 2 or array.flags.c_contiguous:
+        return C_ORDER
+    strides = [abs(step) for step, n in zip(array.strides, array.shape, strict=True) if n > 1]
+    if len(strides) < 2 or (all(strides) and strides == sorted(strides, reverse=True)):
+        return C_ORDER
+    return F_ORDER if all(strides) and strides == sorted(set(strides)) else None
 
 
 def in_order(results: Iterable[Node]) -> list[Node]:
-    """All that the results depend on, each after its operands."""
+    """All that must be computed for these, each after its operands."""
     done: dict[Node, None] = {}
-    waiting = list(results)[::-1]
+    waiting = [node for node in results if node.array is None][::-1]
     while waiting:
-        node = waiting[-1]
-        operands = node.operands if isinstance(node, Step) else ()
-        if missing := [operand for operand in operands if operand not in done]:
-            waiting += missing[::-1]
+        for x in waiting[-1].operands:
+            if type(x) is Node and x.array is None and x not in done:
+                waiting.append(x)
+                break
         else:
             done[waiting.pop()] = None
     return list(done)
 
 
-def _typed(operation: Any, operands: tuple[Any, ...]) -> Step:
-    first, last = operands[0], operands[-1]
-    if operation is operator.getitem:
-        return Step(operation, operands, (), (first.gives[last.value],))
-    if operation is np.copy:
-        return Step(operation, operands, (first.dtype,), (first.dtype,))
-    if operation is astype:
-        if not is_real(last.value) or (last.value.kind in "iu" and first.dtype.kind not in "biu"):
-            raise refusal(f"astype({last.value}) of {first.dtype}", "convert the result instead")
-        return Step(operation, operands, (np.dtype(first.dtype),), (last.value,))
-    if operation is np.where:
-        common = _common_type(operands[1:])
-        return Step(operation, operands, (_BOOL, common, common), (common,))
-    if operation is np.clip:
-        common = _common_type(operands)
-        return Step(operation, operands, (common,) * 3, (common,))
-    if operation is operator.pow:  # NumPy's ** has two shortcuts that differ from its power
-        exponent = last.value if isinstance(last, Literal) else None
-        if type(exponent) is int and exponent == 2:
-            return step(np.square, first)
-        is_root = type(exponent) is float and exponent == 0.5 and first.dtype.kind == "f"
-        return step(np.sqrt, first) if is_root else step(np.power, first, last)
-    return _typed_ufunc(operation, operands)
+def formula_of(
+    nodes: Sequence[Node], results: Sequence[Node], arrays: Sequence[Node] = ()
+) -> tuple[Formula, list[Any]]:
+    """The formula for these nodes in order, and its inputs. What it repeats is computed once."""
+    inside, leaves = set(nodes), dict.fromkeys(arrays)
+    numbers: dict[object, Any] = {}
+    for node in nodes:
+        for x in node.operands:
+            if type(x) is Number:
+                numbers[id(x.given), x.value.dtype] = x.value
+            elif x not in inside:
+                leaves[x] = None
+    places = {key: place for place, key in enumerate((*leaves, *numbers))}
+    first, lines = len(places), dict[Any, int]()
+    for node in nodes:
+        keys = [(id(x.given), x.value.dtype) if type(x) is Number else x for x in node.operands]
+        line = node.step, tuple([places[key] for key in keys])
+        places[node] = lines.setdefault(line, first + len(lines))
+    formula = Formula(
+        tuple([x.dtype for x in leaves]),
+        tuple([x.dtype for x in numbers.values()]),
+        tuple(lines),
+        tuple([places[x] for x in results]),
+    )
+    return formula, [*[x.array for x in leaves], *numbers.values()]
 
 
-def _common_type(operands: Iterable[Node]) -> DType:
-    types = (node.dtype for node in operands)
-    return np.result_type(*(each() if isinstance(each, type) else each for each in types))
+def are_equal(x: Any, y: Any, depth: int = 3) -> bool:
+    """Whether two masks are certainly the same, as when `~mask` is written twice."""
+    if type(x) is Number or type(y) is Number:
+        return type(x) is type(y) and x.given is y.given
+    if x is y or not (depth and x and y and x.step and x.step is y.step):
+        return x is y
+    return all(are_equal(*pair, depth - 1) for pair in zip(x.operands, y.operands, strict=True))
 
 
-def _typed_ufunc(ufunc: np.ufunc, operands: tuple[Node, ...]) -> Step:
-    if ufunc.signature or not (function_of(ufunc) or is_numpys(ufunc)):
-        raise unknown(ufunc.__name__)
-    given = [node.dtype for node in operands]
-    dtypes = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout))
-    takes, gives = dtypes[: ufunc.nin], dtypes[ufunc.nin :]
-    if ufunc in COMPARISONS and takes[0].kind in "iu":
-        if takes[0] != takes[1]:
-            raise refusal("a comparison of uint64 with signed integers", "give both one type")
-        if any(each is int for each in given) and np.can_cast(takes[0], _INT64):
-            takes = _INT64, _INT64  # Python's integer need not fit the array's type
-    # 16-bit floats are computed in float32.
-    widened = tuple(FLOAT32.dtype if d.itemsize == 2 and format_of(d) else d for d in dtypes)
-    if loop := patched_loop(ufunc, widened):
-        return Step(ufunc, operands, takes, gives, loop)
-    return Step(numpy_twin(ufunc.__name__) or ufunc, operands, takes, gives)
-
-
-def unknown(name: str) -> TypeError:
-    advice = "call it outside the fused function, and pass its result in or apply it afterwards"
-    return refusal(f"{name}, which is not among its elementwise functions", advice)
+def unmasked(selection: Node) -> Node | None:
+    """The same steps on all the elements, unless some part has been computed for the chosen."""
+    whole: dict[Node, Node] = {}
+    for node in in_order([selection]):
+        if node.mask and node.step:
+            if any(type(x) is Node and x not in whole for x in node.operands):
+                return None
+            operands = [whole[x] if type(x) is Node else x for x in node.operands]
+            whole[node] = Node(node.shape, node.dtype, node.layout, node.step, operands)
+        elif node.mask:
+            whole[node] = node.operands[0]
+    return whole.get(selection)

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Any
 
@@ -11,20 +11,10 @@ from llvmlite import ir
 
 from mathkern import lanes
 from mathkern.compiler.expansion import kernel_of
-from mathkern.compiler.operands import Loop
-from mathkern.formats import DType, Format, format_of
-from mathkern.fusion.graph import (
-    COMPARISONS,
-    Input,
-    Kind,
-    Literal,
-    Node,
-    Step,
-    astype,
-    number_type,
-    refusal,
-    unknown,
-)
+from mathkern.formats import DType, Format, format_of, part_format
+from mathkern.fusion import complex
+from mathkern.fusion.formula import Formula
+from mathkern.fusion.steps import COMPARISONS, FUNCTION_WEIGHT, Step, astype, empty, fill
 from mathkern.kernels.declaration import Body, Kernel, as_tuple
 from mathkern.kernels.shader import clamp
 from mathkern.lanes import Bits, Lanes, Mask, integers, is_finite, is_nan, select, storage
@@ -32,10 +22,10 @@ from mathkern.lanes.integers import cast, cast_and_round
 from mathkern.lanes.scope import Scope, splat
 from mathkern.lanes.values import Vector, everywhere
 
-_STEPS_PER_FUNCTION = 16
-"""About so many operators make as much code as one of mathkern's functions."""
+Value = Any
+"""A `Vector`, or for a complex number a pair of `Lanes`."""
 
-_BOOL, _UINT8 = np.dtype(bool), np.dtype(np.uint8)
+_BOOL, _UINT8, _FLOAT64 = np.dtype(bool), np.dtype(np.uint8), np.dtype(np.float64)
 
 
 # Between zeros of both signs NumPy's choice depends on the processor. These make x86's.
@@ -77,175 +67,192 @@ def _same(x: Vector) -> Vector:
 
 
 _ORDERS = operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne
-_ON_NUMBERS: dict[Any, Body] = {
+_ON_NUMBERS: dict[str, Body] = {
     **dict(zip(COMPARISONS, _ORDERS, strict=True)),
-    **dict.fromkeys((np.positive, np.conjugate, np.floor, np.ceil, np.trunc), _same),
-    np.copy: _same,
-    np.add: operator.add,
-    np.subtract: operator.sub,
-    np.multiply: operator.mul,
-    np.square: lambda x: x * x,
-    np.sign: _sign,
-    np.isnan: is_nan,
-    np.maximum: _maximum,
-    np.minimum: _minimum,
-    np.fmax: lambda x, y: select(is_nan(y), x, select(x > y, x, y)),
-    np.fmin: lambda x, y: select(is_nan(y), x, select(x < y, x, y)),
-    np.clip: lambda x, lowest, highest: _minimum(_maximum(x, lowest), highest),
-    np.where: select,
-    np.logical_and: _logical(operator.and_),
-    np.logical_or: _logical(operator.or_),
-    np.logical_xor: _logical(lambda x, y: x.instruction("xor", y)),
-    np.logical_not: _logical(operator.invert),
+    **dict.fromkeys(("positive", "conjugate", "floor", "ceil", "trunc"), _same),
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "square": lambda x: x * x,
+    "sign": _sign,
+    "isnan": is_nan,
+    "maximum": _maximum,
+    "minimum": _minimum,
+    "fmax": lambda x, y: select(is_nan(y), x, select(x > y, x, y)),
+    "fmin": lambda x, y: select(is_nan(y), x, select(x < y, x, y)),
+    "clip": lambda x, lowest, highest: _minimum(_maximum(x, lowest), highest),
+    "logical_and": _logical(operator.and_),
+    "logical_or": _logical(operator.or_),
+    "logical_xor": _logical(lambda x, y: x.instruction("xor", y)),
+    "logical_not": _logical(operator.invert),
 }
-_ON_FLOATS: dict[Any, Body] = {
+_ON_FLOATS: dict[str, Body] = {
     **_ON_NUMBERS,
-    np.absolute: abs,
-    np.fabs: abs,
-    np.negative: operator.neg,
-    np.divide: operator.truediv,
-    np.reciprocal: lambda x: 1 / x,
-    np.sqrt: lanes.sqrt,
-    np.floor: lanes.floor,
-    np.ceil: lambda x: x.intrinsic("ceil"),
-    np.trunc: lanes.trunc,
-    np.rint: lanes.rint,
-    np.copysign: lanes.copysign,
-    np.signbit: lanes.has_sign_bit,
-    np.isinf: lanes.is_infinite,
-    np.isfinite: is_finite,
-    np.nextafter: _nextafter,
-    np.heaviside: lambda x, middle: select(x == 0, middle, select(x < 0, 0.0, _sign(x))),
+    "absolute": abs,
+    "fabs": abs,
+    "negative": operator.neg,
+    "divide": operator.truediv,
+    "reciprocal": lambda x: 1 / x,
+    "sqrt": lanes.sqrt,
+    "floor": lanes.floor,
+    "ceil": lambda x: x.intrinsic("ceil"),
+    "trunc": lanes.trunc,
+    "rint": lanes.rint,
+    "copysign": lanes.copysign,
+    "signbit": lanes.has_sign_bit,
+    "isinf": lanes.is_infinite,
+    "isfinite": is_finite,
+    "nextafter": _nextafter,
+    "heaviside": lambda x, middle: select(x == 0, middle, select(x < 0, 0.0, _sign(x))),
 }
-_ON_INTEGERS: dict[Any, Body] = {
+_ON_INTEGERS: dict[str, Body] = {
     **_ON_NUMBERS,
-    np.absolute: lambda n: select(n < 0, 0 - n, n),
-    np.negative: lambda n: 0 - n,
-    np.isinf: is_nan,
-    np.isfinite: everywhere,
-    np.bitwise_and: operator.and_,
-    np.bitwise_or: operator.or_,
-    np.bitwise_xor: operator.xor,
-    np.invert: lambda n: n ^ -1,
-    np.floor_divide: lambda n, divisor: _floored_division(n, divisor)[0],
-    np.remainder: lambda n, divisor: _floored_division(n, divisor)[1],
-    np.fmod: lambda n, divisor: integers.truncated_division(n, divisor)[1],
+    "absolute": lambda n: select(n < 0, 0 - n, n),
+    "negative": lambda n: 0 - n,
+    "isinf": is_nan,
+    "isfinite": everywhere,
+    "bitwise_and": operator.and_,
+    "bitwise_or": operator.or_,
+    "bitwise_xor": operator.xor,
+    "invert": lambda n: n ^ -1,
+    "left_shift": integers.shift_left,
+    "right_shift": integers.shift_right,
+    "floor_divide": lambda n, divisor: _floored_division(n, divisor)[0],
+    "remainder": lambda n, divisor: _floored_division(n, divisor)[1],
+    "fmod": lambda n, divisor: integers.truncated_division(n, divisor)[1],
 }
-_ON_MASKS: dict[Any, Body] = {
-    np.bitwise_and: operator.and_,
-    np.bitwise_or: operator.or_,
-    np.invert: operator.invert,
+_ON_MASKS: dict[str, Body] = {
+    "bitwise_and": operator.and_,
+    "bitwise_or": operator.or_,
+    "invert": operator.invert,
 }
 """The other operations see truth values as 0 and 1."""
 
 
-def formula_kernel(
-    nodes: Sequence[Node],
-    inputs: Sequence[Input],
-    results: Sequence[Step],
-    frozen: Mapping[Node, Any],
-    format: Format,
-) -> Kernel:
-    """`nodes` are in order, `frozen` has the numbers to compile in, and `format` is the loop's."""
-    steps = [node for node in nodes if isinstance(node, Step)]
-    bodies = {step: _body(step) for step in steps}
-    numbers = {node: node.value for node in nodes if isinstance(node, Literal)} | dict(frozen)
-    values: dict[Node, Any] = {}  # of the latest expansion, whose warnings are looked at next
-
-    def arguments(step: Step) -> list[Any]:
-        scope = values[inputs[0]].scope
-        return [
-            _constant(scope, numbers[x], dtype) if x in numbers else cast(values[x], dtype)
-            for x, dtype in zip(step.operands, step.takes, strict=False)
-        ]
+def formula_kernel(formula: Formula, frozen: Sequence[Any], format: Format) -> Kernel:
+    """`frozen` has the numbers if they are compiled in, and `format` is the loop's."""
+    steps = [step for step, _ in formula.lines]
+    poles: list[tuple[Body, list[Any], Lanes]] = []  # of the latest expansion, examined next
 
     def body(*given: Vector) -> tuple[Vector, ...]:
-        values.update(zip(inputs, given, strict=True))
-        for step in steps:
-            if step.operation is astype:
-                values[step] = cast_and_round(values[step.operands[0]], step.dtype)
-            elif step.operation is operator.getitem:
-                values[step] = values[step.operands[0]][numbers[step.operands[1]]]
-            else:
-                computed = as_tuple(bodies[step](*arguments(step)))
-                typed = tuple(map(cast, computed, step.gives))
-                values[step] = typed if len(typed) > 1 else typed[0]
-        return tuple(cast_and_round(values[result], result.dtype) for result in results)
+        values = _in_pairs(given, formula.arrays if frozen else formula.inputs)
+        values += [_constant(given[0].scope, number) for number in frozen]
+        dtypes = [*formula.inputs, *(step.dtype for step in steps)]
+        computed: dict[object, list[Value]] = {}
+        poles.clear()
+        for step, operands in formula.lines:
+            pairs = zip(operands, step.takes, strict=True)
+            arguments = [_converted(values[x], dtypes[x], dtype) for x, dtype in pairs]
+            call = step.function, step.takes, step.gives, operands  # its results share the work
+            if call not in computed:
+                computed[call] = _results(step, arguments)
+            values.append(computed[call][step.result])
+            if pole := _pole(step):
+                poles.append((pole, arguments, values[-1]))
+        return tuple(_parts([values[x] for x in formula.results]))
 
     def meets_pole(first: Vector, *_: Vector) -> Mask:
-        masks = [~everywhere(first)]
-        for step in steps:
-            if pole := _pole(step):
-                given, is_infinite = arguments(step), lanes.is_infinite(values[step])
-                masks += [reduce(operator.and_, map(is_finite, given), is_infinite & pole(*given))]
-        return reduce(operator.or_, masks)
+        masks = [
+            reduce(operator.and_, map(is_finite, given), lanes.is_infinite(result) & pole(*given))
+            for pole, given, result in poles
+        ]
+        return reduce(operator.or_, masks, ~everywhere(first))
 
-    return Kernel(body, _registers(steps, format), pole=meets_pole)
+    kernels = [kernel_of(step.loop) for step in steps if step.loop]
+    sorts = any(kernel.sorts for kernel in kernels)
+    return Kernel(body, _registers(steps, kernels, format), pole=meets_pole, sorts=sorts)
 
 
-def _registers(steps: Sequence[Step], format: Format) -> int:
+def _registers(steps: Sequence[Step], kernels: Sequence[Kernel], format: Format) -> int:
     """How many of the loop's format to work on at once.
 
     Eight are under a tenth faster than four, and two a quarter slower. But each doubling doubles
     the time to compile and the room on the stack, so a large formula takes fewer.
     """
-    wishes = [kernel_of(step.loop).registers for step in steps if step.loop]
-    size = len(wishes) + len(steps) // _STEPS_PER_FUNCTION
-    wanted = max([4, *wishes]) if size <= 2 else 4 if size <= 8 else 2
-    widest = max(4, *(dtype.itemsize for step in steps for dtype in step.gives))
-    return max(1, wanted * storage.working_format(format).bits // (8 * widest))
+    size = sum(step.weight for step in steps) // FUNCTION_WEIGHT
+    wishes = [kernel.registers for kernel in kernels] or [4]
+    wanted = min(*wishes, 8 if size <= 2 else 4 if size <= 8 else 2)
+    parts = [part_format(step.dtype) for step in steps]
+    sizes = [
+        part.bits // 8 if part else s.dtype.itemsize for s, part in zip(steps, parts, strict=True)
+    ]
+    return max(1, wanted * storage.working_format(format).bits // (8 * max(4, *sizes)))
+
+
+def _results(step: Step, arguments: list[Value]) -> list[Value]:
+    """Each has the very value that an array of its type would hold."""
+    if step.loop:
+        kernel, loop = kernel_of(step.loop), step.loop
+        if step.constant in kernel.shortcuts:
+            kernel = kernel.shortcut(step.constant)
+        given = [  # an exponent has yet to be made as wide as the floats
+            storage.unpack(x.scope, x.registers, step.takes[-1], loop.format) if kind == "i" else x
+            for x, kind in zip(_parts(arguments), loop.function.inputs, strict=True)
+        ]
+        results = _in_pairs(as_tuple(kernel(*given)), step.gives)
+    else:
+        results = [_body(step)(*arguments)]
+    return [_converted(x, None, dtype) for x, dtype in zip(results, step.gives, strict=True)]
 
 
 def _body(step: Step) -> Body:
-    """From the converted operands to the results. Else a `TypeError`."""
-    operation, last = step.operation, step.operands[-1]
-    if operation in (astype, operator.getitem):
-        return _same
-    if step.loop:
-        return _function(step.loop, last)
-    dtype = step.takes[-1]
-    if operation is np.power:
-        if not isinstance(last, Literal) or last.value < 0:
-            raise refusal("this power of integers", "make the base a float, as in (-1.0) ** n")
-        return lambda n, _: _whole_power(n, int(last.value))
-    if operation is np.clip and dtype.kind == "f" and all(map(_is_number, step.operands[1:])):
-        return clamp  # here NumPy keeps the sign of a zero that equals a bound
-    if dtype.kind == "b" and operation in _ON_MASKS:
-        return _ON_MASKS[operation]
-    table = _ON_FLOATS if format_of(dtype) else _ON_INTEGERS
-    if operation not in table or (operation is np.nextafter and dtype.itemsize == 2):
-        raise unknown(f"{operation.__name__} of {dtype}")
-    if dtype.kind == "b" and operation is not np.where:
-        return lambda *masks: table[operation](*(cast(mask, _UINT8) for mask in masks))
-    return table[operation]
+    dtype, name = step.takes[-1], step.name
+    if step.function in (astype, fill):
+        return lambda *operands: operands[-1]
+    if step.function is empty:
+        return lambda x: _constant(as_tuple(x)[0].scope, _UINT8.type(0))
+    if step.function is np.where:
+        return _where
+    if dtype.kind == "c":
+        return complex.BODIES[name]
+    if format_of(dtype):
+        # Between two numbers, NumPy keeps the sign of a zero that equals a bound.
+        return clamp if name == "clip" and step.constant else _ON_FLOATS[name]
+    if name == "power":
+        return lambda n, _: _whole_power(n, step.constant)
+    if dtype.kind != "b":
+        return _ON_INTEGERS[name]
+    return _ON_MASKS.get(name, lambda *masks: _ON_INTEGERS[name](*(cast(m, _UINT8) for m in masks)))
 
 
-def _is_number(node: Node) -> bool:
-    return isinstance(node, Input) and node.kind is Kind.NUMBER
+def _where(condition: Mask, x: Value, y: Value) -> Value:
+    chosen = [select(condition, *pair) for pair in zip(as_tuple(x), as_tuple(y), strict=True)]
+    return tuple(chosen) if isinstance(x, tuple) else chosen[0]
 
 
-def _function(loop: Loop, last: Node) -> Body:
-    kernel = kernel_of(loop)
-    if isinstance(last, Literal) and last.value in kernel.shortcuts:
-        kernel = kernel.shortcut(last.value)
+def _converted(value: Value, source: DType | None, dtype: DType) -> Value:
+    if source is not None and source == dtype:
+        return value
+    if part := part_format(dtype):
+        real, *imaginary = (cast(x, part.dtype) for x in as_tuple(value))
+        return real, imaginary[0] if imaginary else real.like(0.0)
+    if isinstance(value, tuple):  # as a condition
+        return cast(value[0], dtype) | cast(value[1], dtype)  # type: ignore[operator]
+    return cast_and_round(value, dtype)
 
-    def call(*arguments: Vector) -> Any:
-        """An exponent has yet to be made as wide as the floats."""
-        pairs = zip(arguments, loop.inputs, strict=True)
-        return kernel(*(storage.unpack(x.scope, x.registers, d, loop.format) for x, d in pairs))
 
-    return call
+def _parts(values: Sequence[Value]) -> Iterator[Any]:
+    return (part for value in values for part in as_tuple(value))
+
+
+def _in_pairs(vectors: Sequence[Vector], dtypes: Sequence[DType]) -> list[Value]:
+    parts = iter(vectors)
+    return [(next(parts), next(parts)) if d.kind == "c" else next(parts) for d in dtypes]
 
 
 def _pole(step: Step) -> Body | None:
     """Of the finite arguments for which it gives infinity, those where that is no overflow."""
-    if step.operation in (np.divide, np.reciprocal):
+    if not all(map(format_of, (*step.takes, step.dtype))):
+        return None
+    if step.name in ("divide", "reciprocal"):
         return lambda *arguments: arguments[-1] == 0
     return step.loop.function.pole if step.loop else None
 
 
-def _constant(scope: Scope, number: Any, dtype: DType) -> Vector:
-    given = number_type(dtype)
-    value = float(number) if given.kind == "f" else int(given.type(number))
+def _constant(scope: Scope, number: Any) -> Vector:
+    """For one of NumPy's real numbers."""
+    given, value = (
+        (_FLOAT64, float(number)) if format_of(number.dtype) else (number.dtype, int(number))
+    )
     stored = splat(ir.VectorType(storage.element_type(given), scope.count), value)
-    return cast(integers.unpack(scope, [stored], given), dtype)
+    return cast(integers.unpack(scope, [stored], given), number.dtype)

@@ -35,13 +35,14 @@ def unpack(scope: Scope, vectors: Sequence[ir.Value], dtype: DType) -> Vector:
 
 
 def cast(value: Vector, dtype: DType) -> Vector:
-    """The lanes that hold this type. A 16-bit float is not rounded, and no float becomes whole."""
+    """The lanes that hold this type. A 16-bit float is not rounded."""
     scope, format = value.scope, format_of(dtype)
     if dtype.kind == "b":
         return value if isinstance(value, Mask) else value != 0  # type: ignore[comparison-overlap, return-value]
-    if isinstance(value, Lanes):
-        assert format
+    if isinstance(value, Lanes) and format:
         return convert(value, working_format(format))
+    if isinstance(value, Lanes):
+        value = _truncated(value, _companion(dtype))
     builder, is_signed = scope.builder, type(value) is Bits
     lanes = working_format(format) if format else _companion(dtype)
     registers = scope.regroup(value.registers, scope.width(lanes.bits))
@@ -74,6 +75,29 @@ def truncated_division(n: Bits, divisor: Bits) -> tuple[Bits, Bits]:
     safe = select(could_trap, 1, divisor)
     quotient = Bits.instruction(n, "sdiv" if is_signed else "udiv", safe)
     return select(could_trap, n * divisor, quotient), n - quotient * safe
+
+
+def shift_left(n: Bits, places: Bits) -> Bits:
+    """As in NumPy, a negative count is a huge one, and shifts every bit out."""
+    bits = n.type.element.width
+    return select(places.below_unsigned(bits), n << (places & bits - 1), 0)
+
+
+def shift_right(n: Bits, places: Bits) -> Bits:
+    bits = n.type.element.width
+    is_inside = places.below_unsigned(bits)
+    if type(n) is Bits:
+        return n.shift_signed(select(is_inside, places, bits - 1))
+    return select(is_inside, n >> (places & bits - 1), 0)
+
+
+def _truncated(x: Lanes, size: Format) -> Bits:
+    """Integers as wide as `size`. As on x86, the least of them stands for all that do not fit."""
+    scope, limit = x.scope, 2.0 ** (size.bits - 1)
+    held, width = select(abs(x) < limit, x, -limit), scope.width(max(size.bits, x.format.bits))
+    whole = ir.VectorType(ir.IntType(size.bits), width)
+    registers = [scope.builder.fptosi(r, whole) for r in scope.regroup(held.registers, width)]
+    return Bits(scope, size, scope.regroup(registers, scope.width(size.bits)))
 
 
 def _companion(dtype: DType) -> Format:

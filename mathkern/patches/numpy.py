@@ -15,12 +15,12 @@ def patch_numpy(*, correctly_rounded: bool = False) -> AbstractContextManager[ob
     statement, it ends with the block, unless another block or call still wants it. With
     `correctly_rounded`, it uses the correctly rounded loops wherever they exist.
     """
-    return _switch.hold(correctly_rounded)
+    return switch.hold(correctly_rounded)
 
 
 def unpatch_numpy() -> None:
     """Give NumPy its own loops back. This does nothing if it has them."""
-    _switch.release_all()
+    switch.release_all()
 
 
 @cache
@@ -28,4 +28,4 @@ def _tables() -> Tables:
     return Tables(counterparts.in_numpy(), counterparts.numpy_loop, owner_reports=False)
 
 
-_switch = Switch(lambda choose: _tables().fill(choose))
+switch: Switch = Switch(lambda choose: _tables().fill(choose, switch.thread_key))

@@ -16,12 +16,12 @@ def patch_scipy(*, correctly_rounded: bool = False) -> AbstractContextManager[ob
     this is like `patch_numpy`.
     """
     import_module("scipy.special")
-    return _switch.hold(correctly_rounded)
+    return switch.hold(correctly_rounded)
 
 
 def unpatch_scipy() -> None:
     """Give SciPy its own loops back. This does nothing if it has them."""
-    _switch.release_all()
+    switch.release_all()
 
 
 @cache
@@ -30,4 +30,4 @@ def _tables() -> Tables:
     return Tables(ufuncs, counterparts.scipy_loop, owner_reports=True)
 
 
-_switch = Switch(lambda choose: _tables().fill(choose))
+switch: Switch = Switch(lambda choose: _tables().fill(choose, switch.thread_key))

@@ -32,6 +32,17 @@ class Switch:
     ) -> None:
         self._apply, self._exclusively = apply, exclusively
         self._holders: dict[object, bool] = {}
+        self.chooser: Chooser = ordinary
+        self.thread_key = 0
+
+    def stand_by(self, thread_key: int) -> None:
+        """While the patch is off, keep it for the threads that have this key. Hold the lock."""
+        self.thread_key = thread_key
+        if not self._holders:
+            try:
+                self._apply(None)
+            except RuntimeError:  # it has no effect on this release, and has been taken back
+                self.thread_key = 0
 
     def hold(self, correctly_rounded: bool) -> AbstractContextManager[object]:
         """Turn it on now. Leaving the context that is returned takes back this call alone."""
@@ -48,4 +59,5 @@ class Switch:
         if holders or self._holders:
             chooser = rounded if any(holders.values()) else ordinary
             self._apply(chooser if holders else None)
+            self.chooser = chooser
         self._holders = holders

@@ -37,24 +37,27 @@ class Tables:
         self._relays, address = native.words([0] * count)
         native.call(symbols("list_relays"), None, c_void_p(address))
 
-    def fill(self, choose: Chooser | None) -> None:
-        """With None, every row gets its own loop back."""
+    def fill(self, choose: Chooser | None, thread_key: int = 0) -> None:
+        """With None, every row gets its own loop back, except in the threads that have the key."""
+        for record in self._records:
+            record[Relay.THREAD_KEY] = 0 if choose else thread_key
         for ufunc in self._direct:
             capi.restore_vectorcall(ufunc)
-        if choose is None:
+        if choose is None and not thread_key:
             for (ufunc, types), theirs in self._rows.items():
                 capi.replace_loop(ufunc, types, theirs.function)
             return
         ours: dict[np.ufunc, list[capi.Row]] = {}
         for index, ((ufunc, _), theirs) in enumerate(self._rows.items()):
-            ours.setdefault(ufunc, []).append(self._replace(index, ufunc, theirs, choose))
+            row = self._replace(index, ufunc, theirs, choose or ordinary)
+            ours.setdefault(ufunc, []).append(row)
         if missed := self._unreached():
             self.fill(None)
             raise RuntimeError(
                 f"the patch has no effect on {', '.join(missed)}, whose loops this release of its "
                 "library finds in another way: upgrade mathkern, or install an earlier release"
             )
-        for ufunc in self._direct:
+        for ufunc in self._direct if choose else ():
             factory.call_directly(ufunc, ours.get(ufunc, ()))
 
     def _replace(self, index: int, ufunc: np.ufunc, theirs: capi.Row, choose: Chooser) -> capi.Row:

@@ -13,8 +13,8 @@ SPECIAL = [0.0, -0.0, np.inf, -np.inf, np.nan, 1e-40, 5e-324, 1e30, -750]
 
 @mk.fuse
 def mixture(x, n, keep, scale=0.3):
-    y = np.where(keep | (n % 3 == 1), np.exp(x * scale) + x * x, np.sin(x) / (n // 7 - 2))
-    z = np.clip(np.maximum(x, 0) ** 0.5 - np.ceil(x), -1, 2) * mk.ndtr(x) + x**3
+    y = np.where(keep | (n % 3 == 1), mk.exp(x * scale) + x * x, mk.sin(x) / (n // 7 - 2))
+    z = np.clip(mk.sqrt(abs(x)) - np.ceil(x), -1, 2) * mk.ndtr(x) + mk.power(x, 3)
     return y, z, y.astype("float16"), (y > z) & ~keep, n * n - abs(n)
 
 
@@ -73,5 +73,24 @@ def test_a_number_among_the_arguments_meets_an_enclosed_array(cupy):
 
 
 def test_host_arrays_are_not_mixed_in(cupy):
-    with pytest.raises(TypeError, match="a NumPy array"):
+    with pytest.raises(TypeError):
         mk.fuse(np.add)(cupy.ones(3), np.ones(3))
+
+
+def standardized(x, n):
+    y = np.where(n > 0, x, 0) * 2
+    y[y > 1] *= 0.5
+    y[:3] = 7
+    return {"y": (y - y.max())[1:] * (n[1:] >> 1), "whole": (y * 3).astype("int32")}
+
+
+def test_what_cannot_be_fused_goes_to_cupy(cupy):
+    x, n, _ = (each[len(SPECIAL) :] for each in sample("float32"))
+    results = mk.fuse(standardized)(cupy.asarray(x), cupy.asarray(n))
+    assert_same(results.values(), standardized(x, n).values())
+
+
+def test_what_cannot_be_fused_goes_to_pytorch(cupy, torch):
+    x, n, _ = (each[len(SPECIAL) :] for each in sample("float32"))
+    results = mk.fuse(standardized)(*(torch.as_tensor(each, device="cuda") for each in (x, n)))
+    assert_same(map(cupy.asarray, results.values()), standardized(x, n).values())

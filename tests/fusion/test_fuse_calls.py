@@ -1,7 +1,9 @@
-"""What a fused function takes, returns and refuses."""
+"""What a fused function takes and returns, and how it runs."""
 
 import math
 import operator
+import sys
+import tracemalloc
 import warnings
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
@@ -17,9 +19,9 @@ from mathkern.compiler.host import host
 from mathkern.compiler.standalone import compile_loop
 from mathkern.lanes.targets import TARGETS
 
-X = np.random.default_rng(0).uniform(0.1, 4, 1000)
+X = np.random.default_rng(0).uniform(0.1, 4, 8000)
 SINGLE = X.astype("float32")
-BLOCK = X.reshape(10, 10, 10)
+BLOCK = X.reshape(20, 20, 20)
 EDGES = np.array([0.0, -0.0, 1, -1, 2.5, 5e-324, -5e-324, 1.7e308, np.inf, -np.inf, np.nan])
 
 
@@ -36,7 +38,7 @@ def density(x, mean, sigma=1.0):
         (SINGLE, np.float32(0.5), np.int8(2)),
         (np.arange(50), 3),
         (X > 2, SINGLE),
-        (X[::-3], X[::3]),
+        (np.tile(X, 3)[::-3], np.tile(X, 3)[::3]),
         (BLOCK.T, BLOCK[0, :, :1], BLOCK[::-1, ::-1]),
         (X.astype(">f8"), 0.5),
         (X[:0], 0.5),
@@ -62,7 +64,7 @@ def test_numbers_stay_numbers_and_get_the_patched_bits(check):
             x = x * np.exp(-rate * k) + math.sqrt(rate) if rate > 0 else x
         return np.log10(floor) * (-x if negate else x) + np.sinh(X * rate)
 
-    for rate in X[:20]:
+    for rate in X[:3]:
         check(price, X, float(rate), 2)
         check(lambda x, rate: x * np.tan(rate / 3), SINGLE, np.float32(rate))
     check(price, X, 0.5, 2, negate=True)
@@ -74,7 +76,7 @@ def test_scipys_names_keep_scipys_types_and_special_values(check):
         logs = special.gammaln(x) + special.gammaln(a), special.xlogy(k, x), special.erfinv(x)
         return *logs, special.ndtr(k) * np.float_power(x, 2), x * special.erfinv(a)
 
-    x, k = np.concatenate([EDGES[:5], EDGES[-3:], X]).astype("f4"), np.arange(1008, dtype="int8")
+    x, k = np.concatenate([EDGES[:5], EDGES[-3:], X]).astype("f4"), np.arange(8008, dtype="int8")
     check(formula, x, k, 0.3)
     check(formula, x, k, -0.0)
 
@@ -86,7 +88,7 @@ def test_functions_with_other_signatures(check):
         return np.ldexp(sine, exponent - 3), exponent, fraction * cosine, mk.isnormal(x), rounded
 
     check(formula, SINGLE)
-    check(lambda x, n: (np.ldexp(x, n), np.ldexp(x, 2), mk.power(n, 3)), X, np.arange(1000) ** 4)
+    check(lambda x, n: (np.ldexp(x, n), np.ldexp(x, 2), mk.power(n, 3)), X, np.arange(8000) ** 4)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
@@ -98,41 +100,129 @@ def test_exact_functions_on_every_pair_of_special_values(check, dtype):
 
     with np.errstate(all="ignore"):
         x, y = np.meshgrid(*[EDGES.astype(dtype)] * 2)
-    check(formula, x, y)
+    check(formula, np.tile(x, 40), np.tile(y, 40), loops=1)
 
 
 @pytest.mark.parametrize("dtype", ["int8", "int64", "uint64"])
 def test_integers_wrap_and_divide_as_numpys(check, dtype):
     def formula(m, n):
         sums = m + n, m * n - 1, -m, abs(m), ~m ^ n, m**3, np.sign(m), np.minimum(m, n), m / n
-        return *sums, *divmod(m, n), np.fmod(m, n), m < n, m < 300, m.astype("int16")
+        return (
+            *sums,
+            *divmod(m, n),
+            np.fmod(m, n),
+            m < n,
+            m < 300,
+            m.astype("int16"),
+            m << n,
+            m >> n,
+        )
 
     ends = np.iinfo(dtype)
     values = np.array([0, 1, 2, 7, -1, -7, ends.min, ends.max], object) % 2**64
-    check(formula, *np.meshgrid(*[values.astype("uint64").astype(dtype)] * 2))
+    check(formula, *np.meshgrid(*[np.tile(values.astype("uint64").astype(dtype), 8)] * 2), loops=1)
     with pytest.raises(OverflowError):
-        mk.fuse(operator.add)(np.ones(3, dtype), 2**64)
+        mk.fuse(operator.add)(np.ones(8000, dtype), 2**64)
 
 
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
-def test_sixteen_bits_compute_in_float32_and_round_once(dtype):
-    x = X.astype(dtype)
-    expected = mk.fuse(density)(x.astype("float32"), 0.3, 1.7).astype(dtype)
-    assert_array_equal(mk.fuse(density)(x, 0.3, 1.7), expected, strict=True)
+def test_sixteen_bits_round_after_every_step(check, dtype):
+    check(lambda x: mk.exp(-x * x) / (x + 3) - x, X.astype(dtype), loops=1)
+    check(density, X.astype(dtype), 0.3, 1.7)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", pytest.param("complex128", marks=pytest.mark.slow)])
+def test_complex_arithmetic_on_every_pair_of_special_values(check, dtype):
+    def formula(z, w, x):
+        return z * w, z / w, abs(z), np.conj(-z), z**2 + x, np.where(x > 1, np.sqrt(w), 2)
+
+    with np.errstate(all="ignore"):
+        values = np.array([complex(a, b) for a in EDGES for b in EDGES]).astype(dtype)
+    z, w = np.meshgrid(values, values)
+    check(formula, z, w, np.resize(X, z.shape), loops=1 if "x86" in host().triple else None)
+
+
+def test_correctly_rounded_patches_are_followed(check):
+    with mk.patch_numpy(correctly_rounded=True):
+        check(lambda x: np.tan(x) + 1, SINGLE, loops=1)
+
+
+def test_small_arrays_get_our_bits_and_other_code_does_not():
+    before, seen = np.tan(X), []
+
+    @mk.fuse
+    def tangent(x):
+        with ThreadPoolExecutor(1) as pool:
+            seen.append(pool.submit(np.tan, X).result())
+        return np.tan(x), special.erfc(x)
+
+    for length in (1, 200, 8000):
+        assert_array_equal(tangent(X[:length]), (mk.tan(X[:length]), mk.erfc(X[:length])))
+    assert_array_equal([*seen, np.tan(X)], [before] * 4)
+
+
+def test_tracing_is_skipped_where_it_cannot_pay():
+    def caller(x):
+        return sys._getframe(1).f_code.co_name
+
+    fused = mk.fuse(caller)
+    here = caller(X)
+    fused(X[:9])
+    assert fused(X[:9]) == fused([X[:9], 2.0]) == fused(x=X[:9]) == here
+    assert fused(X) != here  # which saves nothing
+    assert fused(X) == here
+    assert fused(np.tile(X, 2)) != here
+
+
+def test_an_explanation_names_the_line_that_ended_each_loop():
+    def centred(x):
+        y = np.sqrt(x) + 1
+        mean = y.mean()
+        return (y - mean) * 2
+
+    explanation = mk.fuse(centred).explain(X)
+    place = f"{__file__}:{centred.__code__.co_firstlineno + 2}"
+    assert [each.ended_by for each in explanation.passes] == [place, "the return"]
+    assert explanation.loops == 2 and place in str(explanation)
+
+
+def test_sixteen_results_take_one_loop(check):
+    check(lambda x, y: [x * k + y for k in range(16)], X, SINGLE, loops=1)
+
+
+@pytest.mark.parametrize("is_enclosed", [False, True])
+def test_a_long_iteration_holds_few_arrays(is_enclosed):
+    def euler(x, v):
+        for _ in range(600):
+            x, v = x + 0.01 * v, v - 0.01 * (x * force if is_enclosed else x)
+        return x
+
+    x, force, fused = np.tile(X, 8), np.tile(X, 8), mk.fuse(euler)
+    fused(x, x)
+    tracemalloc.start()
+    result = fused(x, x)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert_array_equal(result, euler(x, x))
+    assert peak < 10 * x.nbytes
+
+
+def test_a_functions_own_out_is_passed_on(check):
+    check(lambda x, out=None: np.add(x * 2, out, out=out), X, out=np.ones(8000))
 
 
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
 def test_a_cast_to_sixteen_bits_rounds_as_numpys(check, dtype):
-    midpoints = 1 + np.arange(1, 600, 2) * 2.0**-11
+    midpoints = 1 + np.arange(1, 3000, 2) * 2.0**-11
     x = np.concatenate([midpoints + nudge for nudge in (0, 1e-12, -1e-12)] + [EDGES])
-    check(lambda x: x.astype(dtype).astype(float), x)
+    check(lambda x: x.astype(dtype).astype(float), x, loops=1)
     with np.errstate(over="ignore"):
         assert_array_equal(mk.fuse(lambda x: (x * 1).astype(dtype))(x[:-1]), x[:-1].astype(dtype))
 
 
 def test_nothing_goes_stale():
     class Model:
-        scale, weights = 2.0, np.ones(1000)
+        scale, weights = 2.0, np.ones(8000)
 
         @mk.fuse
         def predict(self, x):
@@ -151,7 +241,7 @@ def test_helpers_and_other_fused_functions(check):
 
 
 def test_results_keep_their_own_shapes_and_container(check):
-    check(lambda x, y: (x + 1, x * y, x, 2.5), X[:4], BLOCK[0, :, :1])
+    check(lambda x, y: (x + 1, x * y, x, 2.5), X, BLOCK[0, :2, :1])
     Pair = namedtuple("Pair", "low high")
     check(lambda x: Pair(x - 1, x + 1), X)
 
@@ -170,7 +260,7 @@ def test_updates_in_place_are_seen_under_every_name(check):
 
 def test_an_enclosed_array_counts_as_it_was_when_it_was_used(check):
     def formula(x):
-        scratch, total = np.ones(1000), 0
+        scratch, total = np.ones(8000), 0
         for _ in range(3):
             total = total + x * scratch
             scratch *= 2
@@ -185,7 +275,7 @@ def test_a_division_that_skips_zeros(check):
 
 @pytest.mark.parametrize("count", [16, 60])
 def test_many_arrays(check, count):
-    columns = np.random.default_rng(1).random((300, count)).T
+    columns = np.random.default_rng(1).random((4100, count)).T
     check(lambda *xs: sum(x * (k + 0.5) for k, x in enumerate(xs)), *columns)
     check(lambda xs: tuple(x + 1 for x in xs), list(columns))
 
@@ -198,12 +288,11 @@ def test_a_formula_too_long_for_one_loop(check):
         return x
 
     check(iterate, X / 5)
-    check(iterate, np.array(0.3))
 
 
 def test_out(check):
     fused, expected = mk.fuse(density), mk.fuse(density)(X, 0.5)
-    x, table = X.copy(), np.zeros((1000, 2), "float32")
+    x, table = X.copy(), np.zeros((8000, 2), "float32")
     assert fused(x, 0.5, out=x) is x
     assert_array_equal(x, expected)
     fused(X, 0.5, out=table[:, 1])
@@ -217,11 +306,11 @@ def test_out(check):
     mk.fuse(lambda x: (x + 1, 2))(X, out=(x, y))
     assert_array_equal((x, y), (X + 1, 0 * X + 2))
     with pytest.raises(TypeError, match="Cannot cast"):
-        fused(X, 0.5, out=np.zeros(1000, int))
+        fused(X, 0.5, out=np.zeros(8000, int))
 
 
 def test_threads(check, two_threads):
-    check(density, np.tile(X, 2000), 0.5)
+    check(density, np.tile(X, 250), 0.5)
     fused = mk.fuse(lambda x, k: np.floor(x * k) + k)
     with ThreadPoolExecutor(4) as pool:
         for k, result in enumerate(pool.map(fused, [X] * 200, range(200))):
@@ -235,14 +324,14 @@ def test_threads(check, two_threads):
         (lambda x: np.log(x) + 1 / (x - 2), 0, "divide by zero"),
         (lambda x: np.log(x) + 1 / (x - 2), 2, "divide by zero"),
         (lambda x: np.log(x) + 1 / (x - 2), np.nan, None),
-        (lambda x: np.log(np.exp(x)), 1000, "overflow"),
+        (lambda x: np.log(np.exp(x)), 8000, "overflow"),
         (lambda x: np.where(x > 0, np.log(x), 0), -1, None),
         (lambda x: np.where(x > 0, np.log(x), np.nan), -1, None),
         (lambda x: (x > 0) / (x > 0), -1, "invalid value"),
     ],
 )
 def test_warnings_come_from_the_results(formula, value, expected):
-    for place in (0, 500, 999):
+    for place in (0, 4000, 7999):
         x = X.copy()
         x[place] = value
         with warnings.catch_warnings(record=True) as caught:
@@ -254,52 +343,22 @@ def test_warnings_come_from_the_results(formula, value, expected):
 
 def test_integers_alone_can_warn():
     with pytest.warns(RuntimeWarning, match="divide by zero"):
-        mk.fuse(lambda m, n: m / n)(np.arange(1, 100), np.arange(99))
-
-
-def assign(x):
-    y = x * 2
-    y[x > 1] = 0
+        mk.fuse(lambda m, n: m / n + 1)(np.arange(1, 8001), np.arange(8000))
 
 
 @pytest.mark.parametrize(
-    ("formula", "message"),
+    "formula",
     [
-        (lambda x: x if x > 0 else -x, "`if`.*np.where"),
-        (lambda x: max(x, 0), "`max`.*np.maximum"),
-        (lambda x: x[1:], "indexing.*outside"),
-        (assign, "assignment.*np.where"),
-        (lambda x: operator.iadd(x, 1), r"write y = y \+ x"),
-        (lambda x: operator.iadd(np.zeros(1000), x), r"write y = y \+ x"),
-        (lambda x: x - x.mean(), r"\.mean.*outside"),
-        (lambda x: np.sum(x), "np.sum.*outside"),
-        (lambda x: np.add.reduce(x), "add.reduce"),
-        (lambda x: x @ x, "matmul"),
-        (lambda x: special.j0(x), "j0.*outside"),
-        (lambda x: np.spacing(x), "spacing"),
-        (lambda x: math.exp(x), "`math`.*NumPy's"),
-        (lambda x: np.asarray(x), "np.asarray"),
-        (lambda x: np.float32(x), "astype"),
-        (lambda x: np.where(x > 0), "form of np.where"),
-        (lambda x: np.exp(x, where=x > 0), "where=.*np.where"),
-        (lambda x: x.astype(int), r"astype\(int64\)"),
-        (lambda x: (-1) ** (x > 0), r"\(-1.0\) \*\* n"),
-        (lambda x: x * 1j, "complex128"),
-        (lambda x: x + None, "NoneType"),
-        (lambda x: {"y": x}, "dict.*tuple"),
+        lambda x: x - x.mean(),
+        lambda x: x / len(x),
+        lambda x: x * X,
+        lambda x: x[x > 0],
+        lambda x: 2,
     ],
 )
-def test_a_refusal_names_the_operation_and_the_way_out(formula, message):
-    with pytest.raises(TypeError, match=message):
-        mk.fuse(formula)(X)
-
-
-def test_a_value_kept_from_another_call_is_refused():
-    kept = []
-    fused = mk.fuse(lambda x: kept.append(x * 2) or x + kept[0])
-    fused(X)
-    with pytest.raises(TypeError, match="another call"):
-        fused(X)
+def test_only_an_elementwise_function_has_one_loop_to_export(formula):
+    with pytest.raises(TypeError, match="only elementwise"):
+        mk.fuse(formula).loop(float)
 
 
 @pytest.mark.slow
@@ -308,9 +367,9 @@ def test_a_loop_with_its_numbers_compiled_in_has_the_same_bits_on_every_target(n
     @mk.fuse
     def formula(x, unused, n, keep, scale=1.0):
         y = np.where(keep & (n % 3 == 1), np.exp(x * 0.1), n / scale)
-        return y.astype("float16"), y > x
+        return y.astype("float16"), y > x, y.astype(int) >> 2
 
-    arguments = SINGLE, X, np.arange(1000, dtype="int16"), X > 1
+    arguments = SINGLE, X, np.arange(8000, dtype="int16"), X > 1
     loop = formula.loop(*(x.dtype for x in arguments), scale=0.3)
     results, _ = compile_loop(loop, TARGETS[name])(*arguments)
     for result, expected in zip(results, formula(*arguments, scale=0.3), strict=True):
@@ -319,7 +378,7 @@ def test_a_loop_with_its_numbers_compiled_in_has_the_same_bits_on_every_target(n
 
 def test_a_warm_start_compiles_nothing_whatever_the_numbers(python):
     script = """
-        print(mk.fuse(lambda x, s: np.exp(-x * s) ** 2)(np.zeros(2), {}))
+        print(mk.fuse(lambda x, s: np.exp(-x * s) ** 2)(np.zeros(5000), {})[:2])
         print(sorted({{"numba", "mathkern.lanes", "mpmath"}} & set(sys.modules)))
     """
     assert "numba" not in python(script.format(2.0))

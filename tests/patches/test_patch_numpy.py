@@ -7,6 +7,7 @@ import pytest
 
 import mathkern as mk
 from mathkern import correctly_rounded
+from mathkern.patches import numpy as numpy_patch
 from mathkern.patches.counterparts import numpy_loop
 from mathkern.ufuncs import capi
 
@@ -92,7 +93,10 @@ def test_numpy_s_own_tests_pass(own_tests):
     assert own_tests(*modules) > 4000
 
 
-def test_a_patch_that_has_no_effect_is_an_error_and_is_taken_back(monkeypatch):
+def test_a_patch_that_has_no_effect_is_an_error_and_is_taken_back(monkeypatch, request):
+    numpy_patch._tables().fill(None)  # a fused function may have left its relays there
+    request.addfinalizer(lambda: numpy_patch.switch.stand_by(numpy_patch.switch.thread_key))
+    request.addfinalizer(monkeypatch.undo)
     replace = capi.replace_loop
     monkeypatch.setattr(
         capi, "replace_loop", lambda ufunc, *row: ufunc is np.sin or replace(ufunc, *row)

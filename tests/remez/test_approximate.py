@@ -143,7 +143,8 @@ def test_the_same_bits_in_numba_fused_and_on_other_targets(sine, dtype):
 
     x = inputs(-1, 4, dtype, [0, np.pi])
     assert loop(x).tobytes() == sine(x).tobytes()
-    assert mk.fuse(lambda x: 2 * sine(x))(x).tobytes() == (2 * sine(x)).tobytes()
+    fused = mk.fuse(lambda x: 2 * sine(x)).explain(many := np.resize(x, 5000))
+    assert fused.loops == 1 and fused.result.tobytes() == (2 * sine(many)).tobytes()
     compiled = Loop.of(RULES[sine].function, FORMATS[dtype])
     for target in filter(host().runs, (TARGETS["sse2"], TARGETS["avx2"])):
         assert compile_loop(compiled, target)(x)[0][0].tobytes() == sine(x).tobytes()

@@ -39,7 +39,7 @@ def _directly(code: Code, ufunc: Word, arguments: Word, positional: Word, names:
 
     operands = code.stack(MAX_OPERANDS * WORD)
     model, dtype, scalars = _read_inputs(arguments, inputs, operands)
-    slot, count = _slot_for(ufunc, dtype), _size(model)
+    slot, count = _slot_for(ufunc, dtype), size_of(model)
     _require((slot.shared(Slot.LOOP) != 0) & (count > 0) & (count < tuning.THREADS_FROM))
 
     result, number = code.variable(0), code.stack(WORD)
@@ -72,7 +72,7 @@ def _read_inputs(arguments: Word, inputs: Word, operands: Word) -> tuple[Word, W
     model, dtype, scalars = code.variable(0), code.variable(0), code.variable(0)
     with code.range(0, inputs) as k:
         argument, own = arguments[k], code.variable(hook(code, Hook.FLOAT64_DTYPE))
-        kind = _type(argument)
+        kind = type_of(argument)
         is_float = (kind == hook(code, Hook.FLOAT)) | (kind == hook(code, Hook.FLOAT64_SCALAR))
         with code.either(is_float) as (number, array):
             with number:
@@ -93,14 +93,14 @@ def _require_output(out: Word, model: Word, operands: Word, inputs: Word, size: 
     _require(model)
     _require_like(out, model, _PLAIN | ArrayFlag.WRITEABLE)
     _require((out + HEAD)[Array.DTYPE] == (model + HEAD)[Array.DTYPE])
-    written, count = Operand((out + HEAD)[Array.DATA], size, size), _size(model)
+    written, count = Operand((out + HEAD)[Array.DATA], size, size), size_of(model)
     with out.code.range(0, inputs) as k:
         _require(is_clear(Operand(operands[k], size, size), written, count))
 
 
 def _require_like(array: Word, model: Word, flags: ArrayFlag) -> None:
     """An array of no subclass, with these flags and the model's shape, which has some axes."""
-    _require(_type(array) == hook(array.code, Hook.ARRAY))
+    _require(type_of(array) == hook(array.code, Hook.ARRAY))
     found = c_int_at((array + HEAD).field(Array.FLAGS)) & (flags | ArrayFlag.WARNS_ON_WRITE)
     _require((found == flags) & (_axes(array) > 0) & (_axes(array) == _axes(model)))
     with array.code.range(0, _axes(model)) as axis:
@@ -119,7 +119,7 @@ def _slot_for(ufunc: Word, dtype: Word) -> Word:
     return pair[1]
 
 
-def _size(model: Word) -> Word:
+def size_of(model: Word) -> Word:
     code = model.code
     count = code.variable(1)
     with code.when(model), code.range(0, _axes(model)) as axis:
@@ -144,7 +144,7 @@ def _require(condition: Word) -> None:
         condition.code.leave(_DECLINED)
 
 
-def _type(thing: Word) -> Word:
+def type_of(thing: Word) -> Word:
     return (thing + HEAD)[-1]
 
 

@@ -46,6 +46,9 @@ def _run(
     with code.when(operands[0] == record[Relay.PROBE], likely=False):
         record[Relay.PROBE] = 0
         code.leave()
+    key = record[Relay.THREAD_KEY]
+    with code.when(key), code.when(code.external("PyThread_tss_get", key) == 0):
+        code.leave(record[Relay.ORIGINAL](operands, lengths, steps, data))
     record[Relay.ENTRY](operands, lengths, steps, record[Relay.SLOT])
     if owner_reports:
         empty = code.stack(WORD)
