@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ class Operation:
     """
     define: Callable[[], Any] | None = None
     """Makes the kernel. The catalogue's functions need none, since theirs is found by name."""
+    range: tuple[float, float] = (-inf, inf)
+    """No result passes these ends, once they are rounded."""
     pole: Formula | None = None
     """Of the finite arguments that give infinity, those where it is exact and no overflow."""
     underflows: Formula | tuple[Formula, ...] | None = None

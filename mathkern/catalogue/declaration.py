@@ -52,8 +52,6 @@ class Function(Operation):
     """What people call today, if not NumPy's function of this name: a name or an expression."""
     domain: Interval = (-inf, inf)
     """Of the first argument. The result is NaN outside it."""
-    range: Interval = (-inf, inf)
-    """No result passes these ends, once they are rounded."""
     parity: Literal["odd", "even"] | None = None
     """In the first argument."""
     bound: float = 1.0

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from mathkern.catalogue import Function
 from mathkern.compiler.abi import WORD
 from mathkern.compiler.expansion import kernel_of
 from mathkern.compiler.float_mode import default_float_mode
@@ -91,7 +90,7 @@ def _is_in_doubt(operation: Operation, arguments: list[Lanes], ours: tuple[Lanes
 
     They are an underflow in a function of one sign, a NaN that gives a NaN, and +0 that gives +0.
     """
-    lowest, highest = operation.range if isinstance(operation, Function) else (-1, 1)
+    lowest, highest = operation.range
     first, results = ours[0], list(map(is_regular, ours))
     if lowest == 0 or highest == 0:
         results[0] |= reduce(and_, map(is_regular, arguments), first == 0)
