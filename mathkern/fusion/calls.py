@@ -90,7 +90,7 @@ class Fused:
     def _traced(self, /, *arguments: Any, **keywords: Any) -> Any:
         call = _Call()
         result = self._run(call, arguments, keywords)
-        if call.entered and (loss := 10 * NANOSECONDS_PER_EVENT - call.gain) > 0:
+        if call.entered and (loss := 5 * NANOSECONDS_PER_EVENT - call.gain) > 0:
             self._entrance.note_loss(call.size, loss)
         return result
 

@@ -18,7 +18,7 @@ TRACE_FROM = 256
 LONGEST_SEQUENCE = 256
 """A longer list or tuple is taken for data, and is not searched for arrays."""
 
-PASSED: dict[type, None] = {}
+PASSED: dict[type, None] = dict.fromkeys((float, int, bool, str, type(None)))
 """The types that are known to get no stand-in."""
 
 _ELEMENTS_PER_NANOSECOND_LOST = 200

@@ -33,7 +33,7 @@ COMPILING_SECONDS = 2.0
 MAX_STAND_INS, MAX_RETAINED = 512, 3
 """At a time, and the arrays that the function has dropped but that pending steps still read."""
 
-NANOSECONDS_PER_EVENT, NANOSECONDS_PER_ELEMENT, ALLOWANCE = 3000, 0.25, 500_000
+NANOSECONDS_PER_EVENT, NANOSECONDS_PER_ELEMENT, ALLOWANCE = 6000, 0.25, 1_000_000
 """What it costs to meet a stand-in, what NumPy takes at least, and what a call may lose."""
 
 
