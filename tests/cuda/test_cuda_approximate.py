@@ -27,6 +27,12 @@ def test_arrays(cupy, fitted, x):
     assert same(mk.cuda.from_ufunc(fitted)(cupy.asarray(x)).get(), expected(fitted, x)).all()
 
 
+def test_scaled_pieces_and_an_infinite_end(cupy):
+    tail = mk.approximate("exp(-x)", (700, np.inf))
+    x = np.append(np.linspace(700, 760, 999), np.inf)
+    assert same(mk.cuda.from_ufunc(tail)(cupy.asarray(x)).get(), tail(x)).all()
+
+
 def test_fused(cupy, fitted, x):
     doubled = mk.fuse(lambda x: 2 * fitted(x))
     assert same(doubled(cupy.asarray(x)).get(), 2 * expected(fitted, x)).all()

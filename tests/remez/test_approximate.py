@@ -201,6 +201,18 @@ def test_an_infinite_interval_down_to_underflow():
         assert fitted(np.array([1e30, np.inf], dtype)).tolist() == [0, 0]
 
 
+@pytest.mark.slow
+def test_scaled_pieces_and_an_infinite_end_keep_their_bits_elsewhere():
+    fitted = mk.approximate("exp(-x)", (700, np.inf))
+    x = np.append(np.linspace(700, 760, 999), np.inf)
+    assert any(piece.scale != 1 for piece in fitted.fit.pieces["float64"])
+    assert mk.fuse(lambda x: -fitted(x))(x).tobytes() == (-fitted(x)).tobytes()
+    compiled = Loop.of(RULES[fitted].function, FORMATS["float64"])
+    for target in filter(host().runs, (TARGETS["sse2"], TARGETS["avx2"])):
+        assert compile_loop(compiled, target)(x)[0][0].tobytes() == fitted(x).tobytes()
+    assert "fma.rn" in function_ptx(compiled, "tail")
+
+
 def test_a_spike_that_only_the_measurement_meets_is_fitted_too():
     seen = []
     mk.approximate(lambda x: seen.append(float(x)) or 1 + x, (1, 2))
