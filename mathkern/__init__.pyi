@@ -266,6 +266,37 @@ ULP is the result's, or what half an ULP of the smaller tail moves it by if that
 chdtri: OneResult
 """The x with chdtrc(df, x) = q. The error is below 1 ULP in float32 and 8 ULP in float64, where a
 ULP is the result's, or what half an ULP of the smaller tail moves it by if that is more."""
+jv: OneResult
+"""Bessel function J of a real order. The error is below 1 ULP in float32 and 8 ULP in float64,
+where a ULP is that of hypot(J, Y) where they oscillate, and of the terms that cancel for a negative
+order; beyond order 1000 it grows in proportion to the order."""
+yv: OneResult
+"""Bessel function Y of a real order. The error is below 1 ULP in float32 and 8 ULP in float64,
+where a ULP is that of hypot(J, Y) where they oscillate, and of the terms that cancel for a negative
+order; beyond order 1000 it grows in proportion to the order."""
+iv: OneResult
+"""Modified Bessel function I of a real order. The error is below 1 ULP in float32 and 8 ULP in
+float64, where a ULP is that of the terms that cancel for a negative order; beyond order 1000 it
+grows in proportion to the order."""
+ive: OneResult
+"""iv(v, x) * exp(-|x|). The error is below 1 ULP in float32 and 8 ULP in float64, where a ULP is
+that of the terms that cancel for a negative order; beyond order 1000 it grows in proportion to the
+order."""
+kv: OneResult
+"""Modified Bessel function K of a real order. The error is below 1 ULP in float32 and 8 ULP in
+float64, where a ULP is that of the result; beyond order 1000 it grows in proportion to the
+order."""
+kve: OneResult
+"""kv(v, x) * exp(x). The error is below 1 ULP in float32 and 8 ULP in float64, where a ULP is that
+of the result; beyond order 1000 it grows in proportion to the order."""
+hankel1: OneResult
+"""Hankel function J + iY, of a real order and a real x. The error is below 1 ULP in float32 and 8
+ULP in float64, where a ULP is that of hypot(J, Y) where they oscillate, and of the terms that
+cancel for a negative order; beyond order 1000 it grows in proportion to the order."""
+hankel2: OneResult
+"""Hankel function J - iY, of a real order and a real x. The error is below 1 ULP in float32 and 8
+ULP in float64, where a ULP is that of hypot(J, Y) where they oscillate, and of the terms that
+cancel for a negative order; beyond order 1000 it grows in proportion to the order."""
 sqrt: OneResult
 """Square root. The result is exact, or correctly rounded at each step that is named."""
 ln: OneResult
@@ -295,6 +326,18 @@ psi: OneResult
 mod: OneResult
 """The remainder of x/y, with the sign of y, as in x % y. The result is exact, or correctly rounded
 at each step that is named."""
+jn: OneResult
+"""Bessel function J of a real order. The error is below 1 ULP in float32 and 8 ULP in float64,
+where a ULP is that of hypot(J, Y) where they oscillate, and of the terms that cancel for a negative
+order; beyond order 1000 it grows in proportion to the order."""
+yn: OneResult
+"""Bessel function Y of a real order. The error is below 1 ULP in float32 and 8 ULP in float64,
+where a ULP is that of hypot(J, Y) where they oscillate, and of the terms that cancel for a negative
+order; beyond order 1000 it grows in proportion to the order."""
+kn: OneResult
+"""Modified Bessel function K of a real order. The error is below 1 ULP in float32 and 8 ULP in
+float64, where a ULP is that of the result; beyond order 1000 it grows in proportion to the
+order."""
 rad2deg: OneResult
 """Radians to degrees. The error is below 1 ULP."""
 deg2rad: OneResult

@@ -5,6 +5,8 @@ and the reference page all come from here. Importing it loads neither LLVM nor m
 """
 
 from mathkern.catalogue import complex, elementary, incomplete_beta, incomplete_gamma
+from mathkern.catalogue import complex, elementary, incomplete_beta
+from mathkern.catalogue import bessel_orders, complex, elementary
 from mathkern.catalogue.declaration import ROUNDED_IN_FLOAT64 as ROUNDED_IN_FLOAT64
 from mathkern.catalogue.declaration import Function as Function
 from mathkern.catalogue.declaration import Interval as Interval
@@ -14,6 +16,7 @@ _ALL = (
     *elementary.DECLARED,
     *incomplete_beta.DECLARED,
     *incomplete_gamma.DECLARED,
+    *bessel_orders.DECLARED,
 )  # fmt: skip
 
 FUNCTIONS = {function.name: function for function in _ALL if not function.is_complex}
