@@ -129,7 +129,8 @@ def _terms(name: str, v: float, x: float) -> list[list[arb]] | None:
 def _value(name: str, v: float, x: float) -> tuple[Value, ...]:
     if (terms := _terms(name, v, x)) is None:
         return (math.nan,) * (2 if name[0] == "h" else 1)
-    return tuple((a + b).mid() for a, b in terms)
+    sums = tuple((a + b).mid() for a, b in terms)
+    return tuple(map(float, sums)) if x == 0 else sums  # a pole is no overflow
 
 
 def _unit(name: str, v: float, x: float) -> float:
