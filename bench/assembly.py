@@ -13,6 +13,7 @@ from bench.arguments import function_name, named_functions
 from bench.report import Table
 from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS
 from mathkern.compiler import backend
+from mathkern.compiler.expansion import kernel_of
 from mathkern.compiler.loop import loop_module
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.pipelined_loop import pipelined_schedule
@@ -46,7 +47,7 @@ class Listing:
     text: str
     """The whole module, rare paths included."""
     hot: list[str]
-    """One step of the main loop."""
+    """One step of the main loop. A kernel that sorts has no main path, so it is all of that."""
     registers: int
     """Of each input, in one step."""
 
@@ -54,6 +55,8 @@ class Listing:
     def of(cls, loop: Loop, target: Target) -> "Listing":
         text = backend.assembly(loop_module(loop, target), target)
         plan = schedule_loop(loop, target)
+        if kernel_of(loop).sorts:
+            return cls(text, _instructions(text), plan.step // plan.width)
         pipelined = pipelined_schedule(plan, target)
         plan, label = (pipelined, "run_ordinary") if pipelined else (plan, "_middle")
         main = text.partition(f'\n"{label}.{loop}":')[2].partition("\n.Lfunc_end")[0]
@@ -71,6 +74,10 @@ class Listing:
         return {direct or loaded for direct, loaded in re.findall(jumps, self.text)} - {*defined}
 
 
+def _instructions(text: str) -> list[str]:
+    return [" ".join(line.split()) for line in text.splitlines() if re.match(r"\t[a-z]", line)]
+
+
 def hot_path(function: str) -> list[str]:
     """The shortest cycle that stores a result in the usual way: rare paths only add to it."""
     code: list[str] = []
@@ -78,8 +85,7 @@ def hot_path(function: str) -> list[str]:
     for line in function.splitlines():
         if line.endswith(":"):
             labels[line[:-1]] = len(code)
-        elif re.match(r"\t[a-z]", line):
-            code.append(" ".join(line.split()))
+        code += _instructions(line)
 
     def successors(i: int) -> list[int]:
         taken = [labels[branch[2]]] if (branch := re.match(_BRANCH, code[i])) else []

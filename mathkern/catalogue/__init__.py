@@ -7,6 +7,7 @@ and the reference page all come from here. Importing it loads neither LLVM nor m
 from mathkern.catalogue import complex, elementary, incomplete_beta, incomplete_gamma
 from mathkern.catalogue import complex, elementary, incomplete_beta
 from mathkern.catalogue import bessel_orders, complex, elementary
+from mathkern.catalogue import bessel_orders, complex, elementary, incomplete_beta
 from mathkern.catalogue.declaration import ROUNDED_IN_FLOAT64 as ROUNDED_IN_FLOAT64
 from mathkern.catalogue.declaration import Function as Function
 from mathkern.catalogue.declaration import Interval as Interval

@@ -25,6 +25,8 @@ def loose_instructions(ptx):
     used = set(re.findall(r"(?<![\w.%$])[a-z]\w*(?:\.\w+)+", re.sub("//.*", "", ptx)))
     assert used
     unrounded = r"(add|sub|mul|mad|fma|div|rcp|sqrt)\.(?!rn\.).*f(16|32|64)"
+    if ".func" in ptx and ".extern" not in ptx:  # a long kernel is a function of the module's own
+        used.discard("call.uni")
     return {op for op in used if re.match(rf"{unrounded}|call|.*\.(approx|full|ftz)", op)}
 
 
