@@ -4,10 +4,7 @@ The ufuncs, the Numba overloads, the GPU functions, the tests, the accuracy repo
 and the reference page all come from here. Importing it loads neither LLVM nor mpmath.
 """
 
-from mathkern.catalogue import complex, elementary, incomplete_beta, incomplete_gamma
-from mathkern.catalogue import complex, elementary, incomplete_beta
-from mathkern.catalogue import bessel_orders, complex, elementary
-from mathkern.catalogue import bessel_orders, complex, elementary, incomplete_beta
+from mathkern.catalogue import bessel_orders, complex, elementary, incomplete_beta, incomplete_gamma
 from mathkern.catalogue.declaration import ROUNDED_IN_FLOAT64 as ROUNDED_IN_FLOAT64
 from mathkern.catalogue.declaration import Function as Function
 from mathkern.catalogue.declaration import Interval as Interval

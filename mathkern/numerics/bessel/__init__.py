@@ -82,7 +82,7 @@ def _limits(order: Lanes, x: Lanes, kind: Kind) -> Solutions:
     """At x = 0, and where one of the two is infinite. Other such pairs have no limit."""
     at_pole, fades = (x == 0) & (order >= 0), (x == math.inf) & (order < math.inf)
     at_pole |= (order == math.inf) & (x < math.inf)
-    nothing = select(at_pole | fades, 0.0, math.nan)
+    nothing: Lanes = select(at_pole | fades, 0.0, math.nan)
     grows = fades & fades.like(kind.is_modified and not kind.is_scaled)
     regular = select(grows | (at_pole & (order == 0)), 1.0, nothing)
     singular = select(at_pole, kind.sign, nothing)

@@ -57,7 +57,8 @@ def by_expansion(order: Lanes, argument: Lanes, kind: Kind) -> Pair:
     format = order.format
     order, argument = convert(order, FLOAT64), convert(argument, FLOAT64)
     is_huge = maximum(order, argument) > HUGE
-    shrink, restore = select(is_huge, SHRINK, 1.0), select(is_huge, 1 / SHRINK, 1.0)
+    shrink: Lanes = select(is_huge, SHRINK, 1.0)
+    restore: Lanes = select(is_huge, 1 / SHRINK, 1.0)
     v, x = order * shrink, maximum(argument * shrink, FLOAT64.min_normal)
 
     order_squared = exact_product(v, v)
@@ -121,9 +122,9 @@ def _less_turns(quadrants: Lanes) -> Lanes:
 
 def _arctan(rise: HiLo, run: HiLo) -> HiLo:
     """arctan(rise/run) to 2**-67, for a slope from 0 to 1: a tabled angle, and what is left."""
-    slopes, *angles = DATA["slopes"].columns(FLOAT64)
+    slopes, hi, lo = DATA["slopes"].columns(FLOAT64)
     index = fma(rise.hi / run.hi, len(slopes) - 1.0, FLOAT64.shifter).bits
-    slope, angle = lookup(slopes, index), HiLo(*(lookup(part, index) for part in angles))
+    slope, angle = lookup(slopes, index), HiLo(lookup(hi, index), lookup(lo, index))
     t = (rise - run * slope) / run.plus_smaller(rise * slope)
     z = t.hi * t.hi
     tail = z * fma(t.hi, horner(z, DATA["arctan"][FLOAT64]), -t.lo)
