@@ -109,8 +109,8 @@ def _weights(name: str, v: float, x: float) -> list[Weights] | None:
         if x < 0:
             across = acb(c, s if v > 0 else -s)  # exp(iπv)
             second = 2 * c * second[0] + across * first[0], 2 * c * second[1] + across * first[1]
-        a, b = first if name == "hankel1" else second
-        return [(a.real, b.real), (a.imag, b.imag)]
+        of_j, of_y = first if name == "hankel1" else second
+        return [(of_j.real, of_y.real), (of_j.imag, of_y.imag)]
     if x < 0 and (name == "yv" or s != 0):
         return None
     if name == "yv":
