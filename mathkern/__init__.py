@@ -61,6 +61,15 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *__getattr__("__all__"), *_SUBMODULES})  # type: ignore[misc]
 
 
+def load_ipython_extension(shell: object) -> None:
+    """`%load_ext mathkern`: patch NumPy, SciPy and Numba, each as soon as it is imported."""
+    _import_module("mathkern.patches.automatic").begin()
+
+
+def unload_ipython_extension(shell: object) -> None:
+    _import_module("mathkern.patches.automatic").end()
+
+
 def _meet(library: object) -> None:
     _import_module(f"mathkern.{_NEIGHBOURS[library.__name__]}").meet(library)  # type: ignore[attr-defined]
 

@@ -10,6 +10,7 @@ from mathkern import __version__
 
 COMMANDS = {
     "accuracy": ("mathkern.accuracy.command", "measure the error of each function"),
+    "compile": ("mathkern.precompile", "fill the cache of machine code ahead of time"),
     "export": ("mathkern.export.command", "write functions for C, C++, OpenCL and CUDA programs"),
     "fit": ("mathkern.remez.command", "fit a minimax polynomial or rational function"),
     "info": ("mathkern.info", "show the CPU, vector width, threads and cache"),

@@ -21,6 +21,9 @@ _STACK_BYTES = 16 << 20
 _working, _starting = threading.RLock(), threading.RLock()
 _this_thread = threading.local()
 
+seconds_spent = 0.0
+"""On all such work so far."""
+
 if hasattr(os, "register_at_fork"):
     for _lock in (_starting, _working):
         os.register_at_fork(
@@ -65,16 +68,18 @@ def first_use(task: Callable[..., Result], *arguments: Any) -> Result:
 
 def on_this_thread(task: Callable[..., Result], *arguments: Any) -> Result:
     """`first_use` for a caller that is inside an import, which another thread would wait for."""
+    global seconds_spent
     with _working:
         if getattr(_this_thread, "is_working", False):
             return task(*arguments)
-        thresholds = gc.get_threshold()
+        thresholds, began = gc.get_threshold(), time.perf_counter()
         try:
             gc.set_threshold(0)  # unlike `gc.disable`, this is no switch that `timeit` also flips
             _this_thread.is_working = True
             return task(*arguments)
         finally:
             _this_thread.is_working = False
+            seconds_spent += time.perf_counter() - began
             if gc.get_threshold()[0] == 0:
                 gc.set_threshold(*thresholds)
 

@@ -30,16 +30,25 @@ def folder() -> Path:
 
 def obtain(name: str, key: str, make: Callable[[], bytes]) -> bytes:
     """What `make()` gives, from the disk if it can. `key` is what it needs beside the package."""
-    import llvmlite
-
-    interpreter = EXTENSION_SUFFIXES  # they name its ABI
-    key = f"{name} {key} {sources.fingerprint()} {llvmlite.__version__} {interpreter}"
+    key = _whole_key(name, key)
     code = load(name, key)
     if code is None:
         code = make()
         if sources.are_as_imported():
             store(name, key, code)
     return code
+
+
+def has(name: str, key: str) -> bool:
+    """Whether `obtain` would find it."""
+    return load(name, _whole_key(name, key)) is not None
+
+
+def _whole_key(name: str, key: str) -> str:
+    import llvmlite
+
+    interpreter = EXTENSION_SUFFIXES  # they name its ABI
+    return f"{name} {key} {sources.fingerprint()} {llvmlite.__version__} {interpreter}"
 
 
 def load(name: str, key: str) -> bytes | None:

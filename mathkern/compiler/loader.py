@@ -75,6 +75,12 @@ def link(name: str, emitter: str, *arguments: Any) -> Symbols:
     return _linked[name]
 
 
+def is_cached(name: str) -> bool:
+    from mathkern.compiler import host
+
+    return cache.has(name, str(host.description()))
+
+
 def _object_code(name: str, emitter: str, arguments: tuple[Any, ...]) -> bytes:
     from mathkern.compiler import host
 

@@ -1,7 +1,8 @@
-"""Applying each patch as a program imports its library, under `mathkern run`."""
+"""Applying each patch as a program imports its library, under `mathkern run` or `%load_ext`."""
 
 import os
 import sys
+from contextlib import ExitStack
 from importlib import import_module
 from types import ModuleType
 
@@ -10,15 +11,28 @@ from mathkern import imports, startup
 VARIABLE, ROUNDED = "MATHKERN_RUN", "correctly-rounded"
 """The environment variable that `mathkern run` sets, and one of its values."""
 
+REPORT = "MATHKERN_RUN_REPORT"
+"""It sets this one for the program alone, and not for the program's children."""
+
 _PATCHES = {"numpy": "numpy", "scipy.special": "scipy", "numba": "numba"}
 
 _due: list[str] = []
+_wanted: set[str] = set()
+_applied = ExitStack()
 
 
 def begin() -> None:
+    if os.environ.pop(REPORT, None):
+        import_module("mathkern.patches.report").begin()
+    _wanted.update(_PATCHES.values())
     imports.after_each_import("mathkern", _catch_up)
     for library in _PATCHES:
         imports.when_imported(library, _arrive)
+
+
+def end() -> None:
+    _wanted.clear()
+    _applied.close()
 
 
 def _arrive(library: ModuleType) -> None:
@@ -36,5 +50,6 @@ def _catch_up(finished: ModuleType) -> None:
 
 
 def _apply(name: str) -> None:
-    patch = getattr(import_module(f"mathkern.patches.{name}"), f"patch_{name}")
-    patch(correctly_rounded=os.environ.get(VARIABLE) == ROUNDED)
+    if name in _wanted:
+        patch = getattr(import_module(f"mathkern.patches.{name}"), f"patch_{name}")
+        _applied.enter_context(patch(correctly_rounded=os.environ.get(VARIABLE) == ROUNDED))

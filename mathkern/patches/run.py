@@ -3,26 +3,29 @@
 import argparse
 import os
 import re
-import signal
-import subprocess
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
-from mathkern.patches.automatic import ROUNDED, VARIABLE
+from mathkern.patches.automatic import REPORT, ROUNDED, VARIABLE
 
-_OWN_OPTIONS = "--correctly-rounded", "-h", "--help"
+_OWN_OPTIONS = "--correctly-rounded", "--report", "-h", "--help"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = (
-        "mathkern run [--correctly-rounded] (SCRIPT | -m MODULE | -c CODE) [ARGUMENT ...]"
+    parser.usage = "mathkern run [OPTION ...] [SCRIPT | -m MODULE | -c CODE] [ARGUMENT ...]"
+    parser.epilog = (
+        "Whatever follows these options goes to python as it is. "
+        "With no program, python reads standard input."
     )
-    parser.epilog = "Whatever follows these options goes to python as it is."
     parser.add_argument(
         "--correctly-rounded",
         action="store_true",
         help="use the correctly rounded functions wherever they exist",
+    )
+    parser.add_argument(
+        "--report",
+        action="store_true",
+        help="at the end, list each patched function's calls, elements and time",
     )
 
 
@@ -31,9 +34,8 @@ def parse(parser: argparse.ArgumentParser, words: Sequence[str]) -> argparse.Nam
     start = next((k for k, word in enumerate(words) if word not in _OWN_OPTIONS), len(words))
     options, rest = parser.parse_args(words[:start]), list(words[start:])
     options.arguments = rest[1:] if rest[:1] == ["--"] else rest
-    if not options.arguments:
-        parser.error("name a script, or a module after -m")
-    if re.fullmatch(r"python[\d.]*(\.exe)?", first := Path(options.arguments[0]).name):
+    first = os.path.basename(options.arguments[0]) if options.arguments else ""
+    if re.fullmatch(r"python[\d.]*(\.exe)?", first):
         parser.error(f"leave out `{first}`: this command starts Python itself")
     _refuse_isolation(options.arguments)
     return options
@@ -55,16 +57,25 @@ def _refuse_isolation(arguments: Sequence[str]) -> None:
 
 def run(options: argparse.Namespace) -> int:
     """Every Python that inherits this environment imports `site/sitecustomize.py` as it starts."""
-    paths = str(Path(__file__).with_name("site")), os.environ.get("PYTHONPATH")
+    paths = os.path.join(os.path.dirname(__file__), "site"), os.environ.get("PYTHONPATH")
     environment = os.environ | {
         "PYTHONPATH": os.pathsep.join(filter(None, paths)),
         VARIABLE: ROUNDED if options.correctly_rounded else "ordinary",
         "MATHKERN_RUN_PYTHON": f"{sys.prefix} {sys.hexversion}",
     }
+    if options.report:
+        environment[REPORT] = "1"
     command = [sys.executable, *options.arguments]
     if os.name != "nt":
         os.execve(sys.executable, command, environment)
-    # Windows has no exec. Ctrl-C and Ctrl-Break reach the program too, which decides.
+    return _wait_for(command, environment)
+
+
+def _wait_for(command: list[str], environment: dict[str, str]) -> int:
+    """Windows has no exec. Ctrl-C and Ctrl-Break reach the program too, which decides."""
+    import signal
+    import subprocess
+
     for name in ("SIGINT", "SIGBREAK"):
         signal.signal(getattr(signal, name), lambda *_: None)
     status = subprocess.call(command, env=environment)

@@ -24,6 +24,13 @@ def rounded(loop: Loop) -> Loop:
     return replace(loop, correctly_rounded=exists)
 
 
+class Patch(ExitStack):
+    """One call's hold on a patch."""
+
+    def _ipython_display_(self) -> None:
+        """A notebook shows nothing for it."""
+
+
 class Switch:
     """A patch is on while any call wants it, and rounds correctly while any call wants that."""
 
@@ -46,7 +53,7 @@ class Switch:
 
     def hold(self, correctly_rounded: bool) -> AbstractContextManager[object]:
         """Turn it on now. Leaving the context that is returned takes back this call alone."""
-        holder, undo = object(), ExitStack()
+        holder, undo = object(), Patch()
         self._exclusively(self._change, {holder: correctly_rounded}, set())
         undo.callback(self._exclusively, self._change, {}, {holder})
         return undo

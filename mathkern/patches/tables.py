@@ -1,13 +1,15 @@
 """Putting our loops into the tables of another library's ufuncs, and taking them out again."""
 
-from collections.abc import Callable, Collection
-from ctypes import c_void_p
+from collections.abc import Callable, Collection, Iterator
+from ctypes import c_int64, c_void_p
+from time import perf_counter
 
 import numpy as np
 
 from mathkern.compiler import loader, native
 from mathkern.compiler.operands import Loop
 from mathkern.formats import DType
+from mathkern.patches import report
 from mathkern.patches.switch import Chooser, ordinary
 from mathkern.ufuncs import capi, factory
 from mathkern.ufuncs.records import Relay
@@ -28,14 +30,19 @@ class Tables:
             for row in reversed(capi.rows(ufunc))  # NumPy replaces the first of two equal rows
             if loop_for(ufunc, row.dtypes, ordinary)
         }
-        # A direct call would report its warnings to NumPy.
-        self._direct = [] if owner_reports else list(ufuncs)
+        # A direct call would report its warnings to NumPy, and would pass no relay to be timed.
+        self._direct = [] if owner_reports or report.is_wanted else list(ufuncs)
         count = len(self._rows)
-        name = f"relays-{count}{'-reporting' * owner_reports}"
-        symbols = loader.link(name, "ufuncs.codegen.relays.relays_module", count, owner_reports)
+        name = f"relays-{count}{'-reporting' * owner_reports}{'-timed' * report.is_wanted}"
+        emitter = "ufuncs.codegen.relays.relays_module"
+        symbols = loader.link(name, emitter, count, owner_reports, report.is_wanted)
         self._records = native.words_at(symbols("table"), count, len(Relay))
         self._relays, address = native.words([0] * count)
         native.call(symbols("list_relays"), None, c_void_p(address))
+        self._symbols = symbols
+        if report.is_wanted:
+            self._began = self._now()
+            report.sources.append(self._tallies)
 
     def fill(self, choose: Chooser | None, thread_key: int = 0) -> None:
         """With None, every row gets its own loop back, except in the threads that have the key."""
@@ -68,6 +75,17 @@ class Tables:
         record[Relay.ORIGINAL] = theirs.function
         capi.replace_loop(ufunc, theirs.types, self._relays[index])
         return ours
+
+    def _now(self) -> tuple[int, float]:
+        return native.call(self._symbols("ticks"), c_int64), perf_counter()
+
+    def _tallies(self) -> Iterator[report.Tally]:
+        """The time of each row, without its wait for the compiler."""
+        ticks, seconds = np.subtract(self._now(), self._began)
+        for record, (ufunc, _) in zip(self._records, self._rows, strict=True):
+            spent = record[Relay.TICKS] * seconds / ticks - factory.waits[record[Relay.SLOT]]
+            calls, elements = record[Relay.CALLS], record[Relay.ELEMENTS]
+            yield report.Tally(ufunc.__name__, calls, elements, max(spent, 0.0))
 
     def _unreached(self) -> list[str]:
         """The ufuncs with a row whose relay a call does not reach. No kernel runs for this."""

@@ -1,9 +1,11 @@
 """Making the ufuncs. Each loop is compiled, or read from the cache, on its first call."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import chain, product
+from time import perf_counter
 from types import ModuleType
 from typing import Any
 
@@ -21,6 +23,9 @@ from mathkern.ufuncs import capi, containers, threads
 from mathkern.ufuncs.records import Hook, Slot
 
 _made: dict[tuple[str, bool], np.ufunc] = {}
+
+waits: defaultdict[int, float] = defaultdict(float)
+"""For each slot, the seconds that its calls have waited for machine code."""
 
 
 def ufunc(name: str, correctly_rounded: bool = False) -> np.ufunc:
@@ -63,7 +68,9 @@ def slot(loop: Loop) -> int:
     threads.get_num_threads()  # fills in the pool, or names a bad setting before any call
 
     def build() -> None:
+        began = perf_counter()
         record[Slot.LOOP] = loader.loop_address(loop)
+        waits[address] += perf_counter() - began
 
     counts = len(loop.inputs), len(loop.dtypes)
     record, address = native.words(
@@ -106,15 +113,20 @@ def new_ufunc(name: str, doc: str, loops: Sequence[Loop], like: np.ufunc | None 
     return made
 
 
-def _make(name: str, function: Function) -> np.ufunc:
-    runtime()
+def loops_of(name: str) -> list[Loop]:
+    """Those in the table of the ordinary ufunc that has this name."""
+    capi.check_layout()
+    function = UFUNCS[TWINS.get(name, name)]
     if twin := numpy_twin(name):
         served = (Loop.serving(function, theirs.dtypes) for theirs in capi.rows(twin))
-        loops = [loop for loop in served if loop]
-    else:
-        formats = (FLOAT32, FLOAT64) if function.is_complex else (FLOAT16, FLOAT32, FLOAT64)
-        loops = [Loop(function, function.stored_dtypes(format)) for format in formats]
-    made = new_ufunc(name, docstring(function), loops, twin)
+        return [loop for loop in served if loop]
+    formats = (FLOAT32, FLOAT64) if function.is_complex else (FLOAT16, FLOAT32, FLOAT64)
+    return [Loop(function, function.stored_dtypes(format)) for format in formats]
+
+
+def _make(name: str, function: Function) -> np.ufunc:
+    twin = numpy_twin(name)
+    made = new_ufunc(name, docstring(function), loops_of(name), twin)
     vars(made).update(__module__="mathkern", __qualname__=name)
     if not twin and function.outputs != "?":
         _promote_whole_numbers(made, function)

@@ -47,3 +47,4 @@ class Relay(IntEnum):
     ORIGINAL = 2  # the library's own loop
     PROBE = 3  # a first operand at this address is no real call, and only clears this field
     THREAD_KEY = 4  # unless 0, only the threads that have a value for this key get our loop
+    CALLS, ELEMENTS, TICKS = range(5, 8)  # for `mathkern run --report`

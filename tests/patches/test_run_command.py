@@ -1,6 +1,7 @@
 """`mathkern run`, beside plain `python`."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -51,6 +52,44 @@ def test_the_program_sees_what_python_would_show_it(start, words):
     status, output, errors = start(source, *RUN, *words)
     assert (status, output, errors) == start(source, *words)
     assert status == 1 and "typed" in output and "ZeroDivisionError" in errors
+
+
+def test_with_no_program_it_reads_standard_input():
+    source = IS_PATCHED + "print(is_patched())"
+    assert subprocess.check_output([sys.executable, *RUN], input=source, text=True) == "True\n"
+
+
+def test_the_report_counts_the_calls_of_this_process(start):
+    source = """
+        import subprocess, sys, numpy as np, scipy.special
+        for dtype in "ddf":
+            np.exp(np.ones(1500, dtype))
+        scipy.special.ndtr(np.ones(7))
+        subprocess.run([sys.executable, "-c", "import numpy; numpy.exp(1.5)"])
+        sys.exit(3)
+    """
+    status, output, errors = start(source, *RUN, "--report", "program.py")
+    rows = {name: figures for name, *figures in (re.split(r"  +", x) for x in errors.splitlines())}
+    assert (status, output, errors.count("the whole program")) == (3, "", 1)
+    assert (rows["exp"][:2], rows["ndtr"][:2]) == (["3", "4,500"], ["1", "7"])
+    assert rows["the whole program"][-1] == "100.0%" and "sin" not in rows
+    assert "no patched function" in start("", *RUN, "--report", "program.py")[2]
+
+
+def test_a_notebook_loads_the_patches_and_echoes_nothing(start, tmp_path):
+    pytest.importorskip("IPython")
+    source = """
+        from IPython.core.interactiveshell import InteractiveShell
+        shell = InteractiveShell.instance(user_ns={"is_patched": is_patched})
+        ask = "print(is_patched())"
+        for cell in (
+            *("%load_ext mathkern", ask, "%unload_ext mathkern", ask),
+            *("import mathkern as mk; mk.patch_numpy()", ask),
+        ):
+            shell.run_cell(cell)
+    """
+    output = start(source, "program.py", IPYTHONDIR=str(tmp_path))[1]
+    assert re.sub(r"Out\[\d+\]: ", "", output) == "True\nFalse\nTrue\n"
 
 
 def test_the_exit_status(start):
@@ -107,7 +146,6 @@ def test_the_users_own_sitecustomize_still_runs_even_if_the_command_is_nested(st
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ([], "name a script"),
         (["python3", "program.py"], "leave out `python3`"),
         (["-X", "dev", "-uI", "program.py"], "with -I, Python would skip"),
     ],
