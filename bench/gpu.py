@@ -22,17 +22,27 @@ from typing import Any
 import numpy as np
 
 import mathkern as mk
-from bench.arguments import function_name, named_functions
 from bench.report import Row, Table, figure, mean, publish, with_mean
 from bench.timing import Call, alternate
 from mathkern.accuracy import digests
-from mathkern.catalogue import FUNCTIONS, Function, Interval
+from mathkern.accuracy.parts import in_parts
+from mathkern.catalogue import (
+    FUNCTIONS,
+    MEASURED,
+    OTHER_NAMES,
+    UFUNCS,
+    Function,
+    Interval,
+    elementary,
+)
 from mathkern.compiler.operands import Loop
 from mathkern.cuda.launches import TABULATE_FROM
 from mathkern.cuda.libraries import cupy, load_kernel
 from mathkern.formats import FORMATS
 
 SIZE = 1 << 27
+TIMED = [function.name for function in elementary.DECLARED]
+"""`bench.gpu_special` times the other real functions."""
 SWEPT, CHUNK = ("log", "sin", "arcsinh"), 1 << 24
 SIZE_ELSEWHERE = 1 << 25
 ELSEWHERE = {
@@ -57,7 +67,12 @@ Case = tuple[str, str, bool]
 
 
 def loop_of(case: Case) -> Loop:
-    return Loop.of(FUNCTIONS[case[0]], FORMATS[case[1]], correctly_rounded=case[2])
+    return Loop.of(MEASURED[case[0]], FORMATS[case[1]], correctly_rounded=case[2])
+
+
+def public_name(function: Function) -> str:
+    """`cexp` is called as `exp`."""
+    return function.name if function.name in UFUNCS else function.name.removeprefix("c")
 
 
 def as_tuple(results: Any) -> tuple[Any, ...]:
@@ -74,26 +89,33 @@ def download(arrays: Sequence[Any]) -> tuple[Any, ...]:
 
 def through_arrays(loop: Loop, arrange: Callable[[Any], Any], *arguments: Any) -> tuple[Any, ...]:
     module = mk.cuda.correctly_rounded if loop.correctly_rounded else mk.cuda
-    on_gpu = map(arrange, map(upload, arguments, loop.dtypes))
-    results = as_tuple(getattr(module, loop.function.name)(*on_gpu))
+    on_gpu = map(arrange, map(upload, arguments, loop.entry.stored_dtypes(loop.format)))
+    results = as_tuple(getattr(module, public_name(loop.entry))(*on_gpu))
     return download([result[-len(arguments[0]) :] for result in results])
+
+
+def as_rows(array: Any) -> Any:
+    """Each element as a row of integers, which CuPy copies without changing a bit."""
+    return array.view(f"u{min(array.itemsize, 8)}").reshape(len(array), -1)
 
 
 def repeated(array: Any) -> Any:
     """Long enough for the paths of large arrays."""
-    bits = array.view(f"u{array.itemsize}")
-    return cupy().tile(bits, TABULATE_FROM // len(bits) + 1).view(array.dtype)
+    copies = TABULATE_FROM // len(array) + 1
+    return cupy().tile(as_rows(array).ravel(), copies).view(array.dtype)
 
 
 def spread(array: Any) -> Any:
-    return array.view(f"u{array.itemsize}").repeat(2).view(array.dtype)[::2]
+    return as_rows(array).repeat(2, axis=0).ravel().view(array.dtype)[::2]
 
 
 def through_numba(loop: Loop, *arguments: Any) -> tuple[Any, ...]:
     from numba import cuda
 
-    function, dtypes = digests.ufunc(loop), loop.dtypes
-    arity, is_pair = len(arguments), len(loop.function.outputs) == 2
+    module = mk.correctly_rounded if loop.correctly_rounded else mk
+    function = getattr(module, public_name(loop.entry))
+    dtypes = loop.entry.stored_dtypes(loop.format)
+    arity, is_pair = len(arguments), function.nout == 2
 
     def one(x: Any, y: Any, z: Any) -> Any:
         return function(x)
@@ -147,13 +169,24 @@ def check(case: Case) -> dict[str, bool]:
     outcome = dict.fromkeys(ways, False)
     for way, call in ways.items():
         try:
-            outcome[way] = digests.digest(loop, call) == expected
+            outcome[way] = digests.digest(loop, on_floats(loop.entry, call)) == expected
         except Exception as error:  # the rest of a long run is still worth having
             print(f"{loop}, {way}: {error!r:.300}")
     is_committed = not digests.verify(only=[loop])
     outcome["committed digests"] = outcome["contiguous arrays"] and is_committed
-    cupy_rival(loop, [upload([1], d) for d in loop.dtypes[: len(loop.function.inputs)]])
     return outcome
+
+
+def on_floats(function: Function, call: Callable[..., Any]) -> Callable[..., Any]:
+    """The digests see a complex number as its two parts."""
+    if not function.is_complex:
+        return call
+    return in_parts(lambda *arguments: call(*arguments)[0], function.complex_signature)
+
+
+def compile_rival(case: Case) -> None:
+    loop = loop_of(case)
+    cupy_rival(loop, [upload([1], dtype) for dtype in loop.inputs])
 
 
 def sweep(name: str, start: int) -> int:
@@ -380,14 +413,14 @@ def compute_bound(kernels: dict[tuple[str, str], list[str]]) -> Table:
     return Table("Inside a kernel: time ÷ CUDA's own function's", ["", "float32", "float64"], rows)
 
 
-def measure(names: Sequence[str], failures: list[str]) -> Iterator[Table]:
+def measure(names: Sequence[str], timed: Sequence[str], failures: list[str]) -> Iterator[Table]:
     from numba.cuda import libdevice
 
     loops = [loop for loop in digests.loops() if loop.function.name in names]
     cases = [(loop.function.name, loop.format.name, loop.correctly_rounded) for loop in loops]
     in_cuda = [
         (name, dtype)
-        for name in names
+        for name in timed
         for dtype in ("float32", "float64")
         if hasattr(libdevice, str(FUNCTIONS[name].c_name))
         and FUNCTIONS[name].signature in ("f->f", "ff->f")
@@ -395,11 +428,12 @@ def measure(names: Sequence[str], failures: list[str]) -> Iterator[Table]:
     os.environ["MATHKERN_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
         checks = pool.map(check, cases)
+        pool.map(compile_rival, [case for case in cases if case[0] in timed])
         kernels = {key: pool.submit(compute_bound_ptx, *key) for key in in_cuda}
         starts = range(0, 1 << 32, CHUNK)
         sweeps = {name: pool.map(partial(sweep, name), starts) for name in SWEPT if name in names}
-        import torch  # noqa: F401  (slow, so while the others work)
-
+        if timed:
+            import torch  # noqa: F401  (slow, so while the others work)
         outcomes = dict(zip(loops, checks, strict=True))
         differing = {name: sum(counts) for name, counts in sweeps.items()}
     rows = []
@@ -409,9 +443,13 @@ def measure(names: Sequence[str], failures: list[str]) -> Iterator[Table]:
         failures += wrong
     rows += [[f"`{name}`, float32 inputs", "2^32", str(n)] for name, n in differing.items()]
     failures += [f"{name}: {count} float32 inputs" for name, count in differing.items() if count]
-    summary, *long_tables = large_arrays(names)
+    bits = Table("The CPU's bits", ["", "checked", "differing"], rows)
+    if not timed:
+        yield bits
+        return
+    summary, *long_tables = large_arrays(timed)
     yield summary
-    yield Table("The CPU's bits", ["", "checked", "differing"], rows)
+    yield bits
     yield small_calls()
     yield layouts()
     yield from long_tables
@@ -427,19 +465,31 @@ def describe_card() -> str:
     )
 
 
+def function_name(text: str) -> str:
+    name = OTHER_NAMES.get(text.lower(), text.lower())
+    if name != "all" and name not in MEASURED:
+        raise argparse.ArgumentTypeError(f"{text!r} is none of mathkern's kernels")
+    return name
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "functions", nargs="*", type=function_name, metavar="FUNCTION", help="by default, all"
-    )
-    named = parser.parse_args().functions
+        "functions", nargs="*", type=function_name, metavar="FUNCTION",
+        help="by default, all; a complex one has C's name, such as cexp",
+    )  # fmt: skip
+    parser.add_argument("--bits", action="store_true", help="only check, and time nothing")
+    options = parser.parse_args()
+    named = options.functions
+    names = list(dict.fromkeys(named if named and "all" not in named else MEASURED))
+    timed = [] if options.bits else [name for name in names if name in TIMED]
     try:
         setting = describe_card()
     except RuntimeError as error:
         parser.error(str(error))
     failures: list[str] = []
-    tables = measure(named_functions(named, list(FUNCTIONS)), failures)
-    publish("gpu", "On a GPU", METHOD, tables, setting=setting, write=not named)
+    tables = measure(names, timed, failures)
+    publish("gpu", "On a GPU", METHOD, tables, setting=setting, write=bool(timed) and not named)
     for failure in failures:
         print(f"DIFFERS {failure}")
     return 1 if failures else 0

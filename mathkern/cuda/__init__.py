@@ -17,6 +17,8 @@ from mathkern.cuda.calls import from_ufunc as from_ufunc
 from mathkern.formats import FORMATS as _FORMATS
 from mathkern.startup import load as _load
 
+_PARTS = {"complex64": "float32", "complex128": "float64"}
+
 
 def _functions(names: tuple[str, ...], rounded: bool) -> dict[str, _Callable[..., _Any]]:
     made = {name: _array_function(name, rounded) for name in names}
@@ -25,14 +27,14 @@ def _functions(names: tuple[str, ...], rounded: bool) -> dict[str, _Callable[...
     }
 
 
-globals().update(_functions(tuple(_catalogue.FUNCTIONS), False))
+globals().update(_functions(tuple(_catalogue.UFUNCS), False))
 
 _ROUNDED = tuple(name for name, each in _catalogue.FUNCTIONS.items() if each.rounded_formats)
 correctly_rounded = _Namespace(**_functions(_ROUNDED, True))
 """The functions of `mathkern.correctly_rounded`."""
 
 __all__ = sorted(
-    (*_catalogue.FUNCTIONS, *_catalogue.OTHER_NAMES, "correctly_rounded", "from_ufunc", "ptx")
+    (*_catalogue.UFUNCS, *_catalogue.OTHER_NAMES, "correctly_rounded", "from_ufunc", "ptx")
 )
 
 
@@ -42,15 +44,23 @@ def ptx(name: str, dtype: _Any, *, correctly_rounded: bool = False) -> str:
     In CUDA C++, `ptx("exp", "float32")` is `extern "C" __device__ float
     mathkern_exp_float32(float)`. A second result is stored through a last argument, a 16-bit float
     is an `unsigned short` of its bits, and a correctly rounded form's name ends in `_rounded`.
+    A complex argument or result is two floats, the real part first.
     """
-    function = _catalogue.FUNCTIONS.get(_catalogue.OTHER_NAMES.get(name, name))
+    function = _catalogue.UFUNCS.get(_catalogue.OTHER_NAMES.get(name, name))
     if function is None:
         raise ValueError(_absence(name))
     is_named = isinstance(dtype, str) or type(dtype).__module__ == "torch"
     given = str(dtype).removeprefix("torch.") if is_named else _np.dtype(dtype).name
-    if given not in _FORMATS:
-        raise ValueError(f"dtype must be one of {', '.join(_FORMATS)}, not {given!r}")
-    loop = _Loop.of(function, _FORMATS[given], correctly_rounded=correctly_rounded)
+    twin = _catalogue.COMPLEX.get(function.name)
+    forms = {} if function.is_complex else {each: (function, f) for each, f in _FORMATS.items()}
+    if twin or function.is_complex:
+        forms |= {each: (twin or function, _FORMATS[part]) for each, part in _PARTS.items()}
+    if given not in forms:
+        raise ValueError(f"dtype must be one of {', '.join(forms)}, not {given!r}")
+    function, format = forms[given]
+    if function is _catalogue.SQRT:
+        raise ValueError(_absence(name))
+    loop = _Loop.of(function, format, correctly_rounded=correctly_rounded)
     symbol = f"mathkern_{name}_{given}" + "_rounded" * correctly_rounded
     return str(_load("cuda.device").function_ptx(loop, symbol))
 

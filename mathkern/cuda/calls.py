@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 import mathkern
-from mathkern.catalogue import FUNCTIONS
+from mathkern.catalogue import UFUNCS
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import RULES, Rules
 from mathkern.cuda.launches import Call, Chooser, prepare
 from mathkern.cuda.libraries import cupy, library_of, refusal
 from mathkern.cuda.variants import VECTOR_BYTES
-from mathkern.operation import Operation
 
 
 def array_function(name: str, correctly_rounded: bool = False) -> Callable[..., Any]:
@@ -21,8 +20,8 @@ def array_function(name: str, correctly_rounded: bool = False) -> Callable[..., 
     def rules() -> Rules:
         return RULES[getattr(mathkern.correctly_rounded if correctly_rounded else mathkern, name)]
 
-    function = FUNCTIONS[name]
-    call = _caller(rules, function, f"mathkern.cuda.{name}")
+    function = UFUNCS[name]
+    call = _caller(rules, function.complex_signature or function.signature, f"mathkern.cuda.{name}")
     call.__name__ = name
     call.__qualname__ = "correctly_rounded." * correctly_rounded + name
     call.__module__ = "mathkern.cuda"
@@ -35,16 +34,17 @@ def from_ufunc(ufunc: np.ufunc) -> Callable[..., Any]:
     if not isinstance(ufunc, np.ufunc) or ufunc not in RULES:
         raise TypeError(f"from_ufunc takes one of mathkern's ufuncs, not {ufunc!r}")
     rules = RULES[ufunc]
-    return _caller(lambda: rules, rules.function, str(rules))
+    return _caller(lambda: rules, ufunc.types[0], str(rules))
 
 
 def loop_function(loop: Loop) -> Callable[..., Any]:
     """For operands whose types are known to suit this loop."""
-    return _caller(lambda: loop, loop.function, "a fused formula")
+    return _caller(lambda: loop, loop.function.signature, "a fused formula")
 
 
-def _caller(rules: Chooser, function: Operation, name: str) -> Callable[..., Any]:
-    inputs, outputs = len(function.inputs), len(function.outputs)
+def _caller(rules: Chooser, signature: str, name: str) -> Callable[..., Any]:
+    """The signature has a letter for each operand, as in `ff->c`."""
+    inputs, outputs = map(len, signature.split("->"))
 
     def call(*arguments: Any, out: Any = None) -> Any:
         operands = list(arguments)
@@ -87,15 +87,18 @@ def _run(rules: Chooser, operands: list[Any], inputs: int) -> None:
         with cuda.Device(device):
             return _run(rules, operands, inputs)
 
-    last, misalignment = None, 0
+    last, misalignment, imaginary = None, 0, []
     for k, fact in enumerate(facts):
         if fact is None:
             operands[k] = library.empty(chosen.shape, dtypes[k], device, chosen.axes)
             words[k] = library.address(operands[k])
         elif type(fact) is not tuple:
             scalar = np.array(operands[k], dtypes[k])
-            words[k] = int.from_bytes(scalar.tobytes(), "little", signed=True)
-            if k == inputs - 1 and float(scalar) in chosen.shortcuts:
+            data = scalar.tobytes()
+            words[k] = int.from_bytes(data[:8], "little", signed=True)
+            if data[8:]:
+                imaginary.append(int.from_bytes(data[8:], "little", signed=True))
+            if k == inputs - 1 and chosen.shortcuts and float(scalar) in chosen.shortcuts:
                 last = float(scalar)
             continue
         elif k >= inputs:
@@ -107,7 +110,7 @@ def _run(rules: Chooser, operands: list[Any], inputs: int) -> None:
     if chosen.count:
         layout = (0, *chosen.layout[1:]) if misalignment else chosen.layout
         launch = chosen.launches.get(last) or chosen.launch(last)
-        arguments = (*words, chosen.count, *layout)
+        arguments = (*words, chosen.count, *layout, *imaginary)
         stream = library.stream(device)
         launch.function(launch.grid, launch.block, arguments, launch.shared_bytes, stream)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from llvmlite import ir
 
 from mathkern.compiler.expansion import expand
@@ -18,6 +19,25 @@ def word(size: int) -> ir.IntType:
     return ir.IntType(8 * size)
 
 
+def join(builder: ir.IRBuilder, low: ir.Value, high: ir.Value) -> ir.Value:
+    """Two words as one. A complex number's real part is its low half."""
+    double = ir.IntType(2 * low.type.width)
+    shifted = builder.shl(builder.zext(high, double), double(low.type.width))
+    return builder.or_(builder.zext(low, double), shifted)
+
+
+def part_dtype(dtype: DType) -> DType:
+    """Of each part of a complex number. A real one is its own only part."""
+    return np.finfo(dtype).dtype if dtype.kind == "c" else dtype
+
+
+def _parts(builder: ir.IRBuilder, value: ir.Value, dtype: DType) -> list[ir.Value]:
+    if dtype.kind != "c":
+        return [value]
+    half = word(dtype.itemsize // 2)
+    return [builder.trunc(v, half) for v in (value, builder.lshr(value, value.type(half.width)))]
+
+
 def evaluate(
     builder: ir.IRBuilder,
     loop: Loop,
@@ -26,10 +46,19 @@ def evaluate(
     target: Target = GPU,
 ) -> list[list[ir.Value]]:
     """From the lanes of each input to those of each output."""
-    pairs = zip(inputs, loop.inputs, strict=True)
-    stored = [[_register(builder, value, dtype) for value in words] for words, dtype in pairs]
-    outputs = expand(Scope(builder, target, len(inputs[0])), loop, stored, last)
-    return [[_word(builder, register) for register in output] for output in outputs]
+
+    def registers(words: Sequence[ir.Value], dtype: DType) -> list[ir.Value]:
+        return [_register(builder, p, dtype) for w in words for p in _parts(builder, w, dtype)]
+
+    def words(registers: Sequence[ir.Value], dtype: DType) -> list[ir.Value]:
+        parts = [_word(builder, register) for register in registers]
+        if dtype.kind != "c":
+            return parts
+        return [join(builder, *pair) for pair in zip(parts[::2], parts[1::2], strict=True)]
+
+    scope = Scope(builder, target, len(inputs[0]))
+    outputs = expand(scope, loop, list(map(registers, inputs, loop.inputs)), last)
+    return list(map(words, outputs, loop.outputs))
 
 
 def call_once_compiled(
@@ -56,6 +85,12 @@ def cast(builder: ir.IRBuilder, value: ir.Value, source: DType, wanted: DType) -
     """NumPy's conversion. CuPy's would cost a copy, and flush subnormals to zero."""
     if source == wanted:
         return value
+    if wanted.kind == "c":
+        real, *imaginary = (
+            cast(builder, part, part_dtype(source), part_dtype(wanted))
+            for part in _parts(builder, value, source)
+        )
+        return join(builder, real, imaginary[0] if imaginary else real.type(0))
     unpacked = integers.unpack(Scope(builder, GPU, 1), [_register(builder, value, source)], source)
     (result,) = storage.pack(integers.cast_and_round(unpacked, wanted), wanted)
     return _word(builder, result)

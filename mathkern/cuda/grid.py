@@ -9,7 +9,7 @@ from llvmlite import ir
 import mathkern
 from mathkern.compiler.backend import assembly
 from mathkern.compiler.expansion import kernel_of
-from mathkern.cuda.expansion import call_once_compiled, cast, evaluate, word
+from mathkern.cuda.expansion import call_once_compiled, cast, evaluate, join, part_dtype, word
 from mathkern.cuda.variants import TABLE_BYTES, VECTOR_BYTES, Variant
 from mathkern.lanes.scope import INT32, Scope
 from mathkern.lanes.targets.nvptx import AMPERE, GPU
@@ -44,17 +44,19 @@ class _Grid:
     def __init__(self, variant: Variant) -> None:
         self.variant, self.tiling, self.sizes = variant, variant.tiling, variant.sizes
         function, rank, operands = variant.loop.function, variant.rank, len(variant.stored)
-        self.inputs = [k for k in self.sizes if k < len(function.inputs)]
-        self.outputs = range(len(function.inputs), operands)
+        self.outputs = range(len(variant.loop.inputs), operands)
+        self.inputs = [k for k in self.sizes if k not in self.outputs]
         self.dtypes = variant.loop.dtypes
 
-        layout = 3 * max(0, rank - 1) + rank * len(self.sizes)
-        signature = ir.FunctionType(ir.VoidType(), [WORD] * (operands + 2 + layout))
+        usual = operands + 2 + 3 * max(0, rank - 1) + rank * len(self.sizes)
+        signature = ir.FunctionType(ir.VoidType(), [WORD] * (usual + len(variant.long_scalars)))
         entry = ir.Function(ir.Module(str(variant.loop)), signature, f"mathkern_{function.name}")
         entry.calling_convention = "ptx_kernel"
-        self.operands = entry.args[:operands]
-        self.count, self.in_vectors, *self.layout = entry.args[operands:]
+        self.operands = list(entry.args[:operands])
+        self.count, self.in_vectors, *self.layout = entry.args[operands:usual]
         self.builder = ir.IRBuilder(entry.append_basic_block())
+        for k, imaginary in zip(variant.long_scalars, entry.args[usual:], strict=True):
+            self.operands[k] = join(self.builder, self.operands[k], imaginary)
         self.scope = Scope(self.builder, AMPERE if variant.ampere else GPU, 1)
         self.thread = self.special("tid")
         self.loaded = {
@@ -77,26 +79,34 @@ class _Grid:
         self.access(start, self.outputs, partial(self.store, results))
 
     def access(self, start: ir.Value, operands: Sequence[int], move: Callable[..., None]) -> None:
-        """Call `move(operand, elements, pointer)` for all of this thread's elements."""
+        """Call `move(operand, elements, pointer, alignment)` for all of this thread's elements."""
         builder, threads, elements = self.builder, self.tiling.threads, self.tiling.elements
 
-        def walk(width: int) -> None:
+        def walk(in_vectors: bool) -> None:
+            width = self.variant.width if in_vectors else 1
             first = builder.add(start, builder.mul(self.thread, WORD(width)))
             for element in range(0, elements, width):
                 index = builder.add(first, WORD(element * threads))
                 is_inside = builder.icmp_signed("<", index, self.count)
-                with builder.if_then(is_inside if width == 1 else is_inside.type(True)):
+                with builder.if_then(is_inside.type(True) if in_vectors else is_inside):
                     for k in operands:
-                        move(k, range(element, element + width), self.pointer(k, index, width))
+                        place = self.pointer(k, index, width), self.alignment(k, in_vectors)
+                        move(k, range(element, element + width), *place)
 
         if not self.variant.vectors:
-            return walk(1)
+            return walk(in_vectors=False)
         is_whole = builder.icmp_signed("<", start, self.in_vectors)
         with builder.if_else(is_whole, likely=True) as (whole, ragged):
             with whole:
-                walk(self.variant.width)
+                walk(in_vectors=True)
             with ragged:
-                walk(1)
+                walk(in_vectors=False)
+
+    def alignment(self, operand: int, in_vectors: bool) -> int:
+        """A complex array may be a view of floats, and so aligned only as they are."""
+        if in_vectors and operand not in self.variant.repeated:
+            return self.sizes[operand] * self.variant.width
+        return part_dtype(np.dtype(self.variant.stored[operand])).itemsize
 
     def pointer(self, operand: int, index: ir.Value, width: int) -> ir.Value:
         builder, size = self.builder, self.sizes[operand]
@@ -123,19 +133,22 @@ class _Grid:
         terms = map(builder.mul, [*coordinates, index], strides)
         return builder.sext(reduce(builder.add, terms), WORD)
 
-    def load(self, operand: int, elements: range, pointer: ir.Value) -> None:
-        vector, held = self.builder.load(pointer), self.builder.load(self.loaded[operand])
+    def load(self, operand: int, elements: range, pointer: ir.Value, alignment: int) -> None:
+        vector = self.builder.load(pointer, align=alignment)
+        held = self.builder.load(self.loaded[operand])
         for lane, element in enumerate(elements):
             value = self.builder.extract_element(vector, INT32(lane % vector.type.count))
             held = self.builder.insert_element(held, value, INT32(element))
         self.builder.store(held, self.loaded[operand])
 
-    def store(self, results: Columns, operand: int, elements: range, pointer: ir.Value) -> None:
+    def store(
+        self, results: Columns, operand: int, elements: range, pointer: ir.Value, alignment: int
+    ) -> None:
         vector = pointer.type.pointee(ir.Undefined)
         for lane, element in enumerate(elements):
             value = results[self.outputs.index(operand)][element]
             vector = self.builder.insert_element(vector, value, INT32(lane))
-        self.builder.store(vector, pointer)
+        self.builder.store(vector, pointer, align=alignment)
 
     def compute(self, loaded: Columns) -> Columns:
         builder, variant, lanes = self.builder, self.variant, self.tiling.lanes

@@ -17,7 +17,7 @@ from mathkern.compiler.promotion import Rules
 from mathkern.cuda.libraries import Layout, Library, Shape, cupy, load_kernel, refusal
 from mathkern.cuda.variants import TABLE_BYTES, Variant, resolve
 from mathkern.cuda.walks import arrange, extent
-from mathkern.formats import FORMATS, DType, is_real
+from mathkern.formats import FORMATS, DType, is_real, part_format
 from mathkern.startup import first_use
 
 Chooser = Callable[[], Rules | Loop]
@@ -72,7 +72,7 @@ def prepare(rules: Chooser, *operands: Any) -> Call:
     arrays = {k: Layout(*fields) for k, fields in enumerate(operands) if type(fields) is tuple}
     library, device = _place(list(arrays.values()))
     choice = rules()
-    inputs = len(choice.function.inputs)
+    inputs = len(choice.inputs) if isinstance(choice, Loop) else choice.ufunc.nin
     types = [arrays[k].dtype if k in arrays else _scalar_type(operands[k]) for k in range(inputs)]
     loop = choice if isinstance(choice, Loop) else resolve(choice, types)
     dtypes = loop.dtypes
@@ -126,8 +126,8 @@ def _place(arrays: Sequence[Layout]) -> tuple[Library, int]:
     if len(devices := {array.device for array in arrays}) > 1:
         raise ValueError(f"the operands are on different GPUs: {sorted(devices)}")
     for array in arrays:
-        if not array.dtype.isnative or not is_real(array.dtype):
-            raise TypeError(f"mathkern.cuda takes real numbers, not {array.dtype}")
+        if not array.dtype.isnative or not (is_real(array.dtype) or part_format(array.dtype)):
+            raise TypeError(f"mathkern.cuda takes real and complex numbers, not {array.dtype}")
     return arrays[0].library, arrays[0].device
 
 
@@ -144,10 +144,16 @@ def _scalar_type(kind: type) -> Any:
 def _check_output(array: Layout, result: DType, shape: Shape) -> None:
     if array.shape != shape:
         raise ValueError(f"out has shape {tuple(array.shape)}, but the result has {shape}")
-    if not (array.dtype.name in FORMATS or np.can_cast(result, array.dtype, "same_kind")):
+    if not _can_hold(array.dtype, result):
         raise TypeError(f"cannot store {result} results in out, whose type is {array.dtype}")
     if all(shape) and any(n > 1 and not s for n, s in zip(shape, array.strides, strict=True)):
         raise ValueError("out is a broadcast view, whose elements share their memory")
+
+
+def _can_hold(stored: DType, result: DType) -> bool:
+    if result.kind == "c":  # ml_dtypes would let a bfloat16 drop the imaginary part
+        return stored.kind == "c"
+    return stored.name in FORMATS or np.can_cast(result, stored, "same_kind")
 
 
 def _broadcast_strides(array: Layout, shape: Shape) -> Shape:

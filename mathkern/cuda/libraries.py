@@ -98,8 +98,10 @@ class Torch:
                 "mathkern.cuda computes no gradients, and this tensor requires one: "
                 "pass tensor.detach(), or call it under torch.no_grad()"
             )
-        if array.layout is not self._torch.strided or array.is_neg():
-            raise TypeError("mathkern.cuda takes plain tensors: use to_dense() or resolve_neg()")
+        if array.layout is not self._torch.strided or array.is_neg() or array.is_conj():
+            raise TypeError(
+                "mathkern.cuda takes plain tensors: use to_dense(), resolve_neg() or resolve_conj()"
+            )
         if self._forward._current_level >= 0 and self._forward.unpack_dual(array)[1] is not None:
             raise ValueError(
                 "mathkern.cuda computes no gradients, and this tensor has a tangent: "

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
+from mathkern.catalogue import SQRT
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import Argument, Rules
-from mathkern.formats import DType, format_of
+from mathkern.formats import DType
 
 VECTOR_BYTES = 16
 """The widest access that a thread can make."""
@@ -17,9 +18,10 @@ TABLE_BYTES = 2 << 16
 def resolve(rules: Rules, arguments: Sequence[Argument]) -> Loop:
     """The loop that the ufunc would run. Else a `TypeError`."""
     dtypes = rules.resolve(arguments)
-    if not format_of(dtypes[0]):
-        raise TypeError(f"{rules} has no GPU kernel for {dtypes[0]}: convert to a real float type")
-    return Loop(rules.function, dtypes, rules.correctly_rounded)
+    if loop := rules.loop(dtypes):
+        return loop
+    advice = "use CuPy's or PyTorch's" if rules.function is SQRT else "convert to a float type"
+    raise TypeError(f"{rules} has no GPU kernel for {dtypes[0]}: {advice}")
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,8 @@ class Variant:
     Every parameter of the GPU kernel is a 64-bit word. They are each operand's address, or its
     bits if it is a scalar; the count; and how many elements may be reached by vector accesses.
     Unless the arrays are contiguous, there follow each length but the outermost with its
-    `walks.reciprocal`, and each array's strides in bytes, both from the innermost axis on.
+    `walks.reciprocal`, and each array's strides in bytes, both from the innermost axis on. Last
+    comes the imaginary part of each complex128 scalar, whose first word holds only the real part.
     """
 
     loop: Loop
@@ -71,6 +74,12 @@ class Variant:
         return {k: dtype.itemsize for k, dtype in enumerate(self.stored) if dtype is not None}
 
     @property
+    def long_scalars(self) -> list[int]:
+        """The inputs that take two parameters."""
+        sizes = self.loop.sizes
+        return [k for k, dtype in enumerate(self.stored) if dtype is None and sizes[k] > 8]
+
+    @property
     def width(self) -> int:
         """The elements in one vector access."""
         return VECTOR_BYTES // max(self.sizes.values())
@@ -82,7 +91,7 @@ class Variant:
         if not self.vectors:
             return Tiling(128, 4, 2)
         # With less than 32 bytes a thread on their way, the memory would idle.
-        vectors = 1 if self.width >= 8 and len(self.loop.function.inputs) > 1 else 2
+        vectors = 1 if self.width >= 8 and len(self.loop.inputs) > 1 else 2
         return Tiling(128, vectors * self.width, 1 if self.loop.format.bits == 64 else 2)
 
     def __str__(self) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.cuda import types
+from numba.cuda import cgutils, types
 from numba.cuda.core import errors
 from numba.cuda.core import ir as cuda_ir
 from numba.cuda.core.rewrites import Rewrite, register_rewrite
@@ -19,7 +19,7 @@ from numba.cuda.typing.templates import AbstractTemplate
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import Argument, Rules, observe
 from mathkern.cuda.device import call_inline
-from mathkern.cuda.expansion import word
+from mathkern.cuda.expansion import part_dtype, word
 from mathkern.cuda.variants import resolve
 from mathkern.formats import DType, dtype_named
 from mathkern.jit import internals, literals
@@ -79,15 +79,32 @@ def _lower(
     for k, written in enumerate(signature.args):
         if constant := literals.as_float64(written, loop.dtypes[k]):
             given[k], values[k] = np.dtype(float), constant
+    parts = [p for x in zip(values, given, loop.inputs, strict=True) for p in _parts(builder, *x)]
     words = [
         builder.bitcast(value, word(dtype.itemsize))
         if dtype.kind == "f"
         else builder.zext(value, word(max(dtype.itemsize, 2)))
-        for value, dtype in zip(values, given, strict=True)
+        for value, dtype in parts
     ]
+    is_complex = 2 in loop.parts
+    if is_complex:
+        loop = Loop.of(loop.function, loop.format)
+    returned = call_inline(builder, loop, tuple(dtype for _, dtype in parts), words)
     wanted = [context.get_value_type(_numba_type(dtype)) for dtype in loop.outputs]
     results = [
         builder.trunc(bits, to) if isinstance(to, ir.IntType) else builder.bitcast(bits, to)
-        for bits, to in zip(call_inline(builder, loop, tuple(given), words), wanted, strict=True)
+        for bits, to in zip(returned, wanted, strict=True)
     ]
+    if is_complex:
+        return cgutils.pack_struct(builder, results)
     return context.make_tuple(builder, signature.return_type, results) if wanted[1:] else results[0]
+
+
+def _parts(
+    builder: ir.IRBuilder, value: ir.Value, given: DType, wanted: DType
+) -> list[tuple[ir.Value, DType]]:
+    """The kernel's arguments for one operand. Numba's complex number is a structure of two."""
+    if given.kind == "c":
+        return [(part, part_dtype(given)) for part in cgutils.unpack_tuple(builder, value)]
+    zero = ir.FloatType()(0), np.dtype(np.float32)
+    return [(value, given), zero] if wanted.kind == "c" else [(value, given)]

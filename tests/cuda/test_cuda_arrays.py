@@ -19,7 +19,7 @@ def sample(shape, dtype="float32"):
 def assert_same(result, expected):
     result, expected = result.get(), np.asarray(expected)
     assert (result.dtype, result.shape) == (expected.dtype, expected.shape)
-    np.testing.assert_array_equal(result.astype(float), expected.astype(float))
+    np.testing.assert_array_equal(result.astype(complex), expected.astype(complex))
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
@@ -115,6 +115,30 @@ def test_an_output_may_overlap_an_input(cupy, views):
     mk.cuda.sin(*views(on_gpu))
     mk.sin(*views(x))
     assert_same(on_gpu, x)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_complex_numbers(cupy, dtype):
+    parts = sample(6002, np.finfo(dtype).dtype) - 4
+    on_gpu = cupy.asarray(parts)
+    for view in (
+        lambda a: a.view(dtype),
+        lambda a: a[1:-1].view(dtype),  # aligned only as its parts are
+        lambda a: a[2:].view(dtype).reshape(50, 60)[::-1, 2:42],
+        lambda a: a.view(dtype)[::3],
+    ):
+        assert_same(mk.cuda.exp(view(on_gpu)), mk.exp(view(parts)))
+    for other in ("complex64", "complex128"):
+        out = mk.cuda.sqrt(on_gpu.view(dtype), out=cupy.empty(3001, other))
+        assert_same(out, mk.sqrt(parts.view(dtype)).astype(other))
+
+
+def test_complex_tensors(torch):
+    z = sample(100).view(np.complex64)
+    tensor = torch.tensor(z, device=0)
+    assert mk.cuda.log(tensor).tolist() == mk.log(z).tolist()
+    with pytest.raises(TypeError, match="resolve_conj"):
+        mk.cuda.log(tensor.conj())
 
 
 def test_cupy_takes_over_the_ordinary_ufuncs(cupy):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mathkern as mk
-from mathkern.catalogue import FUNCTIONS
+from mathkern.catalogue import UFUNCS
 from mathkern.compiler.promotion import Rules
 from mathkern.cuda.launches import prepare
 from mathkern.cuda.walks import reciprocal
@@ -20,7 +20,7 @@ def prepared(name, *operands, devices=(0, 0, 0)):
         (x.dtype, x.shape, x.strides, device, None) if isinstance(x, np.ndarray) else x
         for x, device in zip(operands, devices, strict=False)
     ]
-    return prepare(lambda: Rules(getattr(mk, name), FUNCTIONS[name], False), *facts)
+    return prepare(lambda: Rules(getattr(mk, name), UFUNCS[name], False), *facts)
 
 
 def addresses(call, operand):
@@ -125,14 +125,22 @@ def test_result_types_are_the_ufuncs(dtype, other):
         ((BLOCK, float, BLOCK[0]), ValueError, "out has shape"),
         ((BLOCK, float, BLOCK.astype(int)), TypeError, "cannot store float32"),
         ((BLOCK, float, np.broadcast_to(BLOCK[0], BLOCK.shape)), ValueError, "share their memory"),
-        ((BLOCK.astype(complex), float, None), TypeError, "real numbers"),
-        ((BLOCK, complex, None), TypeError, "no GPU kernel for complex64"),
+        ((BLOCK.astype(object), float, None), TypeError, "real and complex numbers"),
         ((BLOCK.astype(np.int64), int, None), TypeError, "no GPU kernel for int64"),
     ],
 )
 def test_a_refusal_names_its_cause(operands, error, message):
     with pytest.raises(error, match=message):
         prepared("power", *operands)
+
+
+def test_a_complex_result_needs_a_complex_output():
+    z = BLOCK.astype(np.complex64)
+    assert str(prepared("sqrt", z, z.astype(complex)).variant.loop) == "csqrt-complex64"
+    with pytest.raises(TypeError, match="cannot store complex64"):
+        prepared("exp", z, BLOCK)
+    with pytest.raises(TypeError, match="no GPU kernel for float32: use CuPy's"):
+        prepared("sqrt", BLOCK, None)
 
 
 def test_operands_must_share_a_device():

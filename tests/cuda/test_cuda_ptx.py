@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import mathkern as mk
-from mathkern.catalogue import FUNCTIONS
+from mathkern.catalogue import FUNCTIONS, MEASURED, UFUNCS
 from mathkern.compiler.operands import Loop
 from mathkern.cuda.device import inline_ptx
 from mathkern.cuda.grid import kernel_ptx
@@ -31,7 +31,7 @@ def loose_instructions(ptx):
 
 
 def contiguous(name, dtype):
-    loop = Loop.of(FUNCTIONS[name], FORMATS[dtype])
+    loop = Loop(MEASURED[name], MEASURED[name].stored_dtypes(FORMATS[dtype]))
     return Variant(loop, tuple(loop.dtypes))
 
 
@@ -52,7 +52,19 @@ def test_every_instruction_is_exactly_rounded(name):
         assert not loose_instructions(mk.cuda.ptx(name, format.name, correctly_rounded=True))
 
 
-@pytest.mark.parametrize(("name", "dtype"), [("exp", "float32"), ("hypot", "float16")])
+@pytest.mark.parametrize("name", [name for name in MEASURED if name not in FUNCTIONS])
+@pytest.mark.sampled(1)
+def test_complex_functions_are_exactly_rounded(name):
+    name = name if name in UFUNCS else name.removeprefix("c")
+    for dtype in ("complex64", "complex128"):
+        ptx = mk.cuda.ptx(name, dtype)
+        assert re.search(rf"\.visible \.func .* mathkern_{name}_{dtype}\(", ptx)
+        assert not loose_instructions(ptx)
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"), [("exp", "float32"), ("hypot", "float16"), ("csqrt", "float64")]
+)
 def test_contiguous_arrays_move_sixteen_bytes_at_a_time(name, dtype):
     ptx = kernel_ptx(contiguous(name, dtype))
     for access in ("ld", "st"):
@@ -87,6 +99,7 @@ def test_each_kind_of_array_kernel_assembles(tmp_path):
         replace(contiguous("exp", "float16"), tabulated=True),
         replace(contiguous("power", "float64"), stored=mixed, rank=3, vectors=False, last=0.5),
         replace(contiguous("hypot", "float32"), rank=2, index_bits=64, repeated=(0,)),
+        replace(contiguous("csqrt", "float64"), stored=(None, np.dtype("complex64"))),
     ):
         (tmp_path / "kernel.ptx").write_text(kernel_ptx(variant))
         subprocess.run(["ptxas", "-arch=sm_90", "kernel.ptx"], cwd=tmp_path, check=True)
@@ -104,6 +117,7 @@ def test_ptx_takes_any_name_for_a_function_or_a_type(dtype):
         ("sqrt", "float32", False, "NumPy's own"),
         ("sin", np.int32, False, "dtype must be one of"),
         ("sin", "float", False, "dtype must be one of"),  # 32 bits in C, and 64 in Python
+        ("cbrt", "complex64", False, "dtype must be one of"),
         ("gamma", "float64", True, "no correctly rounded form in float64"),
         ("fmod", "float32", True, "no correctly rounded form"),
     ],

@@ -84,8 +84,9 @@ def test_cuda_jit_infers_the_ufuncs_types_and_names_a_wrong_one():
     assert result_type(lambda x: mk.clamp(x, -np.pi, np.pi), types.float32) == types.float32
     assert result_type(lambda x: mk.exp(x), types.int32) == types.float64
     assert result_type(lambda x: mk.frexp(x)[1], types.float64) == types.int32
-    with pytest.raises(Exception, match=r"mathkern\.exp has no GPU kernel for complex64"):
-        result_type(lambda x: mk.exp(x), types.complex64)
+    assert result_type(lambda x: mk.exp(x), types.complex64) == types.complex64
+    with pytest.raises(Exception, match=r"mathkern\.power has no GPU kernel for int32"):
+        result_type(lambda x: mk.power(x, x), types.int32)
     with pytest.raises(Exception, match=r"mathkern\.exp takes one real number"):
         result_type(lambda x: mk.exp(x), types.float32[:])
 
