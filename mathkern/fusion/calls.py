@@ -21,6 +21,7 @@ from mathkern.fusion.namespaces import adapted
 from mathkern.fusion.operations import OnGpu, real, stand_in
 from mathkern.fusion.session import (
     HANDLES,
+    NANOSECONDS_PER_ELEMENT,
     NANOSECONDS_PER_EVENT,
     Handle,
     Pass,
@@ -90,8 +91,10 @@ class Fused:
     def _traced(self, /, *arguments: Any, **keywords: Any) -> Any:
         call = _Call()
         result = self._run(call, arguments, keywords)
-        if call.entered and (loss := 5 * NANOSECONDS_PER_EVENT - call.gain) > 0:
-            self._entrance.note_loss(call.size, loss)
+        # A large array drives our own code out of the caches, which costs about two passes.
+        cost = 5 * NANOSECONDS_PER_EVENT + 2 * call.size * NANOSECONDS_PER_ELEMENT
+        if call.entered and call.gain < cost:
+            self._entrance.note_loss(call.size, cost - call.gain)
         return result
 
     def _run(self, call: "_Call", arguments: Any, keywords: dict[str, Any]) -> Any:
@@ -160,8 +163,6 @@ class _Call(Session):
         super().__init__()
         self.entered: dict[int, Handle] = {}
         """By the `id` of each argument that has a stand-in."""
-        self.kept: list[Any] = []
-        """Those stand-ins, so that they live to the end."""
         self.lists: list[tuple[list[Any], list[Any], list[Any]]] = []
         """The caller's, the copy that the function gets, and that copy as it was."""
         self.size = 0
@@ -182,6 +183,7 @@ class _Call(Session):
             self.compiling_seconds = 0  # the traceback keeps every local value alive
             raise
         finally:
+            del arguments, keywords
             self.finish()
         return _delivered(self._restored(returned[0]), out)
 
@@ -208,7 +210,6 @@ class _Call(Session):
         if not handle:
             return x
         self.entered[id(x)] = handle
-        self.kept.append(handle.stand_in)
         self.size = max(self.size, prod(handle.node.shape))
         return handle.stand_in
 
@@ -246,9 +247,9 @@ class _Call(Session):
         return True
 
     def finish(self) -> None:
-        changed = [h for h in self.entered.values() if h.labels and id(h.stand_in) not in HANDLES]
-        for handle in changed:
-            copy_state(handle.stand_in, handle.original)
+        for handle in self.entered.values():
+            if handle.labels and type(handle.stand_in) is type(handle.original):
+                copy_state(handle.stand_in, handle.original)  # the function may have changed it
         super().finish()
         for original, copy, before in self.lists:
             if len(copy) != len(before) or any(

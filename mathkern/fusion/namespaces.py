@@ -8,10 +8,12 @@ import dis
 import sys
 import weakref
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from enum import IntEnum
 from functools import lru_cache
 from importlib.machinery import ExtensionFileLoader
 from itertools import pairwise
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -21,10 +23,21 @@ from mathkern.fusion.operations import attempt
 from mathkern.fusion.session import HANDLES, NANOSECONDS_PER_EVENT, Session
 from mathkern.fusion.shells import Shell
 
-_UNDECEIVED = {*map(id, (type, memoryview, bytes, bytearray, np.frombuffer, weakref, weakref.ref))}
-"""These ask an object nothing. Nor may an extension, so every other one counts too."""
+_UNASKING = {*map(id, (type, memoryview, bytes, bytearray, np.frombuffer, weakref, weakref.ref))}
+"""These look at an object without asking it anything. So may any extension but the next few."""
 
-_TRUSTED = "numpy", "mathkern", "math", "cmath", "_operator", "time", "itertools", "ml_dtypes"
+_ASKING = "numpy", "mathkern", "math", "cmath", "_operator", "time", "itertools", "ml_dtypes"
+
+_LEFT_ALONE = {*_ASKING, *sys.stdlib_module_names} - {"__main__"}
+"""The packages whose functions are not copied."""
+
+
+class _Use(IntEnum):
+    """What code does with a global. The less that is, the more safely another can replace it."""
+
+    CALLS = 0  # it, or an attribute of it
+    READS_ATTRIBUTES = 1
+    ANYTHING = 2
 
 
 def adapted(function: Any, session: Session) -> Any:
@@ -32,44 +45,44 @@ def adapted(function: Any, session: Session) -> Any:
         return MethodType(adapted(function.__func__, session), function.__self__)
     if type(function) is not FunctionType or session.is_over:
         return function
-    for cell in function.__closure__ or ():
-        try:
-            session.guard(cell.cell_contents)
-        except ValueError:  # it is still empty
-            continue
+    cells = function.__closure__ and tuple(
+        _cell(c, function, session) for c in function.__closure__
+    )
     uses = _uses(function.__code__)
-    if not uses:
+    if uses is None:
         return function
     session.gain -= NANOSECONDS_PER_EVENT
-    copy = FunctionType(
-        function.__code__,
-        _Globals(function, uses, session),
-        function.__name__,
-        function.__defaults__,
-        function.__closure__,
-    )
+    names = _Globals(function, uses, session)
+    copy = FunctionType(function.__code__, names, function.__name__, function.__defaults__, cells)
     copy.__kwdefaults__, copy.__dict__ = function.__kwdefaults__, function.__dict__
     return copy
 
 
+def _cell(cell: CellType, function: FunctionType, session: Session) -> CellType:
+    """A decorator's wrapper gets a copy of the function that it wraps."""
+    with suppress(ValueError):  # the cell is still empty
+        session.guard(value := cell.cell_contents)
+        if type(value) is FunctionType and value is getattr(function, "__wrapped__", None):
+            return CellType(adapted(value, session))
+    return cell
+
+
 @lru_cache(maxsize=1024)
-def _uses(code: CodeType) -> dict[str, bool]:
-    """The globals that it reads, and whether each is only called or asked for an attribute.
-
-    Then another object can take its place unnoticed. There are none if it may bind a global.
-    """
-    uses: dict[str, bool] = {}
+def _uses(code: CodeType) -> dict[str, _Use] | None:
+    """Of each global that it reads. None if it may bind one, or look one up in another way."""
+    uses: dict[str, _Use] = {}
     for instruction, following in _instructions(code):
-        name = instruction.argval
         if instruction.opname in ("STORE_GLOBAL", "DELETE_GLOBAL", "LOAD_NAME"):
-            return {}
+            return None
         if instruction.opname == "LOAD_GLOBAL":
-            is_hidden = instruction.arg & 1 or following.opname in ("LOAD_ATTR", "LOAD_METHOD")
-            uses[name] = uses.get(name, True) and bool(is_hidden)
-    return {} if uses.keys() & {"globals", "exec", "eval"} else uses
+            use = _Use.READS_ATTRIBUTES if following.opname == "LOAD_ATTR" else _Use.ANYTHING
+            if "NULL" in instruction.argrepr.split() or following.opname == "LOAD_METHOD":
+                use = _Use.CALLS
+            uses[instruction.argval] = max(use, uses.get(instruction.argval, use))
+    return None if uses.keys() & {"globals", "exec", "eval"} else uses
 
 
-def _instructions(code: CodeType) -> Iterator[tuple[Any, Any]]:
+def _instructions(code: CodeType) -> Iterator[tuple[dis.Instruction, dis.Instruction]]:
     yield from pairwise(dis.get_instructions(code))
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
@@ -79,69 +92,65 @@ def _instructions(code: CodeType) -> Iterator[tuple[Any, Any]]:
 class _Globals(dict[str, Any]):
     """The names that the code reads are missing, so that each is looked up when it is read."""
 
-    def __init__(self, function: FunctionType, uses: dict[str, bool], session: Session) -> None:
-        self._real: dict[str, Any] = getattr(function.__globals__, "_real", function.__globals__)
-        self._builtins = function.__builtins__
-        self._uses, self._session = uses, session
-        self._real.setdefault("__warningregistry__", {})  # so that a warning is still given once
-        super().__init__(self._real)
+    def __init__(self, function: FunctionType, uses: dict[str, _Use], session: Session) -> None:
+        self.real: dict[str, Any] = getattr(function.__globals__, "real", function.__globals__)
+        self.builtins, self.uses, self.session = function.__builtins__, uses, session
+        self.package = _package(self.real.get("__name__"))
+        self.real.setdefault("__warningregistry__", {})  # so that a warning is still given once
+        super().__init__(self.real)
         for name in uses:
             self.pop(name, None)
 
     def __missing__(self, name: str) -> Any:
-        value = self._real[name] if name in self._real else self._builtins[name]
-        session = self._session
+        value = self.real[name] if name in self.real else self.builtins[name]
+        return self.seen(value, self.uses.get(name, _Use.ANYTHING))
+
+    def seen(self, value: Any, use: _Use) -> Any:
+        session = self.session
         if session.is_over or not session.handles:
             return value
         session.gain -= NANOSECONDS_PER_EVENT // 10
-        if _could_be_deceived(value):
+        if _asks_nothing(value):
             session.give_up()
         session.guard(value)
-        return _substitute(value, session) if self._uses.get(name) else value
+        if use is _Use.ANYTHING:
+            return value
+        if type(value) is ModuleType:
+            is_own = use is _Use.CALLS and _package(value.__name__) == self.package
+            is_searched = _is_searched(value.__name__) or (is_own and self.package != "numpy")
+            return _Module(value, self, use) if is_searched else value
+        if type(value) is FunctionType and id(value) not in _SUBSTITUTES:
+            home = str(value.__module__)
+            is_copied = home.startswith("numpy.polynomial") or _package(home) not in _LEFT_ALONE
+            return adapted(value, session) if is_copied and use is _Use.CALLS else value
+        return _SUBSTITUTES.get(id(value), value)
 
 
-def _could_be_deceived(value: Any) -> bool:
-    if id(value) in _UNDECEIVED:
-        return True
-    if type(value) is not ModuleType:
-        if not callable(value) or type(value) in (FunctionType, np.ufunc):
-            return False
-        value = sys.modules.get(getattr(value, "__module__", None) or "")
-    is_compiled = isinstance(getattr(value, "__loader__", None), ExtensionFileLoader)
-    return is_compiled and value.__name__.partition(".")[0] not in _TRUSTED
+class _Module:
+    def __init__(self, module: ModuleType, names: _Globals, use: _Use) -> None:
+        self.__module, self.__names, self.__use = module, names, use
+
+    def __getattr__(self, name: str) -> Any:
+        return self.__names.seen(getattr(self.__module, name), self.__use)
 
 
-def _substitute(value: Any, session: Session) -> Any:
-    if id(value) in _SUBSTITUTES:
-        return _SUBSTITUTES[id(value)]
-    if type(value) is ModuleType:
-        return _Module(value, session) if _is_searched(value.__name__) else value
-    if type(value) is FunctionType:
-        home = str(value.__module__)
-        is_foreign = home.partition(".")[0] in (*_TRUSTED, *_STANDARD)
-        return adapted(value, session) if _is_searched(home) or not is_foreign else value
-    return value
-
-
-_STANDARD = sys.stdlib_module_names - {"__main__"}
+def _package(module: object) -> str:
+    return str(module).partition(".")[0]
 
 
 def _is_searched(module: str) -> bool:
     return module in ("numpy", "numpy._core.numeric") or module.startswith("numpy.polynomial")
 
 
-class _Module:
-    def __init__(self, module: ModuleType, session: Session) -> None:
-        self.__module, self.__session = module, session
-
-    def __getattr__(self, name: str) -> Any:
-        value = getattr(self.__module, name)
-        if id(value) in _UNDECEIVED:
-            self.__session.give_up()
-        is_numpys_own = type(value) is FunctionType and id(value) not in _SUBSTITUTES
-        if is_numpys_own and not self.__module.__name__.startswith("numpy.polynomial"):
-            return value
-        return _substitute(value, self.__session)
+def _asks_nothing(value: Any) -> bool:
+    if id(value) in _UNASKING:
+        return True
+    if type(value) is not ModuleType:
+        if not callable(value) or type(value) in (FunctionType, np.ufunc):
+            return False
+        value = sys.modules.get(str(getattr(value, "__module__", None)))
+    is_compiled = isinstance(getattr(value, "__loader__", None), ExtensionFileLoader)
+    return is_compiled and _package(value.__name__) not in _ASKING
 
 
 def _isinstance(x: Any, classes: Any) -> bool:

@@ -123,7 +123,9 @@ def defer(
         inputs = [x if type(x) is Node else Number(x, dtype.type(x)) for x, dtype in pairs]
     except (OverflowError, TypeError, ValueError):
         return []
-    session.compute([x for x in arrays if x.shape != shape])  # and not once for each element
+    for x in arrays:
+        if x.shape != shape:
+            session.compute([x])  # and not once for each element that it is broadcast to
     nodes = [Node(shape, step.dtype, layout, step, inputs, mask) for step in steps]
     session.weight += steps[0].weight
     for x in foreign:  # the function may go on to change it

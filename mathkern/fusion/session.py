@@ -214,7 +214,8 @@ class Session:
         """Give up on a call that tracing only slows, such as one that loops over elements."""
         if self.gain < -ALLOWANCE or len(self.handles) > MAX_STAND_INS:
             self.flush()
-            if self.gain < -ALLOWANCE or len(self.handles) > MAX_STAND_INS // 2:
+            is_slowed = self.gain < -ALLOWANCE or len(self.handles) > MAX_STAND_INS // 2
+            if is_slowed and all(handle.node.layout is not ON_GPU for handle in self.handles):
                 self.give_up()
 
     def give_up(self) -> None:
@@ -240,9 +241,7 @@ class Session:
                 self.flush()
                 sharing = () if handle.is_private else self.sharing(handle.node.array)
                 self._become_real({handle, *sharing})
-        if handle.node.layout is ON_GPU:
-            return handle.node.array
-        return handle.stand_in if handle.original is None or handle.labels else handle.original
+        return handle.node.array if handle.node.layout is ON_GPU else handle.stand_in
 
     def _become_real(self, handles: Iterable[Handle]) -> None:
         for handle in handles:

@@ -209,8 +209,16 @@ def _length(self: Any) -> int:
     return self.shape[0] if self.shape else len(real(self))  # type: ignore[no-any-return]
 
 
+def _original(self: Any) -> Any:
+    """An argument's stand-in becomes a view, but what concerns the object goes to the caller's."""
+    handle, array = HANDLES.get(id(self)), real(self)
+    return array if not handle or handle.labels or handle.original is None else handle.original
+
+
 def _set_attribute(self: Any, name: str, value: Any) -> None:
-    original = real(self)
+    if type(self) is Shell and not hasattr(np.ndarray, name):
+        setattr(np.empty(0), name, value)  # which raises, and need not end a loop
+    original = _original(self)
     setattr(original, name, value)
     if original is not self and type(self) is np.ndarray and name in ("shape", "dtype"):
         setattr(self, name, value)  # which is now a view of the caller's array
@@ -313,7 +321,7 @@ _FOR_NUMPY: dict[str, Any] = {
     **{
         name: _method(name)
         if callable(attribute) and name not in ("resize", "setflags")
-        else property(lambda self, name=name: getattr(real(self), name))  # type: ignore[misc]
+        else property(lambda self, name=name: getattr(_original(self), name))  # type: ignore[misc]
         for name, attribute in vars(np.ndarray).items()
         if not name.startswith("_")
     },
