@@ -13,12 +13,12 @@ import numpy as np
 
 from mathkern.compiler.operands import Loop
 from mathkern.cuda.libraries import library_of
-from mathkern.fusion.containers import labels_for
+from mathkern.fusion.containers import labelled_size, labels_for
 from mathkern.fusion.entrance import LONGEST_SEQUENCE, PASSED, Entrance
 from mathkern.fusion.formula import loop_of
 from mathkern.fusion.graph import EXPORTED, Node, formula_of, in_order
 from mathkern.fusion.namespaces import adapted
-from mathkern.fusion.operations import OnGpu, real, stand_in
+from mathkern.fusion.operations import OnGpu, is_on_gpu, real, stand_in
 from mathkern.fusion.session import (
     HANDLES,
     NANOSECONDS_PER_ELEMENT,
@@ -89,23 +89,26 @@ class Fused:
             return False
 
     def _traced(self, /, *arguments: Any, **keywords: Any) -> Any:
+        out = self._take_out(keywords)
+        if not self._entrance.traces(max(map(_size, (*arguments, *keywords.values())), default=0)):
+            return _delivered(self.__wrapped__(*arguments, **keywords), out)
         call = _Call()
-        result = self._run(call, arguments, keywords)
+        result = call.run(self.__wrapped__, arguments, keywords, out)
         # A large array drives our own code out of the caches, which costs about two passes.
         cost = 5 * NANOSECONDS_PER_EVENT + 2 * call.size * NANOSECONDS_PER_ELEMENT
         if call.entered and call.gain < cost:
             self._entrance.note_loss(call.size, cost - call.gain)
         return result
 
-    def _run(self, call: "_Call", arguments: Any, keywords: dict[str, Any]) -> Any:
-        out = None if "out" not in keywords or self._has_own_out else keywords.pop("out")
-        return call.run(self.__wrapped__, arguments, keywords, out)
+    def _take_out(self, keywords: dict[str, Any]) -> Any:
+        return None if "out" not in keywords or self._has_own_out else keywords.pop("out")
 
     def explain(self, /, *arguments: Any, **keywords: Any) -> Explanation:
         """Make the call, and tell how many loops it took and which line ended each."""
-        call, passes = _Call(), list[Pass]()
-        call.passes = passes
-        return Explanation(_patched(lambda: self._run(call, arguments, keywords)), passes)
+        call, out = _Call(), self._take_out(keywords)
+        call.passes = []
+        result = _patched(lambda: call.run(self.__wrapped__, arguments, keywords, out))
+        return Explanation(result, call.passes)
 
     def loop(self, *dtypes: Any, **keywords: Any) -> Loop:
         """The loop for positional arguments of these types. Other numbers are compiled in."""
@@ -154,6 +157,13 @@ class Fused:
         return f"mathkern.fuse({self.__wrapped__!r})"
 
 
+def _size(x: Any) -> float:
+    """As far as it tells whether tracing could pay."""
+    if type(x) in PASSED:
+        return 0
+    return x.size if type(x) is np.ndarray else labelled_size(x)
+
+
 def _patched(task: Callable[[], Any]) -> Any:
     return Entrance(task, task).call()
 
@@ -188,7 +198,7 @@ class _Call(Session):
         return _delivered(self._restored(returned[0]), out)
 
     def _enter(self, x: Any, is_outermost: bool = True) -> Any:
-        cls = type(x)
+        cls: type = type(x)
         if cls in PASSED:
             return x
         if cls in (tuple, list):
@@ -234,7 +244,7 @@ class _Call(Session):
             h and h.session is self and not h.labels for h in handles
         ):
             return False
-        if not all(type(x) is np.ndarray or library_of(type(x)) for x in outs):
+        if not all(type(x) is np.ndarray or is_on_gpu(x) for x in outs):
             return False
         results = [handle.node for handle in handles if handle]
         holders = [sys.getrefcount(handle.stand_in) for handle in handles if handle]
@@ -297,7 +307,7 @@ def _delivered(results: Any, out: Any) -> Any:
     if len(sources) > 1:  # one result may lie in another's destination
         sources = tuple(x.copy() if type(x) is np.ndarray else x for x in sources)
     for source, destination in zip(sources, outs, strict=True):
-        if library_of(type(destination)):
+        if is_on_gpu(destination):
             destination[...] = source
         elif destination is not None:
             np.copyto(destination, source)

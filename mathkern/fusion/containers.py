@@ -7,7 +7,8 @@ operands, and the outcome says what the result is called and what type it has.
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from math import prod
+from functools import cache
+from math import inf, prod
 from typing import Any
 
 import numpy as np
@@ -94,13 +95,22 @@ _KINDS = {
 }
 
 
+@cache
 def labels_for(cls: type) -> type[Labels] | None:
     return _KINDS.get((str(cls.__module__).partition(".")[0], cls.__name__))
 
 
+def labelled_size(x: Any) -> float:
+    """0 if it is too small for a stand-in, and infinite if its size is not what decides."""
+    if labels_for(type(x)) in (None, Labels) or id(x) in HANDLES:
+        return inf
+    size: int = prod(x.shape)
+    return size if size >= LABELLED_FROM else 0
+
+
 def labelled_leaf(x: Any) -> tuple[Labels, Node] | None:
     kind = labels_for(type(x))
-    if not kind or x.dtype not in _FLOATS or not x.size >= (1 if kind is Labels else LABELLED_FROM):
+    if not kind or x.dtype not in _FLOATS or not (x.size > 0 and labelled_size(x)):
         return None
     labels, array = kind.of(x)
     if labels_for(type(array)) is not Labels:
@@ -108,7 +118,7 @@ def labelled_leaf(x: Any) -> tuple[Labels, Node] | None:
     else:
         is_dense = type(array._meta) is np.ndarray and array.ndim
         node = Node(array.shape, array.dtype, array.chunks, array=array) if is_dense else None
-    return node and (labels, node)
+    return (labels, node) if node else None
 
 
 def defer_labelled(

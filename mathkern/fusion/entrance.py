@@ -42,6 +42,13 @@ class Entrance:
         arguments = c_void_p(method), py_object(state), c_void_p()
         self.call = native.call(native.python_function("PyCFunction_NewEx"), py_object, *arguments)
 
+    def traces(self, size: float) -> bool:
+        """The gate's own test, for the arguments that it cannot size."""
+        if TRACE_FROM <= size < self._record[Field.DOUBTED_BELOW]:
+            self._record[Field.DEBT] -= int(size)
+            return bool(self._record[Field.DEBT] <= 0)
+        return size >= TRACE_FROM
+
     def note_loss(self, size: int, nanoseconds: float) -> None:
         """A traced call, whose largest argument had this size, was slower than a plain one."""
         self._record[Field.DOUBTED_BELOW] = 2 * size

@@ -45,9 +45,7 @@ def adapted(function: Any, session: Session) -> Any:
         return MethodType(adapted(function.__func__, session), function.__self__)
     if type(function) is not FunctionType or session.is_over:
         return function
-    cells = function.__closure__ and tuple(
-        _cell(c, function, session) for c in function.__closure__
-    )
+    cells = tuple(_cell(cell, function, session) for cell in function.__closure__ or ())
     uses = _uses(function.__code__)
     if uses is None:
         return function
@@ -94,7 +92,8 @@ class _Globals(dict[str, Any]):
 
     def __init__(self, function: FunctionType, uses: dict[str, _Use], session: Session) -> None:
         self.real: dict[str, Any] = getattr(function.__globals__, "real", function.__globals__)
-        self.builtins, self.uses, self.session = function.__builtins__, uses, session
+        self.builtins = function.__builtins__  # type: ignore[attr-defined]
+        self.uses, self.session = uses, session
         self.package = _package(self.real.get("__name__"))
         self.real.setdefault("__warningregistry__", {})  # so that a warning is still given once
         super().__init__(self.real)

@@ -37,18 +37,13 @@ from mathkern.fusion.session import (
 from mathkern.fusion.shells import Shell
 from mathkern.fusion.steps import Step, has_lanes, steps_for
 from mathkern.patches import local
+from mathkern.patches.counterparts import SCIPY_PREFIX
 
 _NUMBERS = int, float, complex
 _INERT = (
-    *_NUMBERS,
-    str,
-    slice,
-    np.number,
-    np.bool,
-    np.dtype,
-    type,
-    *map(type, (None, ..., np._NoValue)),
-)  # type: ignore[attr-defined]
+    *(*_NUMBERS, str, slice, np.number, np.bool, np.dtype, type),
+    *map(type, (None, ..., vars(np)["_NoValue"])),
+)
 """What can neither hold an array nor do anything to one."""
 
 _BOOL = np.dtype(bool)
@@ -60,6 +55,12 @@ class OnGpu:
     """The stand-in for a GPU's array. One that outlives its call goes on forwarding to that."""
 
     __slots__ = ("array_on_gpu",)
+    array_on_gpu: Any
+
+
+def is_on_gpu(x: Any) -> bool:
+    cls: type = type(x)
+    return bool(library_of(cls)) and getattr(x, "is_cuda", True)
 
 
 def stand_in(session: Session, node: Node) -> Handle:
@@ -70,7 +71,7 @@ def leaf(array: Any) -> Node | None:
     """For a plain array of numbers."""
     if type(array) is np.ndarray:
         dtype, layout = array.dtype, layout_of(array)
-    elif library_of(type(array)) and getattr(array, "is_cuda", True):
+    elif is_on_gpu(array):
         dtype, layout = dtype_named(str(array.dtype).removeprefix("torch.")), ON_GPU
     else:
         return None
@@ -89,7 +90,7 @@ def defer(
 ) -> list[Node]:
     """A node for each result, or none if the operation cannot wait. An operand may be a node."""
     session.gain -= NANOSECONDS_PER_EVENT
-    given, types, arrays, foreign = [], [], [], []
+    given, types, arrays, foreign = list[Any](), list[Any](), list[Node](), list[Node]()
     for x in operands:
         cls = type(x)
         if cls in _NUMBERS:
@@ -177,8 +178,10 @@ def _is_safe(session: Session, step: Step) -> bool:
         session.ignored |= {kind: mode for kind, mode in modes.items() if mode == "ignore"}
     if session.raises or (step.is_platform_dependent and not agrees_with_numpy(step)):
         return False
-    is_scipys = step.loop and step.loop.function.name.startswith("scipy_")
-    return not (is_scipys and "raise" in sys.modules["scipy.special"].geterr().values())
+    if not (step.loop and step.loop.function.name.startswith(SCIPY_PREFIX)):
+        return True
+    modes = sys.modules["scipy.special"].geterr()
+    return all(mode != "raise" for kind, mode in modes.items() if kind != "memory")
 
 
 def real(x: Any) -> Any:
@@ -241,7 +244,7 @@ def _search(items: Sequence[Any], handles: list[Handle], foreign: list[Any]) -> 
             handles.append(handle)
         elif cls is tuple or cls is list:
             is_plain &= len(x) <= LONGEST_SEQUENCE and _search(x, handles, foreign)
-        elif (cls is np.ndarray and not x.dtype.hasobject) or library_of(cls):
+        elif (cls is np.ndarray and not x.dtype.hasobject) or is_on_gpu(x):
             foreign.append(x)
         else:
             is_plain &= issubclass(cls, _INERT)

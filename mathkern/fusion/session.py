@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from math import prod
-from time import perf_counter
+from time import process_time
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ from mathkern.cuda.calls import loop_function
 from mathkern.fusion import shells
 from mathkern.fusion.formula import Formula, loop_of, on_blocks, ufunc_of, ufuncs
 from mathkern.fusion.graph import EXPORTED, F_ORDER, ON_GPU, Node, formula_of, in_order
+from mathkern.fusion.steps import FUNCTION_WEIGHT
 
 DEFER_FROM = 4096
 """With fewer elements, NumPy finishes an operation before it could be written down."""
@@ -27,7 +28,7 @@ DEFER_FROM = 4096
 MAX_WEIGHT = 320
 """Of the steps in one loop, which then takes about a second to compile."""
 
-COMPILING_SECONDS = 2.0
+COMPILING_SECONDS = 1.5
 """A call that has compiled for so long goes on step by step. The next call compiles more."""
 
 MAX_STAND_INS, MAX_RETAINED = 512, 3
@@ -189,9 +190,9 @@ class Session:
 
     def _has_loop(self, formula: Formula) -> bool:
         if formula not in ufuncs and self.compiling_seconds > 0:
-            start = perf_counter()
+            start = process_time()
             ufunc_of(formula)
-            self.compiling_seconds -= perf_counter() - start
+            self.compiling_seconds -= process_time() - start
         return formula in ufuncs
 
     def _culprit(self) -> str:
@@ -280,9 +281,9 @@ def not_exportable() -> TypeError:
 
 
 def _fits(formula: Formula) -> bool:
-    """Twice the weight leaves room for the step that passes the limit."""
-    weight = sum([step.weight for step, _ in formula.lines])
-    return len(formula.inputs) + len(formula.results) <= MAX_OPERANDS and weight < 2 * MAX_WEIGHT
+    """The function that passes the limit on weight is let in, unless it is one that iterates."""
+    weight = sum([step.weight for step, _ in formula.lines]) - 2 * FUNCTION_WEIGHT
+    return len(formula.inputs) + len(formula.results) <= MAX_OPERANDS and weight <= MAX_WEIGHT
 
 
 def _read_by(nodes: Iterable[Node]) -> set[Node]:

@@ -4,7 +4,7 @@ import dis
 import gc
 import operator
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, partial
 from math import prod
 from typing import Any
@@ -85,7 +85,7 @@ def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *operands: Any, **opti
     result = None
     if method == "__call__" and not options:
         if ufunc is np.divmod:
-            return _divmod(*operands, self)
+            return _divmod(operands[0], operands[1], self)
         result = attempt(deferring.elementwise, self, (ufunc, operands))
     elif method == "__call__" and options.keys() <= {"out", "where"} and "out" in options:
         arguments = ufunc, operands, options["out"][0], options.get("where", True)
@@ -199,14 +199,14 @@ def _view(name: str) -> property:
     return property(get)
 
 
-def _iterate(self: Any) -> Iterator[Any]:
+def _iterate(self: Any) -> Any:
     if self.ndim > 1 and len(self) <= _UNPACKED_UP_TO:
         return (self[k] for k in range(len(self)))
     return iter(real(self))
 
 
 def _length(self: Any) -> int:
-    return self.shape[0] if self.shape else len(real(self))  # type: ignore[no-any-return]
+    return self.shape[0] if self.shape else len(real(self))
 
 
 def _original(self: Any) -> Any:
@@ -312,7 +312,7 @@ _FOR_ARRAYS: dict[str, Any] = {
     "astype": _method("astype", deferring.astype),
     "copy": _method("copy", deferring.copy),
     "round": _method("round", deferring.round),
-    "clip": _methods._clip,
+    "clip": vars(_methods)["_clip"],
     "dtype": property(_fact("dtype", lambda node: node.dtype)),
     "shape": property(_fact("shape", lambda node: node.shape)),
     "ndim": property(_fact("ndim", lambda node: len(node.shape))),

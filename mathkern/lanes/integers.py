@@ -79,12 +79,12 @@ def truncated_division(n: Bits, divisor: Bits) -> tuple[Bits, Bits]:
 
 def shift_left(n: Bits, places: Bits) -> Bits:
     """As in NumPy, a negative count is a huge one, and shifts every bit out."""
-    bits = n.type.element.width
+    bits: int = n.type.element.width
     return select(places.below_unsigned(bits), n << (places & bits - 1), 0)
 
 
 def shift_right(n: Bits, places: Bits) -> Bits:
-    bits = n.type.element.width
+    bits: int = n.type.element.width
     is_inside = places.below_unsigned(bits)
     if type(n) is Bits:
         return n.shift_signed(select(is_inside, places, bits - 1))

@@ -1,5 +1,6 @@
 """What a fused function takes and returns, and how it runs."""
 
+import functools
 import math
 import operator
 import sys
@@ -77,7 +78,8 @@ def test_scipys_names_keep_scipys_types_and_special_values(check):
         return *logs, special.ndtr(k) * np.float_power(x, 2), x * special.erfinv(a)
 
     x, k = np.concatenate([EDGES[:5], EDGES[-3:], X]).astype("f4"), np.arange(8008, dtype="int8")
-    check(formula, x, k, 0.3)
+    explained, _ = check(formula, x, k, 0.3, loops=1)
+    assert explained.passes[0].operations == 9
     check(formula, x, k, -0.0)
 
 
@@ -238,6 +240,24 @@ def test_nothing_goes_stale():
 def test_helpers_and_other_fused_functions(check):
     inner = mk.fuse(density)
     check(lambda x: inner(x, 1) + inner(X, mean=x) * inner(0.3, 0.1), X)
+
+
+def test_fusing_goes_on_within_decorators_and_helpers(check):
+    @functools.wraps(inner := lambda x: converted(x) + np.polynomial.chebyshev.chebval(x, [1, 2]))
+    def decorated(*arguments):
+        return inner(*arguments)
+
+    check(decorated, X, loops=1)
+
+
+def converted(x):
+    return np.array(x, float) * 2 if isinstance(x, np.ndarray) and not np.isscalar(x) else None
+
+
+@pytest.mark.slow
+def test_functions_that_iterate(check):
+    check(lambda x: 2 * special.gammaincc(2.5, x * x) + 1, SINGLE, loops=1)
+    check(lambda x: mk.hankel1(0.5, x + 1) + 1, X, loops=1)
 
 
 def test_results_keep_their_own_shapes_and_container(check):

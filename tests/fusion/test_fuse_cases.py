@@ -6,13 +6,14 @@ import pickle
 import weakref
 from collections import deque, namedtuple
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from scipy import ndimage, special
+from scipy import linalg, ndimage, special
 
 import mathkern as mk
 
@@ -189,6 +190,13 @@ def renamed(a):
     return before, a + 1
 
 
+def named(a):
+    y = np.asarray(a) * 2
+    with suppress(AttributeError):
+        y.name = "y"
+    return y + 1
+
+
 def yielding(a):
     yield a * 2 + 1
 
@@ -220,6 +228,8 @@ CASES |= {
     "a long list": (lambda a: np.stack([a + k for k in range(600)]), x),
     "into pandas": (lambda a: pd.DataFrame({"y": a * 2 + 1}).rolling(3).mean(), x),
     "into SciPy": (lambda a: ndimage.uniform_filter1d(a * 2 + 1, 3) * a, x),
+    "a library that asks if it has a copy": (linalg.lu, x[:4900].reshape(70, 70)),
+    "an attribute that arrays lack": (named, x),
     "a callback": (lambda a: np.piecewise(a, [a < 0], [lambda v: v * a[0], 1]), x),
     "a NumPy number first": (lambda a: np.float64(2) * a + np.float32(1) / a, x),
     "a structured view": (lambda a: (a * 2).view("f4,f4")["f0"] + 1, x),
@@ -243,6 +253,7 @@ def test_the_plain_function_and_the_fused_one_agree(check, without_compiling, na
         *("isinstance", "float16 overflow", "divmod from the right", "a dict", "asarray", "a sum"),
         *("assignment under a mask", "a new axis", "slices", "polyval and sinc", "complex"),
         *("shifts", "to integers", "a dataclass", "a NumPy number first"),
+        "an attribute that arrays lack",
     ],
 )
 def test_what_people_commonly_write_is_one_loop(check, name):
