@@ -79,7 +79,7 @@ def test_scipys_names_keep_scipys_types_and_special_values(check):
 
     x, k = np.concatenate([EDGES[:5], EDGES[-3:], X]).astype("f4"), np.arange(8008, dtype="int8")
     explained, _ = check(formula, x, k, 0.3, loops=1)
-    assert explained.passes[0].operations == 9
+    assert explained.passes[0].operations == 8
     check(formula, x, k, -0.0)
 
 

@@ -65,7 +65,7 @@ def test_dask_stays_lazy_with_the_numbers_of_the_call():
     fused = mk.fuse(lambda x: decay(x, x)[0] * scale)
     doubled, scale = fused(array), 3.0
     assert len(doubled.dask.layers) == len(array.dask.layers) + 1
-    labelled = fused(xarray.DataArray(array, name="x"))
+    labelled = mk.fuse(fused.__wrapped__)(xarray.DataArray(array, name="x"))
     assert (labelled.name, labelled.data.name.partition("-")[0]) == ("x", "fused")
     for lazy, factor in ((doubled, 2), (fused(array), 3)):
         assert_array_equal(lazy.compute(), decay(X, X)[0] * factor, strict=True)
