@@ -42,6 +42,8 @@ class Sampler:
         kinds = [self.ordinary, self.bit_patterns, self.moderate, self.near_weak_points]
         if len(self.function.inputs) > 1:
             kinds += [self.shuffled, self.related, self.related]
+        if len(self.function.inputs) > 2:  # by chance, three arguments seldom suit each other
+            kinds += [self.related] * 5
         share = -(-count * 4 // (5 * len(kinds)))
         drawn = join([kind(share) for kind in kinds])
         twins = [np.repeat(x[::8], 2) for x in drawn]

@@ -155,7 +155,8 @@ class _Counts:
             step = minimum(stride, floor((above - below) * 0.5))
             return below, above, select(is_enough, k - step, k + step), stride * 2
 
-        first = q.like(-1.0), self.last, clamp(floor(guess + 0.5), 0.0, self.last - 1), q.like(1.0)
+        start = clamp(floor(guess + 0.5), 0.0, self.last - 1)
+        first: tuple[Lanes, ...] = q.like(-1.0), self.last, start, q.like(1.0)
         found = iterate(first, is_open, probe, _MOST_PROBES)[1]
         return select(found < _MOST_COUNT, found, math.nan)
 

@@ -1,5 +1,9 @@
 """The incomplete beta function, and the t and F distributions.
 
+    betainc(a, b, x)    the lower tail
+    fdtr(dfn, dfd, f)   a = dfn/2, b = dfd/2, x/(1 - x) = f*dfn/dfd
+    stdtr(df, t)        a = 1/2, b = df/2, x/(1 - x) = t**2/df, and half of either tail
+
 `numerics/incomplete_beta.py` has the regions and their methods. It gives one tail, as an exponent
 and a factor, so the other tail and both logarithms follow without loss.
 """
@@ -67,11 +71,11 @@ def stdtr(df: Lanes, t: Lanes) -> Lanes:
     shapes = Shapes.of(df.like(1.0), freedom, 0.5)
     (j, top), (k, bottom) = decompose(select(is_inside, t, 4.0)), decompose(freedom)
     tail = beta_tail(shapes, Point.of_odds(shapes, exact_product(top, top), bottom, j + j - k))
-    start = select(tail.is_upper, select(t > 0, 1.0, 0.0), 0.5)
+    start: Lanes = select(tail.is_upper, select(t > 0, 1.0, 0.0), 0.5)
     result = fma(tail.value(), flip_sign(select(tail.is_upper, -0.5, 0.5), t), start)
 
     def limit() -> Lanes:
-        end = select(t == 0, 0.5, select(t > 0, 1.0, 0.0))
+        end: Lanes = select(t == 0, 0.5, select(t > 0, 1.0, 0.0))
         return select((df > 0) & ~is_nan(t), end, math.nan)
 
     return amend(result, ~is_inside, limit)

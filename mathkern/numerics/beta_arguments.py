@@ -16,6 +16,9 @@ _TINY, _LIFT = 2.0**-870, 200.0
 _SMALL, _HUGE = 2.0**-600, 2.0**500
 """Two shapes below the one count by their ratio alone. Two above the other scale a logarithm."""
 
+_WEIGHT = 2.0**100
+"""Divided by this, the shapes have a sum, and a product with a logarithm, that are finite."""
+
 _LEAST_ODDS = -700
 """Below 2 to this power, x times `LARGEST_SHAPE` is negligible, and a tail is a power of x."""
 
@@ -42,7 +45,10 @@ class Shapes:
         is_tiny = (least < _TINY) & ~are_small
 
         def moved() -> Shapes:
-            lift, weight = select(is_tiny, _LIFT, 0.0), select(are_huge, 2.0**100, 1.0)
+            lift, weight = (
+                select(is_tiny, a.like(_LIFT), 0.0),
+                select(are_huge, a.like(_WEIGHT), 1.0),
+            )
             both = select(are_small, _HUGE * factor, factor / weight)
             factors = [both * power_of_two(select(shape == least, lift, 0.0)) for shape in (a, b)]
             return Shapes(a * factors[0], b * factors[1], lift, weight)
@@ -78,7 +84,7 @@ class Point:
             return Point(HiLo.of(x), y, second, x.like(0.0))
         # Beside the mean of huge shapes, even the low parts cancel.
         offset = exact_sum(first.lo, second.lo) - exact_sum(ax.lo, bx.lo) + second.hi
-        lift = select(x * maximum(a + b, _HUGE) < _TINY * _HUGE, _LIFT, 0.0)
+        lift = select(x * maximum(a + b, _HUGE) < _TINY * _HUGE, x.like(_LIFT), 0.0)
         return Point(HiLo.of(x * power_of_two(lift)), y, offset.normalize(), lift)
 
     @staticmethod

@@ -77,16 +77,17 @@ class Route:
 def route(shapes: Shapes, point: Point) -> Route:
     x, y, offset, h = point.x.hi, point.y.hi, point.offset.hi, shapes.harmonic()
     nearer = shapes.swapped(y < x)
-    is_beside_end = (nearer.a < 1) & (minimum(x, y) * (nearer.b + 3) <= 1)
+    depth = minimum(x, y) * (nearer.b + 3)
+    is_beside_end = (nearer.a < 1) & (depth <= 1)
     is_uniform = (h >= UNIFORM_FROM) & (abs(offset) <= h * UNIFORM_REACH)
     is_mirrored = select(is_beside_end, y < x, offset < 0)
     # n levels of the fraction leave about exp(-4*sqrt(n*(z + n*y))), with z = (a + b)*y.
     far = select(is_mirrored, x, y)
     z = (shapes.a + shapes.b) * far
-    effort = 450 / (z + sqrt(fma(z, z, far * 380)))
-    # The series is slower where its recurrence has to raise b.
-    for_series = minimum(nearer.b, STIRLING_FROM) + select(is_mirrored, STIRLING_FROM + 2, 1.0)
-    key = select(is_beside_end, for_series, select(is_uniform, 0.0, effort + 20))
+    effort = 430 / (z + sqrt(fma(z, z, far * 380)))
+    # The series is slower farther from its end, and where its recurrence has to raise b.
+    kind: Lanes = select(nearer.b < STIRLING_FROM, 10.0, 1.0) + select(is_mirrored, 18.0, 0.0)
+    key = select(is_beside_end, fma(depth, 8.0, kind), select(is_uniform, 0.0, effort + 37))
     return Route(is_beside_end, is_uniform, is_mirrored, key)
 
 
@@ -192,7 +193,8 @@ def _fraction(a: Lanes, b: Lanes, point: Point) -> HiLo:
     reciprocals = [reciprocal(n) for n in counts]
     *levels, (alpha, beta) = map(level, counts, reciprocals, reciprocals[1:])
     inverse, least = 1 / beta, levels[-1][1] * _TOLERANCE[a.format]
-    first = alpha * inverse, alpha * inverse, inverse, counts[-1], reciprocals[-1]
+    change = alpha * inverse
+    first: tuple[Lanes, ...] = change, change, inverse, counts[-1], reciprocals[-1]
     rest = iterate(first, lambda state: abs(state[0]) > least, forward, _MOST_LEVELS)[1]
     for alpha, beta in reversed(levels[1:]):
         rest = alpha / (beta + rest)
@@ -245,9 +247,8 @@ def _normalization(a: Lanes, b: Lanes) -> tuple[HiLo, HiLo, HiLo, HiLo]:
     """
 
     def add_factor(k: Counter, e: HiLo) -> HiLo:
-        ratio = a / (b + (k.value - 1))
-        total = exact_sum(e.hi, fma(e.hi, ratio, ratio))
-        return HiLo(total.hi, total.lo + fma(e.lo, ratio, e.lo))
+        ratio = HiLo.of(a) / (b + (k.value - 1))
+        return (e + ratio + e * ratio).normalize()
 
     steps, zero = maximum(STIRLING_FROM - floor(b), 0.0), HiLo.constant(a, (0.0, 0.0))
     surplus = count_down(zero, steps, add_factor, int(STIRLING_FROM))

@@ -1,5 +1,6 @@
 """The uniform expansion of the incomplete beta function about its mean."""
 
+from collections.abc import Iterator
 from functools import cache
 from itertools import count
 
@@ -40,7 +41,9 @@ def _shortest(power: int, tolerance: Real) -> list[Real]:
         return _jacobian(mp.sqrt(square))[power] / mp.sqrt(square) ** (power % 2)
 
     checks = [mp.mpf(k) / 16 or mp.mpf(2) ** -60 for k in range(17)]
-    fits = (mp.chebyfit(exact, (0, 1), n, asc=True) if n else [] for n in count())
+    fits: Iterator[list[Real]] = (
+        mp.chebyfit(exact, (0, 1), n, asc=True) if n else [] for n in count()
+    )
     return next(
         fit
         for fit in fits

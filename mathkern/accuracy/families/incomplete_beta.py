@@ -94,10 +94,10 @@ def _t_related(draw: Draw) -> list[Array]:
 
 
 _beta = partial(
-    rigorous, related=partial(_related, lambda a, b, odds: [a, b, odds / (1 + odds)]), cost=400
+    rigorous, related=partial(_related, lambda a, b, odds: [a, b, odds / (1 + odds)]), cost=500
 )
 _f = partial(
-    rigorous, related=partial(_related, lambda a, b, odds: [2 * a, 2 * b, odds * b / a]), cost=400
+    rigorous, related=partial(_related, lambda a, b, odds: [2 * a, 2 * b, odds * b / a]), cost=500
 )
 
 GUIDES = {
@@ -105,7 +105,7 @@ GUIDES = {
     "betaincc": _beta(lambda *point: _exp(_log_tails(*point)[1])),
     "log_betainc": _beta(lambda *point: _log_tails(*point)[0]),
     "log_betaincc": _beta(lambda *point: _log_tails(*point)[1]),
-    "stdtr": rigorous(_stdtr, related=_t_related, cost=400),
+    "stdtr": rigorous(_stdtr, related=_t_related, cost=500),
     "fdtr": _f(lambda *point: _exp(_f_log_tails(*point)[0])),
     "fdtrc": _f(lambda *point: _exp(_f_log_tails(*point)[1])),
 }

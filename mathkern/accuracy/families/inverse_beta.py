@@ -85,7 +85,7 @@ def _guide(quantile: Callable[..., Quantile]) -> Guide:
         return settled(quantile, *point)
 
     unit = np.vectorize(lambda *point: solved(*map(float, point))[1], otypes=[float])
-    return rigorous(lambda *point: solved(*point)[0], related=_related, unit=unit, cost=2000)
+    return rigorous(lambda *point: solved(*point)[0], related=_related, unit=unit, cost=2500)
 
 
 GUIDES = {
