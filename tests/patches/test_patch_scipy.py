@@ -33,6 +33,7 @@ def test_our_bits_with_scipys_special_values_and_silence(name, dtype):
     unusual = np.array(list(product(SPECIAL, repeat=ours.nin)), dtype).T
     with np.errstate(all="ignore"):  # a Bessel function's ordinary values may pass float32's range
         expected, our_results = theirs(*unusual), ours(*ordinary)
+        closer = theirs(*unusual.astype(float)).astype(dtype)  # its float32 fdtrc errs by 7%
     with mk.patch_scipy(), warnings.catch_warnings(action="error"), np.errstate(all="raise"):
         np.testing.assert_array_equal(theirs(*ordinary), our_results, strict=True)
         actual = theirs(*unusual)
@@ -41,7 +42,7 @@ def test_our_bits_with_scipys_special_values_and_silence(name, dtype):
     is_special = ~np.isfinite(expected) | (expected == 0) & ~((actual > 0) & (actual < tiny))
     cases = zip(unusual.T.tolist(), actual.tolist(), expected.tolist(), is_special, strict=True)
     assert not [(x, a, b) for x, a, b, counts in cases if counts and str(a) != str(b)]
-    np.testing.assert_allclose(actual, expected, rtol=1e-6, atol=tiny)
+    np.testing.assert_allclose(actual[~is_special], closer[~is_special], rtol=1e-6, atol=tiny)
 
 
 def test_scipys_errstate_still_reports():
