@@ -38,7 +38,7 @@ BENCHMARKS = {
     for benchmark in (
         *(peers.peers, peers.special, peers.others, peers.halves, peers.rounded32),
         *(rounded64.rounded64, complex_numbers.complex, exported.exported, approximate.approximate),
-        *(special.statistics, special.bessel),
+        *(special.statistics, special.bessel, peers.mkl),
         *(axes.axes, calls.calls, sizes.sizes, unusual.unusual, startup.startup),
     )
 }

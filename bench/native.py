@@ -57,6 +57,12 @@ def loaded(prefix: str) -> list[str]:
     return sorted(name for name in names if name.startswith(prefix))
 
 
+def on_words(address: int, *arguments: int | Array) -> Call:
+    """Call a C function that takes integers and the addresses of arrays, and returns nothing."""
+    words = [x.ctypes if isinstance(x, np.ndarray) else ctypes.c_int64(x) for x in arguments]
+    return partial(ctypes.CFUNCTYPE(None)(address), *words)
+
+
 def over_registers(
     address: int, bits: int, inputs: Sequence[Array], out: Array, stack_shift: int = 0
 ) -> Call:

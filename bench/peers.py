@@ -40,7 +40,7 @@ def _races(
 def peers(selection: Selection) -> None:
     """The 28 common functions beside every library."""
     is_held = os.environ.items() >= machine.HELD_TO_AVX2.items()
-    races = _races(selection, COMMON, ("float32", "float64"), list(rivals.RIVALS), 0.12)
+    races = _races(selection, COMMON, ("float32", "float64"), list(rivals.PEERS), 0.12)
     tables = [summary(races, NUMPY | SVML | FASTEST)]
     tables += [details(dtype, group, COLUMNS) for dtype, group in races.items()]
     publish(
@@ -49,7 +49,7 @@ def peers(selection: Selection) -> None:
         METHOD,
         tables,
         command=f"python -m bench peers{' --avx2' * is_held}",
-        setting=rivals.describe(list(rivals.RIVALS)),
+        setting=rivals.describe(list(rivals.PEERS)),
         write=selection.is_whole,
     )
     if selection.is_whole and not is_held:
@@ -78,6 +78,21 @@ def special(selection: Selection) -> None:
     names = [name for name in FUNCTIONS if name in SPECIAL]
     title = "Statistics, log-space, degrees and remainders"
     _beside_numpy("special", title, selection, names, ("float32", "float64"))
+
+
+def mkl(selection: Selection) -> None:
+    """Bessel functions of orders 0 and 1, and exp1, beside Intel's MKL."""
+    races = _races(selection, list(rivals.Mkl.NAMES), ("float32", "float64"), ["mkl"], 0.05)
+    yardsticks = {"numpy": "SciPy", "mkl-ha": "MKL, high accuracy", "mkl": "MKL, fast"}
+    publish(
+        "mkl",
+        "Beside MKL",
+        f"{METHOD} For J and Y, a ULP is that of their amplitude.",
+        [summary(races, yardsticks), *(details(*each, list(yardsticks)) for each in races.items())],
+        command="python -m bench mkl",
+        setting=rivals.describe(["mkl"]),
+        write=selection.is_whole,
+    )
 
 
 def others(selection: Selection) -> None:

@@ -11,6 +11,7 @@ from bench import inputs, rivals
 from bench.report import LEGEND, Row, Table, figure, mean
 from bench.timing import Call, alternate
 from mathkern.accuracy import reference
+from mathkern.accuracy.families import guide
 from mathkern.accuracy.floats import Array, Exact, distance
 from mathkern.catalogue import Function
 from mathkern.formats import FORMATS
@@ -45,14 +46,16 @@ class Race:
         calls: dict[str, Call] = {OURS: ours, "numpy": usual}
         calls |= rivals.forms(peers, function, arguments, out[0])
         calls |= {name: partial(other, *ours.args) for name, other in others.items()}
-        exact = reference.estimate(function, FORMATS[dtype], [x[:JUDGED] for x in arguments])[0]
+        judged = [x[:JUDGED] for x in arguments]
+        exact = reference.estimate(function, FORMATS[dtype], judged)[0]
+        shares = _ulp_shares(function, judged, exact)
         times = alternate(calls, inputs.SIZE, seconds)
         # Of a library's variants, the fastest stands for it.
         forms = {form.partition("@")[0]: form for form in sorted(times, key=lambda f: -times[f])}
         return cls(
             function.name,
             {name: times[form] for name, form in forms.items()},
-            {name: _error(calls[form], out[0], exact) for name, form in forms.items()},
+            {name: _error(calls[form], out[0], exact, shares) for name, form in forms.items()},
         )
 
     def speedup(self, rival: str) -> float:
@@ -69,13 +72,22 @@ class Race:
         return f"{figure(speed)} ({self.errors[name]:.2f})"
 
 
-def _error(call: Call, out: Array, exact: Exact) -> float:
+def _ulp_shares(function: Function, arguments: Sequence[Array], exact: Exact) -> Array | float:
+    """Each result's ULP over that of the function's unit, such as an amplitude, if it has one."""
+    if not (unit := guide(function).unit) or exact.nearest.itemsize == 2:
+        return 1.0
+    size = np.abs(exact.nearest)
+    measure = np.fmax(size, unit(*(x.astype(np.float64) for x in arguments))).astype(size.dtype)
+    return np.nan_to_num(np.spacing(size) / np.spacing(measure), nan=1.0)
+
+
+def _error(call: Call, out: Array, exact: Exact, shares: Array | float) -> float:
     """Of the very call that is timed. Of several results, the first."""
     out.fill(0)
     returned = call()
     result = returned[0] if isinstance(returned, tuple) else out if returned is None else returned
     values = np.asarray(result)[:JUDGED].astype(exact.nearest.dtype)
-    return float(np.abs(distance(values, exact.nearest) - exact.offset).max())
+    return float((np.abs(distance(values, exact.nearest) - exact.offset) * shares).max())
 
 
 def summary(groups: Mapping[str, Sequence[Race]], yardsticks: Mapping[str, str]) -> Table:

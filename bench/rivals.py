@@ -107,6 +107,30 @@ class Svml:
         return f"SVML {version(self.PACKAGE)}"
 
 
+class Mkl:
+    """Intel's vector math, for the special functions that SVML lacks. `mkl-ha` is the accurate."""
+
+    NAMES: ClassVar = {
+        "j0": "J0", "j1": "J1", "y0": "Y0", "y1": "Y1", "i0": "I0", "i1": "I1", "exp1": "ExpInt1",
+    }  # fmt: skip
+    MODES: ClassVar = {"mkl-ha": 2, "mkl": 1}
+    IGNORE_ERRORS = 0x100
+
+    def __init__(self) -> None:
+        os.environ["MKL_THREADING_LAYER"] = "SEQUENTIAL"
+        self.library = native.Library("mkl_rt", "mkl")
+
+    def forms(self, function: Function, inputs: Sequence[Array], out: Array) -> Forms:
+        symbol = f"vm{'s' if out.itemsize == 4 else 'd'}{self.NAMES.get(function.name)}"
+        if address := self.library.address(symbol):
+            for form, mode in self.MODES.items():
+                quietly = mode | self.IGNORE_ERRORS
+                yield form, native.on_words(address, out.size, *inputs, out, quietly)
+
+    def describe(self) -> str:
+        return f"MKL {version('mkl')}"
+
+
 class Torch:
     def __init__(self) -> None:
         self.torch = import_module("torch")
@@ -145,7 +169,8 @@ class Jax:
         return f"JAX {self.jax.__version__}"
 
 
-RIVALS = {"svml": Svml, "libmvec": Libmvec, "sleef": Sleef, "torch": Torch, "jax": Jax}
+PEERS = {"svml": Svml, "libmvec": Libmvec, "sleef": Sleef, "torch": Torch, "jax": Jax}
+RIVALS = PEERS | {"mkl": Mkl}
 
 
 @cache

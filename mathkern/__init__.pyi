@@ -297,6 +297,47 @@ hankel2: OneResult
 """Hankel function J - iY, of a real order and a real x. The error is below 1 ULP in float32 and 8
 ULP in float64, where a ULP is that of hypot(J, Y) where they oscillate, and of the terms that
 cancel for a negative order; beyond order 1000 it grows in proportion to the order."""
+j0: OneResult
+"""Bessel function of the first kind, J₀. The error is below 1 ULP in float32 and 2 ULP in float64,
+where a ULP is that of the amplitude, hypot(J, Y), once |x| reaches 1."""
+j1: OneResult
+"""Bessel function of the first kind, J₁. The error is below 1 ULP in float32 and 2 ULP in float64,
+where a ULP is that of the amplitude, hypot(J, Y), once |x| reaches 1."""
+y0: OneResult
+"""Bessel function of the second kind, Y₀. The error is below 1 ULP in float32 and 2 ULP in float64,
+where a ULP is that of the amplitude, hypot(J, Y)."""
+y1: OneResult
+"""Bessel function of the second kind, Y₁. The error is below 1 ULP in float32 and 2 ULP in float64,
+where a ULP is that of the amplitude, hypot(J, Y)."""
+i0: OneResult
+"""Modified Bessel function of the first kind, I₀. The error is below 1 ULP."""
+i1: OneResult
+"""Modified Bessel function of the first kind, I₁. The error is below 1 ULP."""
+i0e: OneResult
+"""exp(-|x|) * i0(x). The error is below 1 ULP."""
+i1e: OneResult
+"""exp(-|x|) * i1(x). The error is below 1 ULP."""
+k0: OneResult
+"""Modified Bessel function of the second kind, K₀. The error is below 1 ULP."""
+k1: OneResult
+"""Modified Bessel function of the second kind, K₁. The error is below 1 ULP."""
+k0e: OneResult
+"""exp(x) * k0(x). The error is below 1 ULP."""
+k1e: OneResult
+"""exp(x) * k1(x). The error is below 1 ULP."""
+dawsn: OneResult
+"""Dawson's integral, exp(-x²) * ∫ exp(t²) dt from 0 to x. The error is below 1 ULP."""
+wofz: OneResult
+"""Faddeeva's function of a complex z, exp(-z²) * erfc(-iz). The error is below 1 ULP in float32 and
+8 ULP in float64, where a ULP is that of each part, and below the real axis at least that of
+2*|exp(-z²)|."""
+voigt_profile: OneResult
+"""At x, a normal density of width sigma convolved with Cauchy's of half-width gamma. The error is
+below 1 ULP in float32 and 8 ULP in float64."""
+exp1: OneResult
+"""E₁(x), the integral of exp(-t)/t from x on. The error is below 1 ULP."""
+expi: OneResult
+"""Ei(x), the integral of exp(t)/t up to x. The error is below 1 ULP."""
 sqrt: OneResult
 """Square root. The result is exact, or correctly rounded at each step that is named."""
 ln: OneResult

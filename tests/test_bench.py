@@ -1,18 +1,21 @@
 """The benchmark calls its rivals correctly and judges them fairly. No time is asserted."""
 
 import math
+from itertools import product
 
 import numpy as np
 import pytest
 
+import mathkern as mk
 from bench import calls, inputs, machine, native, report, rivals
 from bench.races import Race, summary
 from mathkern.catalogue import FUNCTIONS
 
 
-@pytest.mark.parametrize("rival", ["libmvec", "sleef", "svml"])
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-@pytest.mark.parametrize("name", ["exp", "arctan2"])
+@pytest.mark.parametrize(
+    ("name", "rival"), [*product(["exp", "arctan2"], ["libmvec", "sleef", "svml"]), ("i0", "mkl")]
+)
 def test_native_loops_compute_the_function(name, dtype, rival):
     function = FUNCTIONS[name]
     arguments, (out,) = inputs.ordinary(function, dtype), inputs.outputs(function, dtype)
@@ -22,7 +25,7 @@ def test_native_loops_compute_the_function(name, dtype, rival):
     for call in forms.values():
         out.fill(np.nan)
         call()
-        np.testing.assert_array_max_ulp(out, getattr(np, name)(*arguments), 8)
+        np.testing.assert_array_max_ulp(out, getattr(mk, name)(*arguments), 8)
 
 
 def test_an_absent_library_is_named():

@@ -60,6 +60,8 @@ class Guide:
     """Whether an arithmetic function's formula can mislead by landing on a midpoint."""
     combine_turns: Callable[[Array, Array], Sequence[Array]] | None = None
     """For a function of an angle in radians, its results from the sine and the cosine."""
+    envelope: Callable[[Array], Array] | None = None
+    """For a function that oscillates, the smooth E with f(x) = Re(E(x) * exp(ix))."""
     interval: tuple[float, float] | None = None
     """If given, only these arguments are judged, and special values are not."""
     unit: Callable[..., Array] | None = None

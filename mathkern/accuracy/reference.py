@@ -19,7 +19,7 @@ HAS_EXTENDED = _LONGDOUBLE_BITS in (64, 113)
 
 _MPMATH_BITS = 200
 _TIE_BITS = 2400
-"""Enough to tell arctan2(y, x) from y/x, where that is a midpoint between subnormals."""
+"""Enough to tell arctan2(y, x) from y/x, or j1(x) from x/2, at a midpoint between subnormals."""
 
 
 def name(format: Format) -> str:
@@ -75,7 +75,7 @@ def exactly(
         else:
             results = function.exact(mpmath, *arguments)
         found = [_round(r, format) for r in (results if isinstance(results, tuple) else [results])]
-    may_be_tie = bits < _TIE_BITS and len(point) > 1 and abs(found[0][1]) == 0.5
+    may_be_tie = bits < _TIE_BITS and abs(found[0][1]) == 0.5
     return exactly(function, format, point, _TIE_BITS) if may_be_tie else found
 
 

@@ -2,7 +2,7 @@
 
 A run spans a ten-thousandth of a binade, and most functions are a polynomial of low degree there,
 to float64's precision. So the formula is evaluated at a few nodes and interpolated, where further
-nodes confirm that. Other runs take the formula itself, or for angles the addition theorem.
+nodes confirm that. Other runs take the formula itself, or for waves the addition theorem.
 """
 
 import math
@@ -51,7 +51,8 @@ class Runs:
             self.rough[:] = True
         self.turns = None
         ends = from_bits(self.starts[0] + np.arange(2), FLOAT32)
-        if guide(function).combine_turns and self.rough.any() and 1 <= abs(ends[0]) < np.inf:
+        is_wave = guide(function).combine_turns or guide(function).envelope
+        if is_wave and self.rough.any() and 1 <= abs(ends[0]) < np.inf:
             steps = float(ends[1] - ends[0]) * np.arange(RUN)
             self.turns = np.array([np.cos(steps), np.sin(steps)])
 
@@ -76,17 +77,25 @@ class Runs:
         return formulas.evaluate(self.function, FLOAT32, np.float64, from_bits(bits, FLOAT32))
 
     def _direct(self, starts: Array) -> list[Array]:
-        combine = guide(self.function).combine_turns
-        if self.turns is None or combine is None:
+        if self.turns is None:
             return self._formula(
                 starts.astype(np.uint32)[:, None] + np.arange(RUN, dtype=np.uint32)
             )
-        x = from_bits(starts, FLOAT32).astype(np.float64)
+        x, known = from_bits(starts, FLOAT32).astype(np.float64), guide(self.function)
         sine, cosine = np.sin(x), np.cos(x)
-        sums = [np.column_stack(pair) @ self.turns for pair in ((sine, cosine), (cosine, -sine))]
-        # The sums err by 2**-52 or so, which is too much of a small one.
-        small = np.flatnonzero(np.minimum(*np.abs(sums)) < 2.0**-8)
-        results = list(combine(*sums))
+        # The sums err by about 2**-52 of their amplitude, which is too much of a small one.
+        if known.envelope:
+            nodes = from_bits(starts[:, None] + _NODES, FLOAT32).astype(np.float64)
+            turned = known.envelope(nodes) * (cosine + 1j * sine)[:, None]
+            waves = np.concatenate([_LAGRANGE * turn for turn in self.turns])
+            results = [np.hstack([turned.real, -turned.imag]) @ waves]
+            small = np.flatnonzero(np.abs(results[0]) < 2.0**-5 * np.abs(turned[:, :1]))
+        else:
+            assert known.combine_turns
+            pairs = (sine, cosine), (cosine, -sine)
+            sums = [np.column_stack(pair) @ self.turns for pair in pairs]
+            small = np.flatnonzero(np.minimum(*np.abs(sums)) < 2.0**-8)
+            results = list(known.combine_turns(*sums))
         direct = self._formula(starts[small // RUN] + small % RUN)
         for values, mended in zip(results, direct, strict=True):
             values.ravel()[small] = mended

@@ -32,19 +32,21 @@ def screen(
     results: Array,
     values: Array,
     sign: float,
-    limits: tuple[float, float, float, int],
+    limits: tuple[float, float, int],
+    scales: Array,
     previous: Array,
     statistics: Array,
     suspects: Array,
 ) -> None:
     """Compare float32 results with `sign` times float64 values.
 
-    `limits` are the ends of the range, the scale, and the largest error that is within the bound.
-    `previous` holds the result and value before the first, and is left with the last.
+    `limits` are the ends of the range, and the largest error that is within the bound. `scales` has
+    one for each run. `previous` holds the result and value before the first, and is left with the
+    last.
     """
-    low, high, scale, bound = limits
+    low, high, bound = limits
     for run in range(len(statistics)):
-        start = run * RUN
+        start, scale = run * RUN, scales[run]
         ys, vs, flags = results[start:], values[start:], suspects[start:]
         worst = -1
         total = measured = misrounded = beyond = 0

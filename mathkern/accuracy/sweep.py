@@ -19,6 +19,8 @@ _BINADE = 1 << FLOAT32.fraction_bits
 _RUNS = _BINADE // RUN
 _BLOCK = 64
 """Runs at a time: all the arrays of a block stay in the second-level cache."""
+_MOST_SUSPECTS = 1 << 19
+"""The judge asks mpmath about a share of each batch, and half of j1's subnormals are suspects."""
 
 
 def can_sweep(subject: Subject) -> bool:
@@ -75,10 +77,10 @@ class _Half:
         before = from_bits(np.array([first - (first % FLOAT32.sign_mask > 0)]), FLOAT32)
         values = formulas.evaluate(subject.function, FLOAT32, np.float64, before)
         self.previous = np.column_stack([np.ravel(subject(before)), np.ravel(values)])
-        # A scale depends on the sign alone.
-        scale = float(subject.scale(from_bits(np.array([first + 1]), FLOAT32))[0])
-        bound = int((subject.scaled_bound if scale else subject.bound) * screen.ULP)
-        self.limits = (*subject.range, scale, bound)
+        # A run takes the scale of its last input. An amplitude falls, so that is the strictest.
+        self.scales = subject.scale(from_bits(first + np.arange(RUN - 1, _BINADE, RUN), FLOAT32))
+        bound = int((subject.scaled_bound if self.scales.any() else subject.bound) * screen.ULP)
+        self.limits = (*subject.range, bound)
         self.statistics = np.empty((len(values), _RUNS, 6), np.int64)
         self.flags = np.empty(_BLOCK * RUN, bool)
         self.suspects: list[tuple[int, Array]] = []
@@ -87,10 +89,11 @@ class _Half:
     def take(self, runs: slice, x: Array, results: list[Array], values: list[Array]) -> None:
         for output, (result, value) in enumerate(zip(results, values, strict=True)):
             previous, statistics = self.previous[output], self.statistics[output, runs]
-            screen.screen(result, value, self.sign, self.limits, previous, statistics, self.flags)
+            facts = self.sign, self.limits, self.scales[runs]
+            screen.screen(result, value, *facts, previous, statistics, self.flags)
             if self.flags.any():
                 self.suspects.append((output, x[self.flags]))
-        if sum(len(x) for _, x in self.suspects) > RUN:
+        if sum(len(x) for _, x in self.suspects) > _MOST_SUSPECTS:
             self._judge_suspects()
 
     def _judge_suspects(self) -> None:

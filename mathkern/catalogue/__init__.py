@@ -4,7 +4,15 @@ The ufuncs, the Numba overloads, the GPU functions, the tests, the accuracy repo
 and the reference page all come from here. Importing it loads neither LLVM nor mpmath.
 """
 
-from mathkern.catalogue import bessel_orders, complex, elementary, incomplete_beta, incomplete_gamma
+from mathkern.catalogue import (
+    bessel_0_and_1,
+    bessel_orders,
+    complex,
+    elementary,
+    incomplete_beta,
+    incomplete_gamma,
+    line_shapes,
+)
 from mathkern.catalogue.declaration import ROUNDED_IN_FLOAT64 as ROUNDED_IN_FLOAT64
 from mathkern.catalogue.declaration import Function as Function
 from mathkern.catalogue.declaration import Interval as Interval
@@ -15,6 +23,8 @@ _ALL = (
     *incomplete_beta.DECLARED,
     *incomplete_gamma.DECLARED,
     *bessel_orders.DECLARED,
+    *bessel_0_and_1.DECLARED,
+    *line_shapes.DECLARED,
 )  # fmt: skip
 
 FUNCTIONS = {function.name: function for function in _ALL if not function.is_complex}

@@ -74,10 +74,10 @@ class Function(Operation):
     """Whether the result for every finite argument is far from overflow and underflow."""
     rounded_in_float32: bool = True
     """For one argument, whether `mathkern.correctly_rounded` has it. 16 bits always are."""
-    ties_away: bool = False
-    """Whether a wider result that is a midpoint of a narrow format is rounded away from zero.
+    ties: Literal[-1, 0, 1] = 0
+    """A wider result that is a midpoint of a narrow format goes away from zero (1) or to it (-1).
 
-    That suits log_ndtr, whose -x**2/2 often is one, and hides the other terms.
+    That suits log_ndtr's -x**2/2 and j1's x/2, which often are one, and hide the other terms.
     """
     cheap: bool = False
     """Whether a GPU computes a 16-bit result sooner than it reads one from a table."""

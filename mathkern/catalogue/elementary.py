@@ -233,7 +233,7 @@ DECLARED = (
              underflows=always),
     Function("log_ndtr", "error", "log(ndtr(x))", ((-8, 6),),
              _log_ndtr, usual="scipy.special.log_ndtr", range=(-inf, 0), underflows=always,
-             ties_away=True),
+             ties=1),
 
     Function("erfinv", "inverse_error", "Inverse of erf", (UNIT,),
              lambda mp, x: mp.erfinv(x), usual="scipy.special.erfinv", domain=UNIT,

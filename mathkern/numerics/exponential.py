@@ -120,6 +120,12 @@ def exp_parts(x: Lanes | HiLo) -> Exponential:
     return exp_near(x, x.hi)
 
 
+def times_exp(y: HiLo, x: Lanes) -> Lanes:
+    """y*exp(x), rounded, for any x. If that is near an end of the range, y is from 2**-30 to 1."""
+    power = exp_parts(x)
+    return power.step.scale((y * power.mantissa).rounded())
+
+
 def exp_near(x: HiLo, estimate: Lanes) -> Exponential:
     """`exp_parts` for a low part of up to about 1/16, given x to a few ULP."""
     step = nearest_step(estimate)

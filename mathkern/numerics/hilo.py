@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from mathkern.lanes import Lanes, Mask, Operand, amend, fma, select, sqrt
+from mathkern.lanes import Lanes, Mask, Operand, amend, fma, minimum, select, sqrt
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,14 @@ def as_pair(x: HiLo | Lanes) -> HiLo:
 
 def _pair(hi: Lanes, error: Lanes) -> HiLo:
     return HiLo(hi, error if hi.format.compensated else hi.nothing())
+
+
+def reciprocal_root(x: Lanes) -> HiLo:
+    """1/sqrt(x), for positive normal x and for infinity."""
+    root = 1 / sqrt(x)
+    product = exact_product(root, minimum(x, x.format.max))
+    residual = fma(-root, product.lo, fma(-root, product.hi, 1.0))
+    return _pair(root, root * 0.5 * residual)
 
 
 def rounded_quotient(a: HiLo, b: HiLo, divisor: Lanes) -> Lanes:

@@ -101,6 +101,12 @@ def log1p_pair(x: Lanes) -> HiLo:
     return plus_exponent(k, *half_log1p(f, series=DATA["log1p_series"]))
 
 
+def log_of_positive(x: Lanes) -> HiLo:
+    """`log_pair` for subnormal x too."""
+    k, m = split_any(x, SQRT_HALF)
+    return plus_exponent(k, *half_log1p(m - 1))
+
+
 def log_complement(x: Lanes, whole: Lanes | float = 1.0) -> HiLo:
     """log(whole - x**2), within epsilon/3. Its high part is a short multiple of log(2)."""
     rounded = fma(-x, x, whole)

@@ -7,6 +7,7 @@ A table for both signs of an argument has as many rows again, for the negative o
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from mathkern.formats import Format
@@ -71,12 +72,25 @@ class Pieces:
 
     def expand(self, x: Lanes | HiLo) -> Expansion:
         """The polynomials at x. The centres are such that subtracting one is exact."""
+        t, slope, row = self._horner(as_pair(x), lowest=1)
+        return Expansion(HiLo(next(row), next(row, t.nothing())), t, slope)
+
+    def pair(self, x: Lanes | HiLo) -> HiLo:
+        """The same with the linear term exact, so that only those of higher powers are rounded."""
         x = as_pair(x)
+        if not x.hi.format.compensated:
+            return HiLo.of(self.expand(x).rounded())
+        t, bend, row = self._horner(x, lowest=2)
+        linear = ordered_fma(t, next(row), next(row))
+        return linear.plus_small(fma(t * t, bend, next(row, t.nothing())))
+
+    def _horner(self, x: HiLo, lowest: int) -> tuple[Lanes, Lanes, Iterator[Lanes]]:
+        """t, the terms from t**lowest up over that power, and the rest of the row."""
         _, centres, hi, lo, *coefficients = self.table.columns(x.hi.format)
         low_parts = [lo] if any(lo) else []
         row = lookup_row([centres, *reversed(coefficients), hi, *low_parts], self.shifted.bits)
         t = (x.hi - next(row)) + x.lo
-        slope = next(row)
-        for _ in coefficients[1:]:
-            slope = fma(slope, t, next(row))
-        return Expansion(HiLo(next(row), next(row, t.nothing())), t, slope)
+        total = next(row)
+        for _ in coefficients[lowest:]:
+            total = fma(total, t, next(row))
+        return t, total, row

@@ -80,6 +80,13 @@ def reduce_radians(x: Lanes, parts: int = 1) -> Angle:
     return Angle(sector, HiLo(hi, -minus_lo))
 
 
+def reduce_moderate(x: Lanes, parts: int = 1) -> Angle:
+    """`reduce_radians` without its rare path, for an angle of at most `MODERATE` steps."""
+    k, sector = _nearest_multiple(x, parts)
+    hi, minus_lo = subtract_quadrants(x, k)
+    return Angle(sector, HiLo(hi, -minus_lo))
+
+
 def subtract_quadrants(x: Lanes, k: Lanes) -> tuple[Lanes, Lanes]:
     """x - k*π/2 for the nearest k, if that is moderate.
 

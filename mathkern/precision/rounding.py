@@ -8,7 +8,8 @@ floats. Those few lanes get a second look, and the hardest of all are listed, wi
     float32     WIDE lanes      FLOAT64 lanes, then the list
 
 The list depends on the function alone: it has every input that some result within the catalogue's
-bound would misround. So a kernel can be retuned without a new sweep.
+bound would misround. So a kernel can be retuned without a new sweep. Beside the zeros of J and Y,
+whose bound is of their amplitude, that is not enough, and the tests of every 16-bit input decide.
 """
 
 import math
@@ -67,7 +68,7 @@ def _correctly_rounded(kernel: Kernel, function: Function, format: Format, x: La
         return amend(usual, in_any(is_midpoint), settle)
 
     inputs, *outputs = load("rounding")[function.name].columns(format)
-    needs_only_list = format.bits == 16 and not function.ties_away
+    needs_only_list = format.bits == 16 and not function.ties
     matched = substitute(x, inputs, outputs, usual) if needs_only_list else None
     results = matched or redo(usual, in_any(_has_few_bits), look_again)
     if kernel.screened and not function.underflows and _may_overflow(function):
@@ -100,8 +101,10 @@ def _half_unit_and_error(y: Lanes, format: Format) -> tuple[int, int]:
 
 
 def _settled(function: Function, format: Format, x: Lanes, wider: Results) -> Results:
-    if function.ties_away:
-        wider = tuple(select(is_midpoint(y, format), (y.bits + 1).as_float(), y) for y in wider)
+    if function.ties:
+        wider = tuple(
+            select(is_midpoint(y, format), (y.bits + function.ties).as_float(), y) for y in wider
+        )
     return _with_exceptions(function, format, x, tuple(map(narrow, wider)))
 
 

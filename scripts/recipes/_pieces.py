@@ -74,6 +74,7 @@ def piece(
     *,
     scale: Function = lambda x: 1,
     centre: Real | None = None,
+    centre_bits: int | None = 12,
     short_value: bool = False,
 ) -> Numbers:
     """A centre, the value there as a hi/lo pair, and the coefficients of the powers from 1 up.
@@ -83,7 +84,7 @@ def piece(
     """
     low, high = interval
     # x - centre is exact down to half the centre. Stay clear of that: the edges are a little vague.
-    at = rounded(centre or min((low + high) / 2, 1.98 * low), format, bits=12)
+    at = rounded(centre or min((low + high) / 2, 1.98 * low), format, centre_bits)
     grain = _grain(format) if short_value and format.compensated else 0
     if is_moved := bool(grain and at):
         at = _with_short_value(f, at, format, tolerance=scale(mp.mpf(at)) * format.epsilon / 128)

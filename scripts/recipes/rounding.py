@@ -37,7 +37,7 @@ def is_hard(function: Function, format: Format, x: float) -> bool:
         else:
             unit = spacing(value, wider, wider.precision)
             ends = math.floor(value / unit) * unit, math.ceil(value / unit) * unit
-        nudge = 1 + Fraction(function.ties_away, 2**PRECISION)
+        nudge = 1 + Fraction(function.ties, 2**PRECISION)
         if _nearest(ends[0] * nudge, format) != _nearest(ends[1] * nudge, format):
             return True
     return False

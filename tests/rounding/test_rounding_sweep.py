@@ -29,7 +29,7 @@ def listed(name, format):
 
 def hard_among(name, x, format, wider, widest):
     """By the C library: where the two floats of the wider type around the value round apart."""
-    found, outward = set(), 1 + FUNCTIONS[name].ties_away * np.finfo(widest).eps
+    found, outward = set(), 1 + FUNCTIONS[name].ties * np.finfo(widest).eps
     with np.errstate(all="ignore"):
         for value in formulas.evaluate(FUNCTIONS[name], format, widest, x):
             near = value.astype(wider)
