@@ -5,7 +5,7 @@ import platform
 from importlib.metadata import version
 
 import mathkern
-from mathkern.compiler import cache
+from mathkern.compiler import cache, tuning
 from mathkern.compiler.host import host
 from mathkern.ufuncs import threads
 
@@ -25,6 +25,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
     from mathkern.accuracy.digests import verify
 
+    tuning.QUICK_ELEMENTS = 0  # the tuned loops differ most between processors
     mismatches = verify()
     for mismatch in mismatches:
         print(f"{'mismatch':<10}{mismatch}")

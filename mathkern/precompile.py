@@ -88,7 +88,7 @@ def _loops(rounded: bool) -> dict[str, list[Loop]]:
 
 
 def _compile_shared_code() -> None:
-    factory.runtime()
+    factory.start_runtime()
     if not loader.is_cached("runtime"):
         raise ValueError(f"nothing can be kept in the cache, which is {disk.describe()}")
     for patch in [mathkern.patch_numpy] + [mathkern.patch_scipy] * bool(find_spec("scipy")):

@@ -14,8 +14,12 @@ from sampling import pytest_addoption, pytest_collection_modifyitems  # noqa: F4
 
 import mathkern as mk
 from mathkern import coefficients
+from mathkern.compiler import tuning
 from mathkern.ufuncs import factory
 from mathkern.ufuncs.records import Slot
+
+# Short arrays must test the tuned loops too. Fresh interpreters start with the quick ones.
+tuning.QUICK_ELEMENTS = 0
 
 # The tests' matrix products are small, and idle BLAS threads would spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -92,6 +96,7 @@ def loop_calls():
 
     @contextmanager
     def spying_on(loop):
+        factory.start_runtime()
         lengths, record = [], (ctypes.c_int64 * 1).from_address(factory.slot(loop))
         spy = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 4)(lambda n, *_: lengths.append(n) or 0)
         own, record[Slot.LOOP] = record[Slot.LOOP], ctypes.cast(spy, ctypes.c_void_p).value

@@ -63,12 +63,16 @@ def loop_address(loop: Loop) -> int:
     return link(str(loop), "compiler.loop.loop_module", loop)("loop")
 
 
-def link(name: str, emitter: str, *arguments: Any) -> Symbols:
+def quick_loop_address(loop: Loop) -> int:
+    return link(f"{loop}-quick", "compiler.loop.quick_module", loop, quickly=True)("loop")
+
+
+def link(name: str, emitter: str, *arguments: Any, quickly: bool = False) -> Symbols:
     """Load the IR that `mathkern.<emitter>(*arguments, host())` makes. No other has this name."""
 
     def link_once() -> None:
         if name not in _linked:
-            _linked[name] = load(_object_code(name, emitter, arguments))
+            _linked[name] = load(object_code(name, emitter, *arguments, quickly=quickly))
 
     if name not in _linked:
         first_use(link_once)
@@ -81,7 +85,13 @@ def is_cached(name: str) -> bool:
     return cache.has(name, str(host.description()))
 
 
-def _object_code(name: str, emitter: str, arguments: tuple[Any, ...]) -> bytes:
+def is_compiled(loop: Loop) -> bool:
+    """Whether `loop_address` would have nothing to compile."""
+    return str(loop) in _linked or is_cached(str(loop))
+
+
+def object_code(name: str, emitter: str, *arguments: Any, quickly: bool = False) -> bytes:
+    """What `link` loads. Call this within `first_use`."""
     from mathkern.compiler import host
 
     def make() -> bytes:
@@ -89,7 +99,7 @@ def _object_code(name: str, emitter: str, arguments: tuple[Any, ...]) -> bytes:
 
         module, _, function = emitter.rpartition(".")
         emit, target = getattr(import_module(f"mathkern.{module}"), function), host.host()
-        return loadable_code(emit(*arguments, target), target)
+        return loadable_code(emit(*arguments, target), target, quickly)
 
     return cache.obtain(name, str(host.description()), make)
 
@@ -142,7 +152,7 @@ def _machine() -> Any:
 
 
 def _outside_symbols(code: bytes) -> dict[str, int]:
-    return _c_symbols() | {name: at for name, at in provided.items() if name.encode() in code}
+    return {name: at for name, at in (_c_symbols() | provided).items() if name.encode() in code}
 
 
 @functools.cache

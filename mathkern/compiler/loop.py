@@ -39,6 +39,18 @@ def loop_module(
     return module
 
 
+def quick_module(loop: Loop, target: Target) -> ir.Module:
+    """A loop with the same bits that expands the kernel once, for one register."""
+    schedule = schedule_loop(loop, target)
+
+    def run(code: Code, count: Word, operands: Word, options: Word) -> Word:
+        return _edge(schedule, code, code.word(0), count, operands, options)
+
+    module = ir.Module(str(loop))
+    define(module, target, run, "loop")
+    return module
+
+
 def _enter(schedule: Schedule, code: Code, count: Word, operands: Word, options: Word) -> Word:
     if schedule.kernel.sorts:
         return run_sorted(schedule, code, count, operands, options)

@@ -4,15 +4,19 @@ import ctypes
 import os
 from collections.abc import Sequence
 from ctypes import POINTER, c_int64, c_void_p, py_object
+from functools import cache
 from typing import Any, TypeVar
 
 Kept = TypeVar("Kept")
+
+_prototype = cache(ctypes.PYFUNCTYPE)  # each is a new class, and a patch makes a thousand calls
 
 
 def address_in(library: ctypes.CDLL, name: str) -> int:
     return ctypes.cast(library[name], c_void_p).value or 0
 
 
+@cache
 def python_function(name: str) -> int:
     return address_in(ctypes.pythonapi, name)
 
@@ -23,7 +27,7 @@ def c_library() -> ctypes.CDLL:
 
 def call(address: int, returns: Any, *arguments: Any) -> Any:
     """Call with the GIL held, and raise any exception that the function sets."""
-    return ctypes.PYFUNCTYPE(returns, *map(type, arguments))(address)(*arguments)
+    return _prototype(returns, *map(type, arguments))(address)(*arguments)
 
 
 def immortal(kept: Kept) -> Kept:

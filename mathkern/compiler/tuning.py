@@ -2,6 +2,15 @@
 
 CACHE_LINE = 64
 
+QUICK_ELEMENTS = 1 << 16
+"""After so many elements a loop is compiled in earnest, which takes ten times as long.
+
+Up to here the quick loop loses microseconds, or milliseconds with the dearest kernels.
+"""
+
+SHORTEST_CALL = 16
+"""A call counts as so many elements at least, since only a tuned loop can be called directly."""
+
 ALIGN_FROM_BYTES = 4096
 """From this much output, a loop peels a head so that no store crosses a cache line."""
 

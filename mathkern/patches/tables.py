@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from ctypes import c_int64, c_void_p
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from mathkern.formats import DType
 from mathkern.patches import report
 from mathkern.patches.switch import Chooser, ordinary
 from mathkern.ufuncs import capi, factory
-from mathkern.ufuncs.records import Relay
+from mathkern.ufuncs.records import RELAYS, Relay
 
 LoopFor = Callable[[np.ufunc, tuple[DType, ...], Chooser], Loop | None]
 
@@ -21,8 +22,8 @@ class Tables:
     def __init__(
         self, ufuncs: Collection[np.ufunc], loop_for: LoopFor, owner_reports: bool
     ) -> None:
-        """Only the rows that have a loop are taken. `relays_module` explains `owner_reports`."""
-        self._entry = factory.runtime()("entry")  # which first checks that the tables can be read
+        """Only the rows that have a loop are taken. `Relay` explains `owner_reports`."""
+        self._entry = factory.entry()("entry")  # which first checks that the tables can be read
         self._loop_for = loop_for
         self._rows = {
             (ufunc, row.types): row
@@ -32,14 +33,15 @@ class Tables:
         }
         # A direct call would report its warnings to NumPy, and would pass no relay to be timed.
         self._direct = [] if owner_reports or report.is_wanted else list(ufuncs)
-        count = len(self._rows)
-        name = f"relays-{count}{'-reporting' * owner_reports}{'-timed' * report.is_wanted}"
-        emitter = "ufuncs.codegen.relays.relays_module"
-        symbols = loader.link(name, emitter, count, owner_reports, report.is_wanted)
-        self._records = native.words_at(symbols("table"), count, len(Relay))
-        self._relays, address = native.words([0] * count)
-        native.call(symbols("list_relays"), None, c_void_p(address))
-        self._symbols = symbols
+        code = loader.object_code("relays", "ufuncs.codegen.relays.relays_module", quickly=True)
+        self._records: list[Any] = []
+        while len(self._records) < len(self._rows):
+            self._symbols = loader.load(code)
+            table = native.call(self._symbols("list_relays"), c_void_p)
+            self._records += native.words_at(table, RELAYS, len(Relay))
+        del self._records[len(self._rows) :]
+        for record in self._records:
+            record[Relay.OWNER_REPORTS], record[Relay.IS_TIMED] = owner_reports, report.is_wanted
         if report.is_wanted:
             self._began = self._now()
             report.sources.append(self._tallies)
@@ -73,7 +75,7 @@ class Tables:
         ours = factory.row(loop)
         record[Relay.ENTRY], record[Relay.SLOT] = self._entry, ours.data
         record[Relay.ORIGINAL] = theirs.function
-        capi.replace_loop(ufunc, theirs.types, self._relays[index])
+        capi.replace_loop(ufunc, theirs.types, record[Relay.ADDRESS])
         return ours
 
     def _now(self) -> tuple[int, float]:

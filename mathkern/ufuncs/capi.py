@@ -158,14 +158,14 @@ def direct_hooks() -> dict[Hook, int]:
         Hook.FLOAT64_DTYPE: id(np.dtype(np.float64)),
         Hook.OUT: id(immortal(sys.intern("out"))),
         Hook.DIRECT_ROWS: id(immortal(_DIRECT_ROWS)),
-        Hook.NUMPY_CALL: _numpy_call(),
+        Hook.NUMPY_CALL: numpy_call(),
         Hook.NEW_ARRAY_LIKE: array_api[277],
         Hook.NEW_SCALAR: array_api[60],
         Hook.WARN: _numpy_function(46),
     }
 
 
-def _numpy_call() -> int:
+def numpy_call() -> int:
     """No ufunc with two results is ever called directly, so this one keeps NumPy's own way."""
     return int(_Ufunc.from_address(id(_multiarray_umath.frexp)).vectorcall)
 
@@ -177,7 +177,7 @@ def set_vectorcall(ufunc: np.ufunc, function: int, direct_rows: int) -> None:
 
 
 def restore_vectorcall(ufunc: np.ufunc) -> None:
-    _Ufunc.from_address(id(ufunc)).vectorcall = _numpy_call()
+    _Ufunc.from_address(id(ufunc)).vectorcall = numpy_call()
     vars(ufunc).pop(_DIRECT_ROWS, None)
 
 

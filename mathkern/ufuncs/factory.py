@@ -1,5 +1,6 @@
 """Making the ufuncs. Each loop is compiled, or read from the cache, on its first call."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from mathkern.catalogue import COMPLEX_VALUED, TWINS, UFUNCS, Function
-from mathkern.compiler import loader, native, sources
+from mathkern.compiler import loader, native, sources, tuning
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import Rules, announce, numpy_twin, observe
 from mathkern.formats import FLOAT16, FLOAT32, FLOAT64, Format
@@ -54,33 +55,51 @@ def defined_ufunc(function: Operation, doc: str, formats: Iterable[Format]) -> n
 
 
 @cache
-def runtime() -> loader.Symbols:
+def entry() -> loader.Symbols:
     capi.check_layout()
-    symbols = loader.link("runtime", "ufuncs.codegen.runtime.runtime_module")
-    for hook, value in capi.direct_hooks().items():
-        native.write_word(symbols("hooks"), hook, value)
+    symbols = loader.link("entry", "ufuncs.codegen.entry.entry_module", quickly=True)
+    native.write_word(symbols("hooks"), Hook.VECTORCALL, capi.numpy_call())
     return symbols
 
 
 @cache
+def start_runtime() -> None:
+    """This must come before any slot has a tuned loop."""
+    symbols = loader.link("runtime", "ufuncs.codegen.runtime.runtime_module")
+    for hook, value in capi.direct_hooks().items():
+        native.write_word(symbols("hooks"), hook, value)
+    _set_hook(Hook.RUN, symbols("run"))
+    _set_hook(Hook.VECTORCALL, symbols("vectorcall"))
+
+
+@cache
 def slot(loop: Loop) -> int:
-    """The address of the record through which the runtime finds a loop."""
+    """The address of the record through which the entry finds a loop."""
     threads.get_num_threads()  # fills in the pool, or names a bad setting before any call
 
     def build() -> None:
+        if record[Slot.QUICK] and sys.is_finalizing():  # the compiler may be gone
+            return
         began = perf_counter()
-        record[Slot.LOOP] = loader.loop_address(loop)
+        first_use(_fill, record, loop)
         waits[address] += perf_counter() - began
 
     counts = len(loop.inputs), len(loop.dtypes)
-    record, address = native.words(
-        [0, id(native.immortal(build)), threads.pool_address, *counts, *loop.sizes]
-    )
+    shared = tuning.QUICK_ELEMENTS, id(native.immortal(build)), threads.pool_address
+    record, address = native.words([0, 0, *shared, *counts, *loop.sizes])
     return address
 
 
+def _fill(record: Any, loop: Loop) -> None:
+    if record[Slot.PATIENCE] > 0 and not loader.is_compiled(loop):
+        record[Slot.QUICK] = loader.quick_loop_address(loop)
+    else:
+        start_runtime()
+        record[Slot.LOOP] = loader.loop_address(loop)
+
+
 def row(loop: Loop) -> capi.Row:
-    return capi.Row(tuple(dtype.num for dtype in loop.dtypes), runtime()("entry"), slot(loop))
+    return capi.Row(tuple(dtype.num for dtype in loop.dtypes), entry()("entry"), slot(loop))
 
 
 def call_directly(made: np.ufunc, table: Iterable[capi.Row]) -> None:
@@ -88,10 +107,10 @@ def call_directly(made: np.ufunc, table: Iterable[capi.Row]) -> None:
     slots = {
         id(each.dtypes[0]): each.data or 0
         for each in table
-        if made.nout == 1 and each.function == runtime()("entry") and len(set(each.types)) == 1
+        if made.nout == 1 and each.function == entry()("entry") and len(set(each.types)) == 1
     }
     if slots:
-        capi.set_vectorcall(made, runtime()("vectorcall"), _direct_rows(*chain(*slots.items())))
+        capi.set_vectorcall(made, entry()("vectorcall"), _direct_rows(*chain(*slots.items())))
 
 
 @cache
@@ -149,7 +168,7 @@ def _promote_whole_numbers(made: np.ufunc, function: Operation) -> None:
 
 
 def _add_promoters(made: np.ufunc, mixtures: Iterable[tuple[type, ...]], common: Hook) -> None:
-    promoter = runtime()(f"promote_to_{common.name.lower()}")
+    promoter = entry()(f"promote_to_{common.name.lower()}")
     for mixture in mixtures:
         capi.add_promoter(made, (*mixture, *[None] * made.nout), promoter)
 
@@ -163,7 +182,7 @@ def _make_rounded(name: str, function: Function) -> np.ufunc:
         return made
     _set_hook(Hook.CHECK_ARGUMENT, id(native.immortal(_refuse_narrowing)))
     _set_hook(Hook.DEFAULT_RESOLVER, capi.default_type_resolver())
-    capi.set_type_resolver(made, runtime()("resolve"))
+    capi.set_type_resolver(made, entry()("resolve"))
     return made
 
 
@@ -176,7 +195,7 @@ def _refuse_narrowing(argument: Any) -> None:
 
 
 def _set_hook(hook: Hook, value: int) -> None:
-    native.write_word(runtime()("hooks"), hook, value)
+    native.write_word(entry()("hooks"), hook, value)
 
 
 def _add_bfloat16(ml_dtypes: ModuleType, rules: Rules) -> None:

@@ -15,6 +15,7 @@ from mathkern.compiler.operands import Loop
 from mathkern.compiler.standalone import compile_loop
 from mathkern.formats import FLOAT32
 from mathkern.lanes.targets import TARGETS
+from mathkern.ufuncs.codegen.entry import entry_module
 from mathkern.ufuncs.codegen.runtime import runtime_module
 
 LOG = Loop.of(FUNCTIONS["log"], FLOAT32)
@@ -44,8 +45,9 @@ def test_the_hot_loop_calls_nothing_and_can_stream(target):
     assert "call" not in middle
 
 
-def test_the_runtime_guards_aarch64_s_float_state():
-    code = assembly(runtime_module(TARGETS["neon"]), TARGETS["neon"]).lower()
+@pytest.mark.parametrize("module", [entry_module, runtime_module])
+def test_the_runtime_guards_aarch64_s_float_state(module):
+    code = assembly(module(TARGETS["neon"]), TARGETS["neon"]).lower()
     for register in ("fpcr", "fpsr"):
         assert re.search(rf"mrs\s+x\d+, {register}", code)
         assert re.search(rf"msr\s+{register}, x\d+", code)

@@ -1,6 +1,7 @@
 """Which operation serves a row of one of SciPy's ufuncs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from mathkern.catalogue import Function
 from mathkern.compiler.loader import PROVIDED
@@ -33,7 +34,7 @@ class ServedRow:
     dtypes: tuple[DType, ...]
     service: Service
 
-    @property
+    @cached_property
     def parts(self) -> tuple[DType, ...]:
         """The type of each operand, but for a complex one those of its two parts."""
         return tuple(part for dtype in self.dtypes for part in parts_of(dtype))

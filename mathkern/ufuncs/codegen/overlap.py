@@ -3,7 +3,8 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from mathkern.compiler.words import Word
+from mathkern.compiler.abi import MAX_OPERANDS, WORD
+from mathkern.compiler.words import Code, Word
 
 
 class Overlap(IntEnum):
@@ -49,3 +50,15 @@ def overlap_of(read: Operand, written: Operand) -> Word:
             leads = (distance > 0) == (step > 0)
             overlap.set(apart.choose(Overlap.NONE, leads.choose(Overlap.AHEAD, Overlap.BEHIND)))
     return overlap
+
+
+def one_by_one(
+    code: Code, loop: Word, total: Word, operands: Word, steps: Word, count: Word
+) -> Word:
+    """Run a loop of `total` operands in the way that is always right, and return its flags."""
+    pointers, raised = code.stack(MAX_OPERANDS * WORD), code.variable(0)
+    with code.range(0, count) as index:
+        with code.range(0, total) as k:
+            pointers[k] = operands[k] + index * steps[k]
+        raised.set(raised | loop(1, pointers, 0))
+    return raised

@@ -7,24 +7,25 @@ from llvmlite import ir
 from mathkern.compiler.abi import WORD
 from mathkern.compiler.words import Code, Word, define
 from mathkern.lanes.target import Target
-from mathkern.ufuncs.records import Relay
+from mathkern.ufuncs.records import RELAYS, Relay
 
 
-def relays_module(count: int, owner_reports: bool, is_timed: bool, target: Target) -> ir.Module:
+def relays_module(target: Target) -> ir.Module:
     """The i-th relay runs our loop, as the i-th `Relay` record of `table` says.
 
-    `list_relays` writes their addresses to an array, which is quicker than a search for each name.
+    `list_relays` writes each one's address to its record, and returns the table.
     """
 
-    def relay(i: int, code: Code, operands: Word, lengths: Word, steps: Word, data: Word) -> Word:
-        record = code.record("table", count * len(Relay)).field(i * len(Relay))
-        return code.call(
-            partial(_run, owner_reports, is_timed), operands, lengths, steps, data, record
-        )
+    def record(code: Code, i: int) -> Word:
+        return code.record("table", RELAYS * len(Relay)).field(i * len(Relay))
 
-    def list_relays(code: Code, addresses: Word) -> None:
-        for i in range(count):
-            addresses[i] = code.address(partial(relay, i))
+    def relay(i: int, code: Code, operands: Word, lengths: Word, steps: Word, data: Word) -> Word:
+        return code.call(_run, operands, lengths, steps, data, record(code, i))
+
+    def list_relays(code: Code) -> Word:
+        for i in range(RELAYS):
+            record(code, i)[Relay.ADDRESS] = code.address(partial(relay, i))
+        return record(code, 0)
 
     module = ir.Module("relays")
     for function in (list_relays, ticks):
@@ -36,16 +37,7 @@ def ticks(code: Code) -> Word:
     return code.word(code.target.ticks(code.builder))
 
 
-def _run(
-    owner_reports: bool,
-    is_timed: bool,
-    code: Code,
-    operands: Word,
-    lengths: Word,
-    steps: Word,
-    data: Word,
-    record: Word,
-) -> None:
+def _run(code: Code, operands: Word, lengths: Word, steps: Word, data: Word, record: Word) -> None:
     """If the owner reports, its own loop then runs on no elements.
 
     SciPy's end by reading and clearing the processor's flags, so ours go to its `errstate` and
@@ -57,13 +49,15 @@ def _run(
     key = record[Relay.THREAD_KEY]
     with code.when(key), code.when(code.external("PyThread_tss_get", key) == 0):
         code.leave(record[Relay.ORIGINAL](operands, lengths, steps, data))
-    began = ticks(code) if is_timed else None
+    is_timed, began = record[Relay.IS_TIMED], code.variable(0)
+    with code.when(is_timed, likely=False):
+        began.set(ticks(code))
     record[Relay.ENTRY](operands, lengths, steps, record[Relay.SLOT])
-    if began is not None:
+    with code.when(is_timed, likely=False):
         record.atomic("add", Relay.TICKS, ticks(code) - began)
         record.atomic("add", Relay.CALLS, 1)
         record.atomic("add", Relay.ELEMENTS, lengths[0])
-    if owner_reports:
+    with code.when(record[Relay.OWNER_REPORTS]):
         empty = code.stack(WORD)
         empty[0] = 0
         record[Relay.ORIGINAL](operands, empty, steps, data)

@@ -1,54 +1,47 @@
-"""What all loops share: the function that NumPy calls, and how it treats the operands."""
+"""What all tuned loops share: how a call's operands reach them."""
 
 import os
-from functools import partial
 
 from llvmlite import ir
 
 from mathkern.compiler import tuning
-from mathkern.compiler.abi import MAX_OPERANDS, STREAM, WORD
+from mathkern.compiler.abi import STREAM, WORD
 from mathkern.compiler.float_mode import default_float_mode
 from mathkern.compiler.words import Code, Word, define
 from mathkern.lanes.target import Target
 from mathkern.ufuncs.codegen.direct import vectorcall
-from mathkern.ufuncs.codegen.dispatch import promote, resolve
-from mathkern.ufuncs.codegen.overlap import Operand, Overlap, is_clear, meet, overlap_of
+from mathkern.ufuncs.codegen.overlap import Operand, Overlap, is_clear, meet, one_by_one, overlap_of
 from mathkern.ufuncs.codegen.strides import run_part
 from mathkern.ufuncs.codegen.team import share
-from mathkern.ufuncs.records import Hook, Slot
+from mathkern.ufuncs.records import Slot
 
 _PAGE = 4096
 
 
 def runtime_module(target: Target) -> ir.Module:
     module = ir.Module("runtime")
-    for function in (entry, resolve, vectorcall):
+    for function in (run, vectorcall):
         define(module, target, function)
-    for common in (Hook.BFLOAT16, Hook.FLOAT64):
-        define(module, target, partial(promote, common), f"promote_to_{common.name.lower()}")
     return module
 
 
-def entry(code: Code, operands: Word, dimensions: Word, steps: Word, slot: Word) -> None:
-    """NumPy's `PyUFuncGenericFunction`, for every loop."""
+def run(code: Code, operands: Word, dimensions: Word, steps: Word, slot: Word) -> None:
+    """What `entry` passes a call on to."""
     with default_float_mode(code) as raised:
-        with code.when(slot.shared(Slot.LOOP) == 0, likely=False):
-            code.call(_build, slot)  # in the default mode, as the kernels' constants need
-        loop, count = slot.shared(Slot.LOOP), dimensions[0]
-        with code.when(loop, likely=True):
-            options = _plain_options(code, slot, operands, steps, count)
-            with code.either(options >= 0) as (plain, general):
-                with plain:
-                    raised.set(loop(count, operands, options))
-                with general:
-                    raised.set(code.call(_run, slot, operands, steps, count))
+        count = dimensions[0]
+        options = _plain_options(code, slot, operands, steps, count)
+        with code.either(options >= 0) as (plain, general):
+            with plain:
+                raised.set(slot[Slot.LOOP](count, operands, options))
+            with general:
+                raised.set(code.call(_run_any, slot, operands, steps, count))
 
 
 def _plain_options(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Word:
     """The loop's options if it can plainly take a short call as it comes, else -1.
 
     `where=`, `at` and short rows make a call for every few elements, so this is straight code for
-    the two commonest shapes. It leaves all doubt to `_run`.
+    the two commonest shapes. It leaves all doubt to `_run_any`.
     """
     options = code.variable((count == 1).choose(0, -1))
     is_short = (count > 1) & (count < tuning.THREADS_FROM)
@@ -67,27 +60,7 @@ def _plain_options(code: Code, slot: Word, operands: Word, steps: Word, count: W
     return options
 
 
-def _build(code: Code, slot: Word) -> None:
-    """Call Python for the loop. An exception stays set, and NumPy raises it when the call ends.
-
-    NumPy copies its buffers to the output even if no loop has filled them. So after Ctrl-C this
-    asks once more, and the call finishes first, as one of NumPy's own would.
-    """
-
-    def ask() -> None:
-        code.external("Py_DecRef", code.external("PyObject_CallNoArgs", slot[Slot.BUILD]))
-
-    state, exception = code.external("PyGILState_Ensure"), code.stack(3 * WORD)
-    with code.when(code.external("PyErr_Occurred") == 0):
-        ask()
-        with code.when(slot.shared(Slot.LOOP) == 0):
-            code.external("PyErr_Fetch", *map(exception.field, range(3)))
-            ask()
-            code.external("PyErr_Restore", exception[0], exception[1], exception[2])
-    code.external("PyGILState_Release", state)
-
-
-def _run(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Word:
+def _run_any(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Word:
     with code.when(count <= 0, likely=False):
         code.leave(0)
     inputs, overlap = slot[Slot.INPUTS], code.variable(Overlap.NONE)
@@ -101,7 +74,7 @@ def _run(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Wo
                 overlap.set(overlap.max(overlap_of(read, written)))
                 in_place.set(1)
     with code.when(overlap == Overlap.BEHIND, likely=False):
-        code.leave(code.call(_one_by_one, slot, operands, steps, count))
+        code.leave(one_by_one(code, slot[Slot.LOOP], slot[Slot.OPERANDS], operands, steps, count))
     stream, size = code.variable(0), slot[Slot.SIZES + inputs]
     with code.when((count * size >= tuning.STREAM_FROM_BYTES) & (in_place == 0), likely=False):
         stream.set(_is_old(operands[inputs] + count // 2 * steps[inputs]) * STREAM)
@@ -126,12 +99,3 @@ def _is_old(address: Word) -> Word:
     resident[0] = 0
     code.external("mincore", address & -_PAGE, 1, resident)
     return resident[0] & 1
-
-
-def _one_by_one(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Word:
-    pointers, raised = code.stack(MAX_OPERANDS * WORD), code.variable(0)
-    with code.range(0, count) as index:
-        with code.range(0, slot[Slot.OPERANDS]) as k:
-            pointers[k] = operands[k] + index * steps[k]
-        raised.set(raised | slot[Slot.LOOP](1, pointers, 0))
-    return raised

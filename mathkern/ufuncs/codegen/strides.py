@@ -14,7 +14,7 @@ _SIZES = (16, 8, 4, 2, 1)
 _UNROLL = 8
 
 
-def _classify(code: Code, slot: Word, steps: Word) -> tuple[Word, Word]:
+def classify(code: Code, slot: Word, steps: Word) -> tuple[Word, Word]:
     """A bit for each input that is a scalar, and one for each operand that needs a buffer."""
     scalars, strided = code.variable(0), code.variable(0)
     inputs = slot[Slot.INPUTS]
@@ -29,7 +29,7 @@ def run_part(
     code: Code, slot: Word, operands: Word, steps: Word, start: Word, stop: Word, stream: Word
 ) -> Word:
     """Run the loop over elements `start` to `stop`, and return its flags."""
-    scalars, strided = _classify(code, slot, steps)
+    scalars, strided = classify(code, slot, steps)
     inputs, total = slot[Slot.INPUTS], slot[Slot.OPERANDS]
     pointers, buffers = code.stack(MAX_OPERANDS * WORD), code.stack(BUFFER_BYTES)
     chunk, row_bytes = code.variable(CHUNK), code.variable(0)

@@ -1,0 +1,92 @@
+"""The functions that NumPy knows the addresses of. Every first call waits for these to compile.
+
+So they do little. Until a row has its tuned loop, they run its quick one in the simplest way.
+After that they only pass its calls on to the runtime, which comes with the first tuned loop.
+"""
+
+from functools import partial
+
+from llvmlite import ir
+
+from mathkern.compiler import tuning
+from mathkern.compiler.abi import WORD
+from mathkern.compiler.float_mode import default_float_mode
+from mathkern.compiler.words import Code, Word, define
+from mathkern.lanes.target import Target
+from mathkern.ufuncs.codegen.dispatch import hook, promote, resolve
+from mathkern.ufuncs.codegen.overlap import Operand, is_clear, one_by_one
+from mathkern.ufuncs.codegen.strides import classify
+from mathkern.ufuncs.records import Hook, Slot
+
+
+def entry_module(target: Target) -> ir.Module:
+    module = ir.Module("entry")
+    for function in (entry, resolve, vectorcall):
+        define(module, target, function)
+    for common in (Hook.BFLOAT16, Hook.FLOAT64):
+        define(module, target, partial(promote, common), f"promote_to_{common.name.lower()}")
+    return module
+
+
+def vectorcall(code: Code, ufunc: Word, arguments: Word, count: Word, names: Word) -> Word:
+    return hook(code, Hook.VECTORCALL)(ufunc, arguments, count, names)
+
+
+def entry(code: Code, operands: Word, dimensions: Word, steps: Word, slot: Word) -> None:
+    """NumPy's `PyUFuncGenericFunction`, for every loop."""
+    with code.when(slot.shared(Slot.LOOP) == 0, likely=False):
+        is_done = code.call(_untuned, slot, operands, steps, dimensions[0])
+        with code.when(is_done):
+            code.leave()
+    hook(code, Hook.RUN)(operands, dimensions, steps, slot)
+
+
+def _untuned(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Word:
+    """Run the quick loop, and return 1, unless the tuned one turns out to be there or due."""
+    with default_float_mode(code) as raised:
+        slot.atomic("sub", Slot.PATIENCE, count.max(tuning.SHORTEST_CALL))
+        with code.when(_lacks_loop(slot)):
+            _build(code, slot)  # in the default mode, as the kernels' constants need
+        is_untuned, quick = slot.shared(Slot.LOOP) == 0, slot.shared(Slot.QUICK)
+        with code.when(is_untuned & (quick != 0)):
+            raised.set(code.call(_run_quick, quick, slot, operands, steps, count))
+    return is_untuned
+
+
+def _lacks_loop(slot: Word) -> Word:
+    quick_will_do = (slot.shared(Slot.QUICK) != 0) & (slot.shared(Slot.PATIENCE) > 0)
+    return (slot.shared(Slot.LOOP) | quick_will_do) == 0
+
+
+def _build(code: Code, slot: Word) -> None:
+    """Call Python for a loop. An exception stays set, and NumPy raises it when the call ends.
+
+    NumPy copies its buffers to the output even if no loop has filled them. So after Ctrl-C this
+    asks once more, and the call finishes first, as one of NumPy's own would.
+    """
+
+    def ask() -> None:
+        code.external("Py_DecRef", code.external("PyObject_CallNoArgs", slot[Slot.BUILD]))
+
+    state, exception = code.external("PyGILState_Ensure"), code.stack(3 * WORD)
+    with code.when(code.external("PyErr_Occurred") == 0):
+        ask()
+        with code.when((slot.shared(Slot.LOOP) | slot.shared(Slot.QUICK)) == 0):
+            code.external("PyErr_Fetch", *map(exception.field, range(3)))
+            ask()
+            code.external("PyErr_Restore", exception[0], exception[1], exception[2])
+    code.external("PyGILState_Release", state)
+
+
+def _run_quick(
+    code: Code, loop: Word, slot: Word, operands: Word, steps: Word, count: Word
+) -> Word:
+    """Strided and overlapping operands go one element at a time."""
+    scalars, strided = classify(code, slot, steps)
+    is_plain, inputs = code.variable(strided == 0), slot[Slot.INPUTS]
+    with code.range(inputs, slot[Slot.OPERANDS]) as o, code.range(0, inputs) as i:
+        read, written = (Operand(operands[k], steps[k], slot[Slot.SIZES + k]) for k in (i, o))
+        is_plain.set(is_plain & is_clear(read, written, count))
+    with code.when(is_plain):
+        code.leave(loop(count, operands, scalars))
+    return one_by_one(code, loop, slot[Slot.OPERANDS], operands, steps, count)
