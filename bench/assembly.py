@@ -47,7 +47,7 @@ class Listing:
     text: str
     """The whole module, rare paths included."""
     hot: list[str]
-    """One step of the main loop. A kernel that sorts has no main path, so it is all of that."""
+    """One step of the main loop. A kernel with regimes has no main path, so it is all of that."""
     registers: int
     """Of each input, in one step."""
 
@@ -60,7 +60,11 @@ class Listing:
         pipelined = pipelined_schedule(plan, target)
         plan, label = (pipelined, "run_ordinary") if pipelined else (plan, "_middle")
         main = text.partition(f'\n"{label}.{loop}":')[2].partition("\n.Lfunc_end")[0]
-        return cls(text, hot_path(main), plan.step // plan.width)
+        hot = hot_path(main)
+        computes = any(re.match(KINDS["fma"], line) for line in hot)
+        if not (computes or loop.entry.arithmetic):  # it has passed by every regime
+            hot = _instructions(main)
+        return cls(text, hot, plan.step // plan.width)
 
     def select(self, kind: str) -> list[str]:
         return [line for line in self.hot if re.match(KINDS[kind], line)]

@@ -192,7 +192,7 @@ def _midpoint_rule(x: Lanes, y: Lanes) -> Complex:
         return pair.hi + (pair.lo + by if abs(by) < HEAVY_NODES**2 else by)
 
     xx, yy = exact_product(x, x), exact_product(y, y)
-    difference, norm, square = xx - yy, xx + yy, 4 * xx.hi * yy.hi
+    difference, norm, square = xx - yy, xx + yy, 4 * (xx * yy).rounded()
     slope = height = x.nothing()
     for node_squared, weight in zip(*DATA["rule"].columns(x.format), strict=True):
         gap = shifted(difference, -node_squared)

@@ -77,10 +77,12 @@ def test_correct_rounding_holds_while_any_block_wants_it():
 def test_scipys_own_tests_pass(own_tests):
     """The files about these functions, and from the general files the tests that name one."""
     whole = "digamma", "erfinv", "gamma", "logit", "logsumexp", "ndtr", "ndtri_exp", "sf_error"
+    whole += "exponential_integrals", "faddeeva"
     modules = [
         f"scipy.special.tests.test_{name}" for name in (*whole, "basic", "data", "nan_inputs")
     ]
     words = *(f"test_{name}.py" for name in whole), *NAMES, "psi", "Trigonometric", "test_data.py"
+    words += "wofz", "TestBessel"
     assert own_tests(*modules, "-m", "not slow and not xslow", "-k", " or ".join(words)) > 500
 
 
