@@ -35,7 +35,7 @@ FIRST_CALL = """
 import sys, time, mathkern
 from bench.formulas import FORMULAS
 formula = FORMULAS[int(sys.argv[1])]
-arguments, start = formula.arguments(100), time.process_time()
+arguments, start = formula.arguments(10**4), time.process_time()
 mathkern.fuse(formula.function)(*arguments)
 print(time.process_time() - start)
 """

@@ -2,7 +2,8 @@
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, update_wrapper
 from math import prod
@@ -177,11 +178,14 @@ class _Call(Session):
         """The caller's, the copy that the function gets, and that copy as it was."""
         self.size = 0
         self.outer: Session | None = None
+        """Of the fused function that makes this call with its stand-ins, if one does."""
 
     def run(self, function: Any, arguments: Any, keywords: dict[str, Any], out: Any) -> Any:
+        given = [HANDLES.get(id(x)) for x in (*arguments, *keywords.values())]
+        self.outer = next((handle.session for handle in given if handle), None)
         arguments = [self._enter(x) for x in arguments]
         keywords = {name: self._enter(x) for name, x in keywords.items()}
-        if not self.entered:  # it may be a part of another fused function's formula
+        if not self.entered:
             function = adapted(function, self.outer) if self.outer else function
             return _delivered(function(*arguments, **keywords), out)
         try:
@@ -205,13 +209,12 @@ class _Call(Session):
             if not is_outermost or len(x) > LONGEST_SEQUENCE:
                 return x
             items = [self._enter(item, False) for item in x]
-            if all(a is b for a, b in zip(items, x, strict=True)):
+            if _are_identical(items, x):
                 return x
             if cls is list:
                 self.lists.append((x, items, items[:]))
             return items if cls is list else tuple(items)
         if id(x) in HANDLES:
-            self.outer = HANDLES[id(x)].session
             return x
         if not (cls in (np.ndarray, Shell, OnGpu) or library_of(cls) or labels_for(cls)):
             PASSED[cls] = None
@@ -231,20 +234,19 @@ class _Call(Session):
                 for value in x.values() if len(x) <= LONGEST_SEQUENCE else ():
                     self.guard(value)
             elif type(x).__dictoffset__ and id(x) not in HANDLES:
-                attributes = object.__getattribute__(x, "__dict__")
-                for name in attributes.keys() & names:
-                    self.guard(attributes[name])
+                with suppress(AttributeError):
+                    attributes = object.__getattribute__(x, "__dict__")
+                    for name in attributes.keys() & names:
+                        self.guard(attributes[name])
 
     def _store(self, returned: list[Any], out: Any) -> bool:
         """Straight from the loop, if nothing else is pending that `out` could spoil."""
         is_several = type(returned[0]) is tuple
         handles = [HANDLES.get(id(x)) for x in (returned[0] if is_several else returned)]
         outs = out if type(out) is tuple else (out,)
-        if len(outs) != len(handles) or not all(
-            h and h.session is self and not h.labels for h in handles
-        ):
-            return False
-        if not all(type(x) is np.ndarray or is_on_gpu(x) for x in outs):
+        are_ours = all(h and h.session is self and not h.labels for h in handles)
+        are_plain = all(type(x) is np.ndarray or is_on_gpu(x) for x in outs)
+        if not (are_ours and are_plain and len(outs) == len(handles) > 0):
             return False
         results = [handle.node for handle in handles if handle]
         holders = [sys.getrefcount(handle.stand_in) for handle in handles if handle]
@@ -262,9 +264,7 @@ class _Call(Session):
                 copy_state(handle.stand_in, handle.original)  # the function may have changed it
         super().finish()
         for original, copy, before in self.lists:
-            if len(copy) != len(before) or any(
-                a is not b for a, b in zip(copy, before, strict=True)
-            ):
+            if not _are_identical(copy, before):
                 original[:] = map(self._restored, copy)
 
     def _restored(self, x: Any) -> Any:
@@ -277,7 +277,7 @@ class _Call(Session):
                 return original
         if type(x) is tuple and len(x) <= LONGEST_SEQUENCE:
             items = tuple(map(self._restored, x))
-            return x if all(a is b for a, b in zip(items, x, strict=True)) else items
+            return x if _are_identical(items, x) else items
         return self._off_the_gpu(x) if self.is_exposed else x
 
     def _off_the_gpu(self, x: Any) -> Any:
@@ -295,6 +295,10 @@ class _Call(Session):
 
 _HELD_BY_ONE = 3
 """What `getrefcount` gives for a stand-in that its handle and one container hold."""
+
+
+def _are_identical(first: Sequence[Any], second: Sequence[Any]) -> bool:
+    return [*map(id, first)] == [*map(id, second)]
 
 
 def _delivered(results: Any, out: Any) -> Any:

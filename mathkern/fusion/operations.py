@@ -112,7 +112,7 @@ def defer(
         given.append(x)
         types.append(x.dtype)
         arrays.append(x)
-    if not (arrays and (form := _form(session, arrays))):
+    if not (arrays and (form := _form(arrays))):
         return []
     shape, layout, mask = form
     is_on_cpu = layout is not ON_GPU and layout is not EXPORTED
@@ -139,7 +139,7 @@ def defer(
     return nodes
 
 
-def _form(session: Session, arrays: list[Node]) -> tuple[Shape, Any, Node | None] | None:
+def _form(arrays: list[Node]) -> tuple[Shape, Any, Node | None] | None:
     """The result's shape, layout and mask, if those are certain and it is worth a loop."""
     first = arrays[0]
     shape, layout, mask = first.shape, first.layout, first.mask
@@ -153,18 +153,18 @@ def _form(session: Session, arrays: list[Node]) -> tuple[Shape, Any, Node | None
                 return None
         if x.layout != layout:
             layout = None
-    if layout is None or layout is F_ORDER:  # a row or a column suits either order
-        tables = {
-            (x.layout, x.shape)
-            for x in arrays
-            if x.layout is not C_ORDER or sum(n > 1 for n in x.shape) > 1
-        }
-        return (
-            (shape, F_ORDER, mask)
-            if tables == {(F_ORDER, shape)} and prod(shape) >= DEFER_FROM
-            else None
-        )
-    return None if layout is C_ORDER and prod(shape) < DEFER_FROM else (shape, layout, mask)
+    if layout is None or layout is F_ORDER:
+        tables = {(x.layout, x.shape) for x in arrays if not _is_row_or_column(x)}
+        if tables != {(F_ORDER, shape)}:
+            return None
+        layout = F_ORDER
+    is_small = layout in (C_ORDER, F_ORDER) and prod(shape) < DEFER_FROM
+    return None if is_small else (shape, layout, mask)
+
+
+def _is_row_or_column(x: Node) -> bool:
+    """That suits either order."""
+    return x.layout is C_ORDER and sum(n > 1 for n in x.shape) < 2
 
 
 _broadcast = lru_cache(maxsize=256)(np.broadcast_shapes)

@@ -34,7 +34,7 @@ COMPILING_SECONDS = 1.5
 MAX_STAND_INS, MAX_RETAINED = 512, 3
 """At a time, and the arrays that the function has dropped but that pending steps still read."""
 
-NANOSECONDS_PER_EVENT, NANOSECONDS_PER_ELEMENT, ALLOWANCE = 6000, 0.25, 1_000_000
+NANOSECONDS_PER_EVENT, NANOSECONDS_PER_ELEMENT, ALLOWANCE = 8000, 0.25, 2_000_000
 """What it costs to meet a stand-in, what NumPy takes at least, and what a call may lose."""
 
 
@@ -181,7 +181,7 @@ class Session:
                     ufuncs[formula](*inputs, **options) if is_loop else formula.replay(*inputs)
                 )
         if is_loop:
-            saved = sum([min(step.weight, 2) for step, _ in formula.lines]) - len(formula.results)
+            saved = len(formula.lines) - len(formula.results)
             self.gain += saved * size * NANOSECONDS_PER_ELEMENT
         self.gain -= 4 * NANOSECONDS_PER_EVENT
         if self.passes is not None:
