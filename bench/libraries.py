@@ -42,7 +42,7 @@ LIGHT, DIFFUSE, AIR, WIND, AIRMASS, DAY = (1, 1000), (1, 300), (0, 35), (0, 9), 
 GRAY, RGB, LAB = Image(0, 1), Image(0, 1, (3,)), Image(1, 60, (3,))
 DIODE = 6.0, 1e-9, 0.3, 300.0, 1.5
 INVERTER = {"Paco": 250, "Pdco": 260, "Vdco": 40, "Pso": 2, "Pnt": 0.1}
-INVERTER |= dict.fromkeys(("C0", "C1", "C2", "C3"), -1e-5)  # type: ignore[arg-type]
+INVERTER |= dict.fromkeys(("C0", "C1", "C2", "C3"), -1e-5)
 
 # fmt: off
 MODULES: dict[str, dict[str, tuple[Any, ...]]] = {

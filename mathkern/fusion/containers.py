@@ -7,7 +7,6 @@ operands, and the outcome says what the result is called and what type it has.
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from math import inf, prod
 from typing import Any
 
@@ -89,15 +88,15 @@ class _DataArrayLabels(Labels):
 
 
 _KINDS = {
-    ("pandas", "Series"): _SeriesLabels,
-    ("xarray", "DataArray"): _DataArrayLabels,
-    ("dask", "Array"): Labels,
+    "Series": ("pandas", _SeriesLabels),
+    "DataArray": ("xarray.", _DataArrayLabels),
+    "Array": ("dask.", Labels),
 }
 
 
-@cache
 def labels_for(cls: type) -> type[Labels] | None:
-    return _KINDS.get((str(cls.__module__).partition(".")[0], cls.__name__))
+    package, labels = _KINDS.get(cls.__name__, ("", None))
+    return labels if labels and cls.__module__.startswith(package) else None
 
 
 def labelled_size(x: Any) -> float:

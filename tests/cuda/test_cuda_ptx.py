@@ -140,7 +140,9 @@ def test_a_machine_without_cupy_is_told_what_it_lacks():
 
 @pytest.mark.parametrize("dtype", ["float16", "float64"])
 def test_a_fused_formula_is_not_contracted(dtype):
-    fused = mk.fuse(lambda x, n, keep: np.where(keep, np.ceil(x * x + x) / n, np.sqrt(x) - n % 3))
+    fused = mk.fuse(
+        lambda x, n, keep: np.where(keep, np.ceil(x * x + x) / n, np.sqrt(x) - (n >> 1) % 3)
+    )
     loop = fused.loop(dtype, "int8", bool)
     ptx = kernel_ptx(Variant(loop, loop.dtypes))
     assert "mul.rn" in ptx and "fma" not in ptx

@@ -75,7 +75,7 @@ def test_a_share_of_the_digests(toolchain):
 def mixed(x, n, keep, small, scale=0.3):
     halved = x.astype(np.float16).astype(x.dtype)
     y = np.where(keep, mk.exp(-x * x) * scale + n // 3, halved / small)
-    return y, (small * small - 7) // small, (y > 0) & (n < 5), n * n % 11
+    return y, (small * small - 7) // small, (y > 0) & (n < 5), n * n % 11, y.astype(np.int32) >> 1
 
 
 @needs_compilers
