@@ -97,6 +97,11 @@ class Function(Operation):
         return tuple(types[letter] for letter in self.complex_signature.replace("->", ""))
 
     @property
+    def has_parameters(self) -> bool:
+        """Whether it has a shape or an order, and so several methods with many terms."""
+        return self.float64_bound is not None and len(self.inputs) > 1
+
+    @property
     def rounds_correctly(self) -> bool:
         """Whether a list of its hardest inputs lets its narrow results round correctly."""
         return self.inputs == "f" and not self.arithmetic

@@ -17,7 +17,7 @@ from mathkern.compiler.schedule import Schedule, evaluate, read_register, reader
 from mathkern.compiler.tuning import SORTED_BLOCK, SORTED_BUFFER_BYTES
 from mathkern.compiler.words import Code, Word
 from mathkern.lanes import storage, to_integer
-from mathkern.lanes.regimes import KEYS, Surveyed
+from mathkern.lanes.regimes import KEYS, key_of
 from mathkern.lanes.scope import Scope
 
 _UNROLL = 8
@@ -106,7 +106,9 @@ def _sort(
     keys, starts = _Integers(code.stack(SORTED_BLOCK), 1), _Integers(code.stack(2 * KEYS), 2)
     with code.range(0, total, width) as i:
         inputs = read_register(schedule, first + i, (total - i).min(width), operands, options)
-        vectors.store_all(keys.after(i).address, _keys(schedule, code, inputs))
+        scope = Scope(code.builder, code.target, width, remembers=True)
+        found = to_integer(key_of(scope, partial(expand, loop=schedule.loop, inputs=inputs)))
+        vectors.store_all(keys.after(i).address, storage.pack(found, np.dtype(np.uint8)))
     starts.address.store(ir.VectorType(ir.IntType(16), KEYS)(None))
     with code.range(0, total) as i:
         key = keys[i]
@@ -119,23 +121,6 @@ def _sort(
         key = keys[i]
         place = starts[key]
         order[place], starts[key] = i, place + 1
-
-
-def _keys(schedule: Schedule, code: Code, inputs: list[Stored]) -> Stored:
-    """Expand the kernel as far as its `sort_by`."""
-    scope = Scope(
-        code.builder,
-        code.target,
-        schedule.width,
-        omits_rare_paths=True,
-        remembers=True,
-        surveys=True,
-    )
-    try:
-        expand(scope, schedule.loop, inputs)
-    except Surveyed as found:
-        return storage.pack(to_integer(found.key), np.dtype(np.uint8))
-    raise ValueError(f"the kernel of {schedule} sorts, but has no sort_by outside its branches")
 
 
 def _gather(size: int, code: Code, buffer: Word, array: Word, places: Word, count: Word) -> None:

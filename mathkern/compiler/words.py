@@ -139,9 +139,11 @@ Body = Callable[..., Word | int | None]
 class Code:
     """The function that is being written."""
 
-    def __init__(self, function: ir.Function, target: Target) -> None:
+    def __init__(self, place: ir.Function | ir.IRBuilder, target: Target) -> None:
+        """It begins a function, or goes on with one."""
+        is_new = isinstance(place, ir.Function)
+        self.builder = ir.IRBuilder(place.append_basic_block("entry")) if is_new else place
         self.target = target
-        self.builder = ir.IRBuilder(function.append_basic_block("entry"))
 
     def word(self, value: Word | int | ir.Value) -> Word:
         if isinstance(value, Word):

@@ -11,6 +11,7 @@ from mathkern.compiler.operands import Loop
 from mathkern.cuda.expansion import cast, evaluate, word
 from mathkern.formats import DType
 from mathkern.lanes import storage
+from mathkern.lanes.scope import Scope
 from mathkern.lanes.targets.nvptx import GPU
 
 _CONSTRAINTS = {16: "h", 32: "r", 64: "l"}
@@ -26,7 +27,9 @@ def function_ptx(loop: Loop, symbol: str) -> str:
     defined = ir.Function(module, ir.FunctionType(types[count], parameters), symbol)
     builder = ir.IRBuilder(defined.append_basic_block())
     inputs = zip(defined.args[:count], loop.sizes, strict=False)
-    outputs = evaluate(builder, loop, [[builder.bitcast(x, word(size))] for x, size in inputs])
+    outputs = evaluate(
+        Scope(builder, GPU, 1), loop, [[builder.bitcast(x, word(size))] for x, size in inputs]
+    )
     first, *others = map(builder.bitcast, (lanes[0] for lanes in outputs), types[count:])
     for result, pointer in zip(others, defined.args[count:], strict=True):
         builder.store(result, pointer)
@@ -72,7 +75,7 @@ def inline_ptx(loop: Loop, given: tuple[DType, ...]) -> str:
         arguments.append(
             [cast(builder, builder.trunc(bits, word(source.itemsize)), source, wanted)]
         )
-    for k, (result,) in enumerate(evaluate(builder, loop, arguments)):
+    for k, (result,) in enumerate(evaluate(Scope(builder, GPU, 1), loop, arguments)):
         register = _register(result.type.width // 8)
         text, bits = f"mov.b{register.width} OPERAND{k}, $0;", builder.zext(result, register)
         signature = ir.FunctionType(ir.VoidType(), [register])

@@ -10,7 +10,6 @@ from mathkern.compiler.operands import Loop
 from mathkern.formats import DType
 from mathkern.lanes import integers, storage
 from mathkern.lanes.scope import INT32, Scope, as_vector
-from mathkern.lanes.target import Target
 from mathkern.lanes.targets.nvptx import GPU
 
 
@@ -39,13 +38,10 @@ def _parts(builder: ir.IRBuilder, value: ir.Value, dtype: DType) -> list[ir.Valu
 
 
 def evaluate(
-    builder: ir.IRBuilder,
-    loop: Loop,
-    inputs: Sequence[Sequence[ir.Value]],
-    last: float | None = None,
-    target: Target = GPU,
+    scope: Scope, loop: Loop, inputs: Sequence[Sequence[ir.Value]], last: float | None = None
 ) -> list[list[ir.Value]]:
     """From the lanes of each input to those of each output."""
+    builder = scope.builder
 
     def registers(words: Sequence[ir.Value], dtype: DType) -> list[ir.Value]:
         return [_register(builder, p, dtype) for w in words for p in _parts(builder, w, dtype)]
@@ -56,29 +52,8 @@ def evaluate(
             return parts
         return [join(builder, *pair) for pair in zip(parts[::2], parts[1::2], strict=True)]
 
-    scope = Scope(builder, target, len(inputs[0]))
     outputs = expand(scope, loop, list(map(registers, inputs, loop.inputs)), last)
     return list(map(words, outputs, loop.outputs))
-
-
-def call_once_compiled(
-    builder: ir.IRBuilder, loop: Loop, target: Target, inputs: Sequence[Sequence[ir.Value]]
-) -> list[list[ir.Value]]:
-    """`evaluate` for one lane, as a call of a function that all of a thread's elements share."""
-    module, arguments = builder.module, [value for (value,) in inputs]
-    if "element" not in module.globals:
-        returns = ir.LiteralStructType([word(dtype.itemsize) for dtype in loop.outputs])
-        signature = ir.FunctionType(returns, [value.type for value in arguments])
-        function = ir.Function(module, signature, "element")
-        function.linkage = "internal"
-        function.attributes.add("noinline")
-        inner, returned = ir.IRBuilder(function.append_basic_block()), returns(ir.Undefined)
-        outputs = evaluate(inner, loop, [[value] for value in function.args], target=target)
-        for k, (value,) in enumerate(outputs):
-            returned = inner.insert_value(returned, value, k)
-        inner.ret(returned)
-    results = builder.call(module.globals["element"], arguments)
-    return [[builder.extract_value(results, k)] for k in range(len(loop.outputs))]
 
 
 def cast(builder: ir.IRBuilder, value: ir.Value, source: DType, wanted: DType) -> ir.Value:

@@ -1,6 +1,7 @@
 """The GPU kernel of a `Variant`: each block loads a tile of elements, computes it and stores it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial, reduce
 
 import numpy as np
@@ -9,13 +10,14 @@ from llvmlite import ir
 import mathkern
 from mathkern.compiler.backend import assembly
 from mathkern.compiler.expansion import kernel_of
-from mathkern.cuda.expansion import call_once_compiled, cast, evaluate, join, part_dtype, word
+from mathkern.cuda.expansion import cast, evaluate, join, part_dtype, word
+from mathkern.cuda.sorting import SHARED, evaluate_sorted, fits
 from mathkern.cuda.variants import TABLE_BYTES, VECTOR_BYTES, Variant
 from mathkern.lanes.scope import INT32, Scope
 from mathkern.lanes.targets.nvptx import AMPERE, GPU
 
 WORD = word(8)
-GLOBAL, SHARED = 1, 3  # NVPTX's address spaces
+GLOBAL = 1  # NVPTX's address space
 
 Columns = list[list[ir.Value]]
 """A thread's elements of several operands."""
@@ -151,25 +153,33 @@ class _Grid:
         self.builder.store(vector, pointer, align=alignment)
 
     def compute(self, loaded: Columns) -> Columns:
-        builder, variant, lanes = self.builder, self.variant, self.tiling.lanes
-        inputs, arrays = [], iter(loaded)
-        for k in range(self.outputs.start):
-            stored, dtype = variant.stored[k], self.dtypes[k]
-            if stored is None:
-                scalar = builder.trunc(self.operands[k], word(dtype.itemsize))
-                inputs.append([scalar] * self.tiling.elements)
-            else:
-                inputs.append([cast(builder, value, stored, dtype) for value in next(arrays)])
+        builder, variant, arrays = self.builder, self.variant, iter(loaded)
+        inputs = [
+            [builder.trunc(self.operands[k], word(dtype.itemsize))]
+            if stored is None
+            else [cast(builder, value, stored, dtype) for value in next(arrays)]
+            for k, (stored, dtype) in enumerate(
+                zip(variant.stored, variant.loop.inputs, strict=False)
+            )
+        ]
+        if kernel_of(variant.loop).sorts and fits(variant.loop, self.tiling):
+            results = evaluate_sorted(self.scope, variant.loop, self.tiling, self.thread, inputs)
+        else:
+            results = self.evaluate_in_turn(inputs)
+        return [
+            [cast(builder, value, self.dtypes[k], np.dtype(variant.stored[k])) for value in column]
+            for k, column in zip(self.outputs, results, strict=True)
+        ]
+
+    def evaluate_in_turn(self, inputs: Columns) -> Columns:
+        """Each input is this thread's elements, or one scalar."""
+        variant, lanes = self.variant, self.tiling.lanes
         results: Columns = [[] for _ in self.outputs]
-        run = partial(evaluate, builder, variant.loop, last=variant.last, target=self.scope.target)
-        if kernel_of(variant.loop).sorts:  # it is long, and its lanes go separate ways
-            run, lanes = partial(call_once_compiled, builder, variant.loop, self.scope.target), 1
         for first in range(0, self.tiling.elements, lanes):
-            group = [column[first : first + lanes] for column in inputs]
-            outputs = run(group)
-            for k, column, values in zip(self.outputs, results, outputs, strict=True):
-                stored = np.dtype(variant.stored[k])
-                column += [cast(builder, value, self.dtypes[k], stored) for value in values]
+            group = [x * lanes if len(x) == 1 else x[first : first + lanes] for x in inputs]
+            outputs = evaluate(replace(self.scope, count=lanes), variant.loop, group, variant.last)
+            for column, values in zip(results, outputs, strict=True):
+                column += values
         return results
 
     def look_up_tiles(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
-from mathkern.catalogue import SQRT
+from mathkern.catalogue import SQRT, Function
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import Argument, Rules
 from mathkern.formats import DType
@@ -88,6 +88,9 @@ class Variant:
     def tiling(self) -> Tiling:
         if self.tabulated:
             return Tiling(1024, 3 * self.width, 1)
+        function = self.loop.function
+        if isinstance(function, Function) and function.has_parameters:  # the tile is sorted
+            return Tiling(128, 8, 1)
         if not self.vectors:
             return Tiling(128, 4, 2)
         # With less than 32 bytes a thread on their way, the memory would idle.

@@ -1,12 +1,13 @@
 """Functions with several methods, of which none is rare. Nothing here changes a result."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial, reduce
 from operator import or_
 
 from mathkern.lanes.arithmetic import minimum, select
 from mathkern.lanes.control import among_live, any_lane, branch
-from mathkern.lanes.scope import BOOL, allocate
+from mathkern.lanes.scope import BOOL, Scope, allocate
 from mathkern.lanes.trees import Tree, leaves, map_leaves
 from mathkern.lanes.values import Lanes, Mask, Operand, Vector
 
@@ -47,7 +48,7 @@ def by_regime(
     return result  # type: ignore[return-value]
 
 
-class Surveyed(Exception):
+class _Surveyed(Exception):
     """Ends an expansion that was only to find this key."""
 
     def __init__(self, key: Lanes) -> None:
@@ -62,7 +63,16 @@ def sort_by(key: Lanes) -> None:
     every branch and loop counts, and all that leads up to it is computed twice.
     """
     if key.scope.surveys:
-        raise Surveyed(_held(key, KEYS))
+        raise _Surveyed(_held(key, KEYS))
+
+
+def key_of(scope: Scope, expand: Callable[[Scope], object]) -> Lanes:
+    """Expand a kernel as far as its `sort_by`."""
+    try:
+        expand(replace(scope, omits_rare_paths=True, surveys=True))
+    except _Surveyed as found:
+        return found.key
+    raise ValueError("a kernel that sorts needs a sort_by outside its branches")
 
 
 def _held(x: Lanes, limit: int) -> Lanes:

@@ -25,8 +25,6 @@ def loose_instructions(ptx):
     used = set(re.findall(r"(?<![\w.%$])[a-z]\w*(?:\.\w+)+", re.sub("//.*", "", ptx)))
     assert used
     unrounded = r"(add|sub|mul|mad|fma|div|rcp|sqrt)\.(?!rn\.).*f(16|32|64)"
-    if ".func" in ptx and ".extern" not in ptx:  # a long kernel is a function of the module's own
-        used.discard("call.uni")
     return {op for op in used if re.match(rf"{unrounded}|call|.*\.(approx|full|ftz)", op)}
 
 
@@ -146,4 +144,10 @@ def test_a_fused_formula_is_not_contracted(dtype):
     loop = fused.loop(dtype, "int8", bool)
     ptx = kernel_ptx(Variant(loop, loop.dtypes))
     assert "mul.rn" in ptx and "fma" not in ptx
+    assert not loose_instructions(ptx)
+
+
+def test_a_kernel_with_regimes_sorts_its_tile():
+    ptx = kernel_ptx(contiguous("gammainc", "float64"))
+    assert "atom.shared" in ptx.replace(".relaxed", "").replace(".sys", "")
     assert not loose_instructions(ptx)
