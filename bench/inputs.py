@@ -31,9 +31,9 @@ def _aligned(shape: int | tuple[int, ...], dtype: DType) -> Array:
 def ordinary(function: Function, dtype: str, shape: int | tuple[int, ...] = SIZE) -> list[Array]:
     random = np.random.default_rng(0)
     arguments = []
-    for interval, stored in zip(function.ordinary, _dtypes(function, dtype), strict=False):
+    for k, stored in enumerate(_dtypes(function, dtype)[: len(function.ordinary)]):
         arguments.append(_aligned(shape, stored))
-        arguments[-1][...] = random.uniform(*interval, shape).astype(stored)
+        arguments[-1][...] = function.ordinary_at(k, random.random(shape)).astype(stored)
     return arguments
 
 

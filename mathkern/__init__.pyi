@@ -338,6 +338,25 @@ exp1: OneResult
 """E₁(x), the integral of exp(-t)/t from x on. The error is below 1 ULP."""
 expi: OneResult
 """Ei(x), the integral of exp(t)/t up to x. The error is below 1 ULP."""
+beta: OneResult
+"""gamma(a)*gamma(b)/gamma(a + b). The error is below 1 ULP in float32 and 8 ULP in float64."""
+betaln: OneResult
+"""log|beta(a, b)|. The error is below 1 ULP in float32 and 8 ULP in float64, where a ULP is at
+least that of 1."""
+binom: OneResult
+"""The binomial coefficient of any real n and k. The error is below 1 ULP in float32 and 8 ULP in
+float64."""
+poch: OneResult
+"""The rising factorial gamma(x + m)/gamma(x). The error is below 1 ULP in float32 and 8 ULP in
+float64."""
+zeta: OneResult
+"""Hurwitz's zeta(s, q), the sum of (q + k)**-s over k >= 0, for s > 1. The error is below 1 ULP in
+float32 and 8 ULP in float64, where a ULP is that of the largest term, where the terms of a negative
+argument alternate."""
+polygamma: OneResult
+"""The derivative of digamma of order n, at x. The error is below 1 ULP in float32 and 8 ULP in
+float64, where a ULP is that of the largest term, where the terms of a negative argument
+alternate."""
 sqrt: OneResult
 """Square root. The result is exact, or correctly rounded at each step that is named."""
 ln: OneResult

@@ -52,6 +52,11 @@ def settled(function: Pointwise, *point: float) -> tuple[Value, ...]:
     raise ArithmeticError(f"the reference {function} does not converge at {point}")
 
 
+def saturating_exp(x: arb) -> arb:
+    """exp(x), or where that is far beyond the range of floats, another such number."""
+    return x.max(arb(-3 * _FAR_OUT)).min(arb(3 * _FAR_OUT)).exp()
+
+
 def _is_settled(y: Value) -> bool:
     if not isinstance(y, arb) or y.rel_accuracy_bits() >= _ENOUGH_BITS:
         return True

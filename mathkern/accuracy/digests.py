@@ -73,6 +73,9 @@ def inputs(function: Function, format: Format) -> Arguments:
             if kind == "f"
             else _integers(format, words)
         )
+        if function.whole_first and k == 0:
+            with np.errstate(invalid="ignore"):  # some are signalling NaNs
+                x = np.rint(x)
         # Then each argument is drawn from any kind.
         columns.append(np.concatenate([x, x[words.ravel() % np.uint64(len(x))]]))
     return join([as_arguments(function, format, columns), special_inputs(function, format)])

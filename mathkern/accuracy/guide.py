@@ -71,6 +71,8 @@ class Guide:
     """
     cost: int = 1
     """How many times fewer inputs a search tries, because the formula is slow."""
+    rival_stalls: Callable[..., Array] | None = None
+    """Arguments at which the usual function all but hangs. A comparison gives it NaN instead."""
     source: str | None = None
     """What the report calls the formula, if it is not from NumPy and the C library."""
 

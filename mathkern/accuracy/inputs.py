@@ -51,7 +51,10 @@ class Sampler:
         return join([drawn, twins])
 
     def ordinary(self, count: int) -> Arguments:
-        return self._cast([self.random.uniform(*ends, count) for ends in self.function.ordinary])
+        indices = range(len(self.function.ordinary))
+        return self._cast(
+            [self.function.ordinary_at(k, self.random.random(count)) for k in indices]
+        )
 
     def bit_patterns(self, count: int) -> Arguments:
         return self._each(lambda: self._bits(count), count)

@@ -7,12 +7,15 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from unittest.mock import patch
 
+import numpy as np
 from tqdm import tqdm
 
 from mathkern.accuracy import store
+from mathkern.accuracy.families import guide
+from mathkern.accuracy.floats import Array
 from mathkern.accuracy.own import Own
 from mathkern.accuracy.search import QUICK, is_exhaustive, search
 from mathkern.accuracy.subject import Subject, offers
@@ -53,7 +56,14 @@ class Row:
 def _subject(function: str | Own, dtype: str, library: str) -> Subject:
     if isinstance(function, Own):
         return function.subject(dtype)
-    return Subject.named(function, dtype, library)
+    subject = Subject.named(function, dtype, library)
+    if library != "numpy" or not (stalls := guide(subject.function).rival_stalls):
+        return subject
+
+    def spared(*arguments: Array) -> Array:
+        return subject(*arguments[:-1], np.where(stalls(*arguments), np.nan, arguments[-1]))[0]
+
+    return replace(subject, call=spared)
 
 
 @dataclass(frozen=True)

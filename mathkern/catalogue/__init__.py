@@ -9,6 +9,7 @@ from mathkern.catalogue import (
     bessel_orders,
     complex,
     elementary,
+    gamma_kin,
     incomplete_beta,
     incomplete_gamma,
     line_shapes,
@@ -25,6 +26,7 @@ _ALL = (
     *bessel_orders.DECLARED,
     *bessel_0_and_1.DECLARED,
     *line_shapes.DECLARED,
+    *gamma_kin.DECLARED,
 )  # fmt: skip
 
 FUNCTIONS = {function.name: function for function in _ALL if not function.is_complex}

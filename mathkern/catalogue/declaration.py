@@ -52,6 +52,8 @@ class Function(Operation):
     """What people call today, if not NumPy's function of this name: a name or an expression."""
     domain: Interval = (-inf, inf)
     """Of the first argument. The result is NaN outside it."""
+    whole_first: bool = False
+    """Whether it is NaN as well unless the first argument is a whole number."""
     parity: Literal["odd", "even"] | None = None
     """In the first argument."""
     bound: float = 1.0
@@ -122,6 +124,12 @@ class Function(Operation):
         if self.unit:
             words += f", where a ULP is {self.unit}"
         return words + (", or 2 ULP of the terms where they cancel" if self.scale else "")
+
+    def ordinary_at(self, index: int, shares: Any) -> Any:
+        """Ordinary values of one argument, for an array of numbers from 0 to 1."""
+        low, high = self.ordinary[index]
+        values = low + (high - low) * shares
+        return np.rint(values) if self.whole_first and index == 0 else values
 
     def bound_in(self, format: Format) -> float:
         return (format is FLOAT64 and self.float64_bound) or self.bound

@@ -8,7 +8,20 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from mathkern.lanes import Lanes, Mask, Operand, amend, fma, minimum, select, sqrt
+from mathkern.formats import Format
+from mathkern.lanes import (
+    Lanes,
+    Mask,
+    Operand,
+    amend,
+    clamp,
+    convert,
+    flip_sign,
+    fma,
+    minimum,
+    select,
+    sqrt,
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +58,20 @@ class HiLo:
 
     def scaled(self, power_of_two: Operand) -> HiLo:
         return HiLo(self.hi * power_of_two, self.lo * power_of_two, self.normalized)
+
+    def within(self, limit: Operand) -> HiLo:
+        """Held to ±limit. The low part of a number beyond that may be anything, and NaN stays."""
+        held = clamp(self.hi, -limit, limit)
+        return select_pair(held == self.hi, self, HiLo.of(held))
+
+    def converted(self, format: Format) -> HiLo:
+        """Between FLOAT64 and WIDE lanes, with the low part kept."""
+        return HiLo(convert(self.hi, format), convert(self.lo, format), self.normalized)
+
+    def signed(self, by: Lanes) -> HiLo:
+        """Negated where `by` has its sign bit set."""
+        lo = self.lo if self.lo.absent else flip_sign(self.lo, by)
+        return HiLo(flip_sign(self.hi, by), lo, self.normalized)
 
     def __neg__(self) -> HiLo:
         return HiLo(-self.hi, -self.lo, self.normalized)

@@ -81,10 +81,13 @@ def log_factorial(a: Lanes) -> HiLo:
     return exact_sum(a, -1.0) * a * p.total()
 
 
-def log_gamma_pair(x: Lanes) -> HiLo:
-    """lgamma(x) to a small absolute error, as an exponent needs. That takes no middle form."""
+def log_gamma_pair(x: Lanes, log_x: HiLo | None = None) -> HiLo:
+    """lgamma(x) to a small absolute error, as an exponent needs. That takes no middle form.
+
+    Beyond the reach of `gamma`, that error is x times that of log(x), which may be given.
+    """
     p, _, is_large = gamma_piece("absolute", x)
-    factor, log = logarithmic_part(x, extended_log(*split(x, 0.75)), is_large)
+    factor, log = logarithmic_part(x, log_x or extended_log(*split(x, 0.75)), is_large)
     product, polynomial = exact_product(factor, log.hi), p.total()
     small_parts = fma(factor, log.lo, product.lo + polynomial.lo)
     return exact_sum(product.hi, polynomial.hi).plus_small(small_parts)

@@ -14,7 +14,7 @@ from mathkern.catalogue import FUNCTIONS
 NAMES = {
     function.usual.removeprefix("scipy.special."): name
     for name, function in FUNCTIONS.items()
-    if str(function.usual).startswith("scipy.special.")
+    if str(function.usual).startswith("scipy.special.") and name != "polygamma"  # a formula
 } | {name: name for name in ("exp2", "cbrt", "log1p", "expm1")}
 X = np.random.default_rng(0).uniform(0.01, 0.99, 1000)
 SIZES = 0, 0.5, 1, 2, 3, 45, 90, 180, 270, 360, 450, 540, 1e4, np.inf
@@ -26,10 +26,8 @@ SPECIAL = [*SIZES, *np.negative(SIZES, dtype=float), np.nan]
 @pytest.mark.versions
 def test_our_bits_with_scipys_special_values_and_silence(name, dtype):
     theirs, ours = getattr(special, name), getattr(mk, NAMES[name])
-    ordinary = [
-        np.roll(low + (high - low) * X, k).astype(dtype)
-        for k, (low, high) in enumerate(FUNCTIONS[NAMES[name]].ordinary)
-    ]
+    function = FUNCTIONS[NAMES[name]]
+    ordinary = [function.ordinary_at(k, np.roll(X, k)).astype(dtype) for k in range(ours.nin)]
     unusual = np.array(list(product(SPECIAL, repeat=ours.nin)), dtype).T
     with np.errstate(all="ignore"):  # a Bessel function's ordinary values may pass float32's range
         expected, our_results = theirs(*unusual), ours(*ordinary)

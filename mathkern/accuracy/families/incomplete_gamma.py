@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 from flint import arb, ctx
 
-from mathkern.accuracy.balls import Value, rigorous
+from mathkern.accuracy.balls import Value, rigorous, saturating_exp
 from mathkern.accuracy.floats import Array
 from mathkern.accuracy.guide import Draw, Guide
 from mathkern.formats import Format
@@ -15,9 +15,6 @@ from mathkern.formats import Format
 _QUADRATURE_FROM = 50
 _NODES, _DEPTH = 36, 54
 """Gauss's rule is good to 2**-76 until the integrand has fallen by exp(-_DEPTH)."""
-
-_NEGLIGIBLE = arb(2) ** -5000
-"""It stands for any smaller tail."""
 
 
 def log_tail(a: arb, x: arb) -> tuple[arb, arb, bool]:
@@ -60,7 +57,7 @@ def _probability(a: Value, x: Value, upper: bool, log: bool = False) -> Value:
     if a in (0, math.inf) or x in (0, math.inf):
         return (0.0, -math.inf)[log] if (x > a) == upper else (1.0, -0.0)[log]
     log_value, _, is_upper = log_tail(arb(a), arb(x))
-    value = _NEGLIGIBLE if log_value < -3000 else log_value.exp()
+    value = saturating_exp(log_value)
     if is_upper == upper:
         return log_value if log else value
     return (-value).log1p() if log else 1 - value

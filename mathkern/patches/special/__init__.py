@@ -4,10 +4,11 @@ Each file here has a tuple of `Service`, which `SERVICES` lists. They are read w
 patched, so they import their kernels only inside `define`.
 """
 
-from mathkern.patches.special import bessel_orders, binomial
+from mathkern.patches.special import bessel_orders, binomial, zeta
 from mathkern.patches.special.service import Service
 
 SERVICES: tuple[Service, ...] = (
     *binomial.SERVICES,
     *bessel_orders.SERVICES,
+    *zeta.SERVICES,
 )  # fmt: skip
