@@ -27,7 +27,7 @@ INTRODUCTION = f"""\
 <!-- Written by scripts/generate_reference.py. -->
 
 Every function is a NumPy ufunc for float16, bfloat16, float32 and float64. One whose result is
-complex has only complex64 and complex128 results, and no form for the GPU.
+complex gives complex64 or complex128.
 
 - The bounds below are for float32 and float64. "Below 1 ULP" means that the result is one of the
   two floats around the exact value, and that value itself if it is a float.
