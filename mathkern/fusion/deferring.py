@@ -118,7 +118,7 @@ def _overwrite(target: Handle, value: Any, where: Any = True) -> Any:
         new = defer(session, np.where, (where, *new, old))
     if not new or (new[0].shape, new[0].layout) != (old.shape, old.layout):
         return None
-    if not are_equal(new[0].mask, old.mask):
+    if new[0].dtype != old.dtype or not are_equal(new[0].mask, old.mask):
         return None
     session.retained += old.array is not None
     target.node = new[0]
@@ -155,6 +155,12 @@ def _mask_over(handle: Handle, key: Any) -> Node | None:
         return None
     is_alike = (mask.shape, mask.layout) == (node.shape, node.layout)
     return mask if is_alike and node.layout is not F_ORDER else None
+
+
+def _is_plain(handle: Handle) -> bool:
+    """Whether a ufunc's result would have the type and the order of this array's copy."""
+    node = handle.node
+    return is_worth_a_loop(node) and node.layout is not F_ORDER and node.dtype.isnative
 
 
 def _like(x: Any, function: Any, dtype: Any, *others: Any) -> Any:
@@ -202,7 +208,7 @@ def round(handle: Handle, x: Any, decimals: Any = 0, out: Any = None) -> Any:
         return None
     if dtype.kind in "iu" and decimals >= 0 and handle.session.is_export:
         return copy(handle, x)
-    if dtype.char not in "fd":
+    if dtype.char not in "fd" or not _is_plain(handle):
         return None
     scale = 10.0 ** abs(decimals)
     if decimals > 0:
@@ -214,7 +220,7 @@ def nan_to_num(
     handle: Handle, x: Any, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
 ) -> Any:
     dtype = handle.node.dtype
-    if handle.stand_in is not x or dtype.kind != "f" or not x.ndim:
+    if handle.stand_in is not x or dtype.kind != "f" or not _is_plain(handle):
         return None
     largest = float(np.finfo(dtype).max)
     ends = largest if posinf is None else posinf, -largest if neginf is None else neginf

@@ -45,6 +45,11 @@ class Node:
         self.array, self.step, self.operands, self.mask = array, None, (), None
 
 
+def native(dtype: DType) -> DType:
+    """In the processor's byte order, which NumPy converts a loop's operands to."""
+    return dtype if dtype.isnative else dtype.newbyteorder()
+
+
 def layout_of(array: Any) -> str | None:
     """The order that NumPy gives the results of operations on this array, if that is plain."""
     if array.ndim < 2 or array.flags.c_contiguous:
@@ -88,7 +93,7 @@ def formula_of(
         line = node.step, tuple([places[key] for key in keys])
         places[node] = lines.setdefault(line, first + len(lines))
     formula = Formula(
-        tuple([x.dtype for x in leaves]),
+        tuple([native(x.dtype) for x in leaves]),
         tuple([x.dtype for x in numbers.values()]),
         tuple(lines),
         tuple([places[x] for x in results]),

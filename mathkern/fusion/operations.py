@@ -24,6 +24,7 @@ from mathkern.fusion.graph import (
     Shape,
     are_equal,
     layout_of,
+    native,
 )
 from mathkern.fusion.session import (
     DEFER_FROM,
@@ -75,7 +76,8 @@ def leaf(array: Any) -> Node | None:
         dtype, layout = dtype_named(str(array.dtype).removeprefix("torch.")), ON_GPU
     else:
         return None
-    return Node(tuple(array.shape), dtype, layout, array=array) if _has_lanes(dtype) else None
+    is_numeric = _has_lanes(native(dtype))
+    return Node(tuple(array.shape), dtype, layout, array=array) if is_numeric else None
 
 
 _has_lanes = lru_cache(maxsize=64)(has_lanes)
@@ -110,7 +112,7 @@ def defer(
                 return []
             foreign.append(x)
         given.append(x)
-        types.append(x.dtype)
+        types.append(native(x.dtype))
         arrays.append(x)
     if not (arrays and (form := _form(arrays))):
         return []

@@ -330,6 +330,7 @@ _FOR_NUMPY: dict[str, Any] = {
         name: _revealing(name) for name in ("__array_wrap__", "__array_namespace__", "__setstate__")
     },
     "size": property(_fact("size", lambda node: prod(node.shape))),
+    "__array__": lambda self, dtype=None, copy=None: np.array(real(self), dtype, copy=copy),
     "__class__": property(_class_of),
     "__array_interface__": property(_interface),
     "__array_priority__": 0.0,

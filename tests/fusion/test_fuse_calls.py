@@ -53,6 +53,10 @@ def test_types_strides_and_broadcasts(check, arguments):
     check(density, *arguments)
 
 
+def test_the_other_byte_order_is_fused(check):
+    check(density, X.astype(">f8"), 0.5, loops=1)
+
+
 def test_keywords_and_unused_arguments(check):
     check(density, mean=0.5, sigma=X[::-1], x=X)
     check(lambda x, unused, name: x * len(name), X, np.ones(7), "abc")

@@ -230,6 +230,10 @@ CASES |= {
     "into SciPy": (lambda a: ndimage.uniform_filter1d(a * 2 + 1, 3) * a, x),
     "a library that asks if it has a copy": (linalg.lu, x[:4900].reshape(70, 70)),
     "an attribute that arrays lack": (named, x),
+    "copies of a broadcast": (
+        lambda a: [f(np.broadcast_to(a, (3, N))) for f in (np.array, np.nan_to_num, np.round)],
+        x,
+    ),
     "a callback": (lambda a: np.piecewise(a, [a < 0], [lambda v: v * a[0], 1]), x),
     "a NumPy number first": (lambda a: np.float64(2) * a + np.float32(1) / a, x),
     "a structured view": (lambda a: (a * 2).view("f4,f4")["f0"] + 1, x),

@@ -83,6 +83,8 @@ def arguments_for(seed):
         x, y = (xr.DataArray(v, {"t": t}, "t", "x", {"size": v.itemsize}) for v in (x, y))
     elif seed % 8 == 2:
         x, y = x.T, y.T
+    elif seed % 8 == 1:
+        y = y.astype(y.dtype.newbyteorder())
     return x, y, z, {"enclosed": draw("f8"), "kept": []}
 
 
