@@ -173,3 +173,13 @@ def test_sums_and_roots_of_pairs_keep_twice_the_precision():
         x, y, hi, lo, root, rest = map(Fraction, row)
         assert abs(hi + lo - (x * x - x * y + Fraction(3, 2))) < 2.0**-99
         assert abs((root + rest) ** 2 / (x * x + y) - 1) < 2.0**-101
+
+
+@pytest.mark.parametrize("count", [65, 66, 1000])
+def test_a_shortcut_serves_an_array_only_if_it_is_the_same_throughout(count):
+    run = compiled(lambda x, y: x + y, 2, shortcuts={2.0: lambda x: -x})  # so that it shows
+    x, y = np.ones(count), np.full(count, 2.0)
+    assert (run(x, y)[0][0] == -1).all()
+    for place in (0, 1, 8, 9, count - 2, count - 1):
+        other = np.where(np.arange(count) == place, 3.0, y)
+        assert np.array_equal(run(x, other)[0][0], x + other)

@@ -56,15 +56,29 @@ def _enter(schedule: Schedule, code: Code, count: Word, operands: Word, options:
         return run_sorted(schedule, code, count, operands, options)
     last = schedule.inputs[-1]
     if schedule.kernel.shortcuts:
-        with code.when(schedule.is_scalar(last, options)):
+        is_scalar = schedule.is_scalar(last, options)
+        with code.when(is_scalar | (count > CACHE_LINE)):
             stored = vectors.load_first(operands[last], schedule.register(last), code.word(1))
             scope, loop = Scope(code.builder, code.target, schedule.width), schedule.loop
             scalar = storage.unpack(scope, [stored], loop.dtypes[last], loop.format)
             for value in schedule.kernel.shortcuts:
                 shortcut = replace(schedule, last=value)
                 with code.when(code.word(any_lane(scalar == value))):
-                    code.leave(_divide(shortcut, code, count, operands, options))
+                    span = is_scalar.choose(1, count) * loop.sizes[last]
+                    with code.when(code.call(_repeats, operands[last], loop.sizes[last], span)):
+                        code.leave(_divide(shortcut, code, count, operands, options))
     return _divide(schedule, code, count, operands, options)
+
+
+def _repeats(code: Code, address: Word, size: Word, span: Word) -> Word:
+    """Whether elements of this size are all the same. They are one, or fill over a cache line."""
+    line, last_line = ir.IntType(8 * CACHE_LINE), span - size - CACHE_LINE
+    with code.range(0, span - size, CACHE_LINE) as offset:
+        here = address + offset.min(last_line)
+        differs = code.builder.icmp_unsigned("!=", here.load(line), (here + size).load(line))
+        with code.when(code.word(differs)):
+            code.leave(0)
+    return code.word(1)
 
 
 def _divide(schedule: Schedule, code: Code, count: Word, operands: Word, options: Word) -> Word:

@@ -26,7 +26,7 @@ class Kernel:
     pole: Body | None = None
     """Stands for `Function.pole` in the same way."""
     shortcuts: Mapping[float, Body] = field(default_factory=dict)
-    """Cheaper bodies, with the same bits, for when the last argument is this very scalar.
+    """Cheaper bodies, with the same bits, for when the last argument has this value throughout.
 
     They take the other arguments, and are not screened.
     """
