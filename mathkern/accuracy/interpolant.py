@@ -12,7 +12,7 @@ from numpy.polynomial.chebyshev import chebval
 from numpy.typing import NDArray
 
 from mathkern.remez.arithmetic import Real, polynomial_at
-from mathkern.remez.problem import Function
+from mathkern.remez.problem import RealFunction
 from mathkern.remez.values import BITS, cut, order_of_zero, precise_value
 
 NODES = 24
@@ -21,7 +21,7 @@ _FEW = 2 * NODES
 """So many values are quicker to compute than to interpolate."""
 
 
-def _order_at_origin(function: Function, side: float) -> float:
+def _order_at_origin(function: RealFunction, side: float) -> float:
     """`order_of_zero` at 0, seen from the side that has this sign."""
     if precise_value(function, mp.zero):
         return 0.0
@@ -62,7 +62,7 @@ class Interpolant:
     smooth. Values are NaN outside the interval, and where the function has none.
     """
 
-    def __init__(self, function: Function, interval: tuple[float, float]) -> None:
+    def __init__(self, function: RealFunction, interval: tuple[float, float]) -> None:
         self._function, self._interval = function, interval
         self._series, self._value = cache(self._interpolate), cache(self._evaluate)
 

@@ -15,7 +15,7 @@ from mpmath import mp
 
 from mathkern.remez.arithmetic import Real, to_mpf
 from mathkern.remez.errors import FitError
-from mathkern.remez.problem import Function
+from mathkern.remez.problem import RealFunction
 from mathkern.remez.vocabulary import ARITY, CONSTANTS, FUNCTIONS, bounded, power
 
 MAX_LENGTH = 1000
@@ -75,7 +75,7 @@ class Expression:
         return self._source
 
 
-def describe(function: Function) -> str:
+def describe(function: RealFunction) -> str:
     if isinstance(function, Expression):
         return str(function)
     name = getattr(function, "__name__", "")
@@ -202,8 +202,8 @@ def _literal(text: str) -> Fraction:
     return int(f"0{whole}{fraction}", 16) * Fraction(2) ** (exponent - 4 * len(fraction))
 
 
-def _compile(node: ast.expr, depth: int) -> Function:
-    def apply(operation: Callable[..., Real], *operands: ast.expr) -> Function:
+def _compile(node: ast.expr, depth: int) -> RealFunction:
+    def apply(operation: Callable[..., Real], *operands: ast.expr) -> RealFunction:
         parts = [_compile(operand, depth - 1) for operand in operands]
         return lambda x: bounded(operation(*(part(x) for part in parts)))
 

@@ -14,7 +14,7 @@ from mathkern.remez.arithmetic import Real, round_to
 from mathkern.remez.degrees import best_fit, least_degree
 from mathkern.remez.errors import FitError
 from mathkern.remez.expression import Expression, parse_interval, parse_number
-from mathkern.remez.problem import Function, Problem, inner_point
+from mathkern.remez.problem import Problem, RealFunction, inner_point
 from mathkern.remez.result import Fit
 from mathkern.remez.values import order_of_zero
 
@@ -27,7 +27,7 @@ _PARITIES = {None: (0, 1), "even": (0, 2), "odd": (1, 2)}
 
 
 def fit(
-    function: str | Function,
+    function: str | RealFunction,
     interval: str | Sequence[str | Real],
     degree: int | None = None,
     *,
@@ -38,7 +38,7 @@ def fit(
     denominator: int = 0,
     centre: str | Real | None = None,
     error: str | None = None,
-    weight: str | Function | None = None,
+    weight: str | RealFunction | None = None,
     dtype: DTypeLike = "float64",
 ) -> Fit:
     """The best polynomial or rational approximation with coefficients of type `dtype`.
@@ -106,7 +106,7 @@ def _checked(power: int, what: str, highest: int) -> int:
     return operator.index(power)
 
 
-def read_function(function: str | Function) -> Function:
+def read_function(function: str | RealFunction) -> RealFunction:
     if not isinstance(function, str) and not callable(function):
         raise FitError(f"give a formula in x or a function, not {function!r}")
     return Expression(function) if isinstance(function, str) else function
@@ -132,7 +132,7 @@ def _resolution(interval: tuple[Real, Real]) -> int:
     return Problem.resolution + max(int(mp.mag(high - low) - finest), 0) // 16 * 16
 
 
-def _require_precise(function: Function, interval: tuple[Real, Real]) -> None:
+def _require_precise(function: RealFunction, interval: tuple[Real, Real]) -> None:
     """Refuse math.sin or np.sin, whose rounding errors would be fitted too."""
     advice = "the function must compute with mpmath numbers: pass mpmath.sin or 'sin(x)', say"
     try:

@@ -5,18 +5,18 @@ from fractions import Fraction
 
 from mathkern.formats import Format
 from mathkern.remez.arithmetic import Real
-from mathkern.remez.problem import Function, Problem
+from mathkern.remez.problem import Problem, RealFunction
 from mathkern.remez.solver import solve
 
 
 def fit_piece(
-    f: Function,
+    f: RealFunction,
     interval: tuple[Real, Real],
     centre: float,
     known: Sequence[Real],
     degree: int,
     format: Format,
-    scale: Function,
+    scale: RealFunction,
     split: int = 0,
 ) -> tuple[list[Fraction], float]:
     """The coefficients that follow the `known` ones, and their error relative to `scale(x)`.

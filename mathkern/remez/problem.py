@@ -9,12 +9,13 @@ from mpmath import mp
 from mathkern.remez.arithmetic import Real, to_mpf
 from mathkern.remez.errors import FitError
 
-Function = Callable[[Real], Real]
+RealFunction = Callable[[Real], Real]
+"""Of one of mpmath's numbers."""
 
 _LARGEST_EXPONENT = 4096
 
 
-def real_value(function: Function, x: Real) -> Real | None:
+def real_value(function: RealFunction, x: Real) -> Real | None:
     """function(x), or None where that is not a finite real number."""
     try:
         value = to_mpf(function(x))
@@ -39,7 +40,7 @@ def inner_point(interval: tuple[Real, Real]) -> Real:
 class Problem:
     """function(x) ≈ (fixed terms + free terms) / denominator, over an interval."""
 
-    function: Function
+    function: RealFunction
     interval: tuple[Real, Real]
     powers: Sequence[int]
     """The numerator's powers whose coefficients are free."""
@@ -48,7 +49,7 @@ class Problem:
     denominator: Sequence[int] = (0,)
     """The denominator's powers. The first has the coefficient 1."""
     error: str = "relative"
-    weight: Function | None = None
+    weight: RealFunction | None = None
     """If given, the error is weight(x) * (approximation - function(x)), whatever `error` says."""
     centre: float = 0.0
     """The powers are those of x - centre."""

@@ -5,7 +5,7 @@ import math
 from mpmath import mp
 
 from mathkern.remez.arithmetic import Real
-from mathkern.remez.problem import Function, real_value
+from mathkern.remez.problem import RealFunction, real_value
 
 BITS = 192
 """What the values are computed with. At least 144 are right."""
@@ -14,7 +14,7 @@ _MOST_EXTRA_BITS = 1280
 """More than lie between 1 and the least float."""
 
 
-def precise_value(function: Function, x: Real, extra: int = 0) -> Real | None:
+def precise_value(function: RealFunction, x: Real, extra: int = 0) -> Real | None:
     """`real_value`, with more bits until 1 - erf(x) or (exp(x) - 1)/x is right too."""
     extra += max(-mp.mag(x), 0) // 32 * 64 if x else 0  # x**2 must show beside 1
     while True:
@@ -28,7 +28,7 @@ def precise_value(function: Function, x: Real, extra: int = 0) -> Real | None:
         extra = 3 * extra + 128
 
 
-def order_of_zero(function: Function, x: Real, step: Real) -> float:
+def order_of_zero(function: RealFunction, x: Real, step: Real) -> float:
     """The m for which the function at x + t grows like t**m, for t from 1 to 256 steps."""
     near, far = (precise_value(function, mp.fadd(x, k * step, exact=True)) for k in (1, 256))
     return float(mp.log(abs(far / near), 256)) if near and far else 0.0

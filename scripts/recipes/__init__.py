@@ -13,7 +13,7 @@ from mpmath import mp
 
 from mathkern.formats import Format
 from mathkern.remez.arithmetic import Direction, Real, round_to, to_fraction, to_mpf
-from mathkern.remez.problem import Function, Problem
+from mathkern.remez.problem import Problem, RealFunction
 from mathkern.remez.solver import solve
 
 PRECISION = 256
@@ -81,14 +81,14 @@ def columns(tables: Iterable[Iterable[Real]], format: Format) -> Numbers:
 
 
 def polynomial(
-    f: Function,
+    f: RealFunction,
     interval: tuple[Real, Real],
     powers: Iterable[int],
     format: Format,
     *,
     fixed: Mapping[int, Real] | None = None,
     error: str = "relative",
-    weight: Function | None = None,
+    weight: RealFunction | None = None,
     split: int = 0,
 ) -> Numbers:
     """The free coefficients of f(x) ≈ fixed terms + free terms, lowest power first.
@@ -101,12 +101,14 @@ def polynomial(
     return Numbers(fit.columns[0], facts=fit.facts, error=fit.error)
 
 
-def odd_series(f: Function, largest: Real, terms: int, format: Format, slope: int = 1) -> Numbers:
+def odd_series(
+    f: RealFunction, largest: Real, terms: int, format: Format, slope: int = 1
+) -> Numbers:
     """The `terms` coefficients of P in f(x) ≈ slope*x + x**3 * P(x**2), for |x| up to `largest`."""
     return polynomial(f, (0, largest), range(3, 2 * terms + 2, 2), format, fixed={1: slope})
 
 
-def even_series(f: Function, largest: Real, terms: int, format: Format) -> Numbers:
+def even_series(f: RealFunction, largest: Real, terms: int, format: Format) -> Numbers:
     """The same for f(x) ≈ 1 + x**2 * P(x**2). f is not called at 0."""
     powers = range(2, 2 * terms + 1, 2)
     return polynomial(lambda x: f(x) if x else mp.one, (0, largest), powers, format, fixed={0: 1})

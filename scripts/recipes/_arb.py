@@ -7,11 +7,11 @@ from flint import arb, good
 from mpmath import mp
 
 from mathkern.remez.arithmetic import Real
-from mathkern.remez.problem import Function
+from mathkern.remez.problem import RealFunction
 from recipes import PRECISION
 
 
-def from_arb(f: Callable[[arb], arb]) -> Function:
+def from_arb(f: Callable[[arb], arb]) -> RealFunction:
     """A function of balls as one of mpmath's numbers."""
 
     @cache

@@ -8,7 +8,7 @@ from mpmath import mp
 from mathkern.formats import Format
 from mathkern.remez.arithmetic import Real
 from mathkern.remez.pieces import fit_piece
-from mathkern.remez.problem import Function
+from mathkern.remez.problem import RealFunction
 from recipes import Numbers, piecewise, rounded
 
 Interval = tuple[Real, Real]
@@ -67,12 +67,12 @@ class Layout:
 
 
 def piece(
-    f: Function,
+    f: RealFunction,
     interval: Interval,
     degree: int,
     format: Format,
     *,
-    scale: Function = lambda x: 1,
+    scale: RealFunction = lambda x: 1,
     centre: Real | None = None,
     centre_bits: int | None = 12,
     short_value: bool = False,
@@ -105,7 +105,7 @@ def _grain(format: Format) -> float:
     return (format.max_exponent + 1) * format.epsilon / 2
 
 
-def _with_short_value(f: Function, x: float, format: Format, tolerance: Real) -> float:
+def _with_short_value(f: RealFunction, x: float, format: Format, tolerance: Real) -> float:
     """The first float from x down where f is this near a multiple of the grain: Gal's method."""
     grain, value, slope = _grain(format), f(mp.mpf(x)), mp.diff(f, x, h=2**-32)
     while abs(value - (nearest := mp.nint(value / grain) * grain)) > tolerance:

@@ -16,7 +16,7 @@ from mathkern.kernels.bessel_0_and_1 import (
     Y_SERIES_END,
 )
 from mathkern.remez.arithmetic import Real
-from mathkern.remez.problem import Function
+from mathkern.remez.problem import RealFunction
 from recipes import Numbers, constant, polynomial, recipe
 from recipes._arb import from_arb
 from recipes._pieces import Interval, Layout, piece
@@ -44,7 +44,7 @@ def two_over_pi(format: Format) -> Numbers:
     return constant(2 / mp.pi, format, parts=2)
 
 
-def _oscillating(f: Function, layout: Layout, degree: int, format: Format) -> Numbers:
+def _oscillating(f: RealFunction, layout: Layout, degree: int, format: Format) -> Numbers:
     def size(x: Real) -> Real:
         return max(abs(f(x)), _NEARLY_ZERO) if x < 1 else mp.sqrt(2 / (mp.pi * x))
 
@@ -82,7 +82,7 @@ def _envelope(n: int, z: Real) -> Real:
     return mp.mpc(J[n](x), Y[n](x)) * turn / z**0.25
 
 
-def _far_out(f: Function, weight: Function, terms: int, format: Format) -> Numbers:
+def _far_out(f: RealFunction, weight: RealFunction, terms: int, format: Format) -> Numbers:
     interval = _NEARLY_ZERO, (TWO_OVER_PI / mp.mpf(WAVE_START)) ** 2
     return polynomial(f, interval, range(terms), format, weight=weight)
 
@@ -102,7 +102,7 @@ def _phase(n: int, format: Format) -> Numbers:
 
 
 def _series(
-    n: int, singular: Function, regular: Function, end: float, terms: int, format: Format
+    n: int, singular: RealFunction, regular: RealFunction, end: float, terms: int, format: Format
 ) -> Numbers:
     """`regular` is the factor of the logarithm in `singular`."""
 

@@ -9,7 +9,7 @@ from mpmath import mp
 from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
 from mathkern.numerics.gaussian import KNEE, POINTS
 from mathkern.remez.arithmetic import Real
-from mathkern.remez.problem import Function
+from mathkern.remez.problem import RealFunction
 from recipes import Numbers, columns, constant, polynomial, recipe, rounded, table
 from recipes._pieces import Fit, Interval, Layout, piece
 
@@ -50,7 +50,7 @@ def _points(row: Callable[[Real], Sequence[Real]], end: float, format: Format) -
 
 
 def _mean(
-    decay: float, end: float, degrees: Sequence[int], weight: Function, format: Format
+    decay: float, end: float, degrees: Sequence[int], weight: RealFunction, format: Format
 ) -> Numbers:
     """The mean of exp(-decay*(2*step*p*s + q*s**2)) over s, less 1, for p = n*d and q = d**2.
 
@@ -106,7 +106,7 @@ def _log_tail(x: Real, decay: float) -> Real:
     return mp.log(mp.erfc(x * mp.sqrt(decay))) + decay * x**2
 
 
-def _exponent(g: Function, format: Format, extra_terms: int = 0) -> Fit:
+def _exponent(g: RealFunction, format: Format, extra_terms: int = 0) -> Fit:
     """For the g in exp(g(x) - decay*x**2)."""
     degree = {FLOAT32: 5, FLOAT64: 11, WIDE: 7}[format] + extra_terms
     return lambda _, interval: piece(g, interval, degree, format, short_value=True)

@@ -7,7 +7,7 @@ from mpmath import mp
 from mathkern.formats import FLOAT64, WIDE, Format
 from mathkern.kernels.exponential_integrals import SERIES_END
 from mathkern.remez.arithmetic import Real
-from mathkern.remez.problem import Function
+from mathkern.remez.problem import RealFunction
 from recipes import Numbers, constant, polynomial, recipe
 from recipes._arb import from_arb
 from recipes._pieces import Layout, piece
@@ -44,7 +44,7 @@ def series(format: Format) -> Numbers:
     )
 
 
-def _table(f: Function, layout: Layout, degree: int, format: Format) -> Numbers:
+def _table(f: RealFunction, layout: Layout, degree: int, format: Format) -> Numbers:
     """f tends to 1, and is tabulated in terms of q = 1/sqrt(x)."""
 
     def of_root(q: Real) -> Real:

@@ -8,7 +8,7 @@ from mpmath import mp
 from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
 from mathkern.kernels.gamma import PAIRED_TERMS
 from mathkern.remez.arithmetic import Real
-from mathkern.remez.problem import Function
+from mathkern.remez.problem import RealFunction
 from recipes import Numbers, constant, piecewise, polynomial, recipe, rounded, table
 from recipes._pieces import Interval, Layout, piece
 
@@ -72,7 +72,7 @@ def relative(format: Format) -> Numbers:
     return _table(format, {FLOAT32: 6, FLOAT64: 15, WIDE: 10}[format], relative_forms(format))
 
 
-def _half_unit(f: Function, degree: int, format: Format, scale: Function) -> Numbers:
+def _half_unit(f: RealFunction, degree: int, format: Format, scale: RealFunction) -> Numbers:
     return Layout(30, 0, 0, 0.5).table(lambda _, span: piece(f, span, degree, format, scale=scale))
 
 

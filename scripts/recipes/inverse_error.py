@@ -7,7 +7,7 @@ from mpmath import mp
 
 from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
 from mathkern.remez.arithmetic import Real
-from mathkern.remez.problem import Function
+from mathkern.remez.problem import RealFunction
 from recipes import Numbers, constant, recipe
 from recipes._pieces import Interval, Layout, piece
 
@@ -36,7 +36,7 @@ def _of_logarithm(w: Real) -> Real:
     return _erfcinv(mp.exp(-w))
 
 
-def _table(layout: Layout, f: Function, degree: int, format: Format) -> Numbers:
+def _table(layout: Layout, f: RealFunction, degree: int, format: Format) -> Numbers:
     """The high part of w is 0 or a short multiple of log(2), so it can lose any centre exactly."""
 
     def fit(_: int, interval: Interval) -> Numbers:

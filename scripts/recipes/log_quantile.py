@@ -7,7 +7,7 @@ from mpmath import mp
 
 from mathkern.formats import FLOAT32, FLOAT64, Format
 from mathkern.remez.arithmetic import Real
-from mathkern.remez.problem import Function
+from mathkern.remez.problem import RealFunction
 from recipes import Numbers, constant, recipe
 from recipes._pieces import Fit, Interval, Layout, piece
 
@@ -43,7 +43,7 @@ def _right(size: Real) -> Real:
     return (-_depth(t) if t > mp.ln2 else _depth(-mp.log(-mp.expm1(-t)))) / (mp.ln2 - t)
 
 
-def _fit(f: Function, degree: int, format: Format) -> Fit:
+def _fit(f: RealFunction, degree: int, format: Format) -> Fit:
     def fit(_: int, interval: Interval) -> Numbers:
         if f is _left and interval[0] > LEVEL_FROM:
             return Numbers([0.0, *constant(mp.sqrt(2), format, parts=2).values])
