@@ -6,11 +6,12 @@ import sys
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from bench import jobs
 from bench.arguments import Selection
 from bench.report import Row, Table, publish
 
 RUNS = 3
-FUNCTIONS = ("exp", "sin", "lgamma")
+FUNCTIONS = ("exp", "sin", "lgamma", "gammainc", "betaincinv")
 
 
 def milliseconds(statement: str, cache: str) -> float:
@@ -32,13 +33,29 @@ def measure(statement: str) -> Row:
     return [f"`{statement}`", median(cold), median(warm)]
 
 
+def importing(module: str) -> Row:
+    def whole(cache: str, *launcher: str) -> float:
+        return 1e3 * jobs.process([*launcher, "-c", f"import {module}"], cache)[0]
+
+    times = []
+    for _ in range(RUNS):
+        with TemporaryDirectory() as cache:
+            times.append([whole(cache), whole(cache, *jobs.PATCHED), whole(cache, *jobs.PATCHED)])
+    return [f"`import {module}`", *map(median, zip(*times, strict=True))]
+
+
 def startup(selection: Selection) -> None:
     """The wait for a first result, with an empty cache and a warm one."""
+    jobs.write_bytecode()
     statements = ["import mathkern"]
     for function in selection.functions(FUNCTIONS):
         arguments = ", ".join("x" if letter == "f" else "1" for letter in function.inputs)
         statements.append(f"import mathkern as mk; mk.{function.name}({arguments})")
     table = Table("Milliseconds", ["", "empty cache", "warm cache"], [*map(measure, statements)])
-    method = f"The median of {RUNS} new processes, each of which has already imported NumPy."
-    publish("startup", "Start-up", method, [table], command="python -m bench startup",
+    header = ["", "`python`", "`mathkern run`, empty cache", "warm cache"]
+    imports = Table(
+        "A whole process, in milliseconds of the processor", header, [importing("scipy.stats")]
+    )
+    method = f"The median of {RUNS} new processes. In the first table, each has imported NumPy."
+    publish("startup", "Start-up", method, [table, imports], command="python -m bench startup",
             write=selection.is_whole)  # fmt: skip
