@@ -3,13 +3,17 @@
 CACHE_LINE = 64
 
 QUICK_ELEMENTS = 1 << 16
-"""After so many elements a loop is compiled in earnest, which takes ten times as long.
+"""After so many, the quick loop gives way to the tuned one: up to twice as fast, and threaded."""
 
-Up to here the quick loop loses microseconds, or milliseconds with the dearest kernels.
+QUICK_ELEMENTS_UNDER_RUN = 1 << 25
+"""The same under `mathkern run`, where what counts is the time of the whole process.
+
+By then the quick loop has lost a hundredth of a second, and with the dearest kernels about half as
+long as the tuned one takes to compile.
 """
 
-SHORTEST_CALL = 16
-"""A call counts as so many elements at least, since only a tuned loop can be called directly."""
+LONE_ELEMENT, SHORTEST_CALL = 16, 64
+"""What the quick loop loses on a strided element, and on a call, counted in contiguous elements."""
 
 ALIGN_FROM_BYTES = 4096
 """From this much output, a loop peels a head so that no store crosses a cache line."""

@@ -7,6 +7,7 @@ from importlib import import_module
 from types import ModuleType
 
 from mathkern import imports, startup
+from mathkern.compiler import tuning
 
 VARIABLE, ROUNDED = "MATHKERN_RUN", "correctly-rounded"
 """The environment variable that `mathkern run` sets, and one of its values."""
@@ -24,6 +25,8 @@ _applied = ExitStack()
 def begin() -> None:
     if os.environ.pop(REPORT, None):
         import_module("mathkern.patches.report").begin()
+    if VARIABLE in os.environ:
+        tuning.QUICK_ELEMENTS = tuning.QUICK_ELEMENTS_UNDER_RUN
     _wanted.update(_PATCHES.values())
     imports.after_each_import("mathkern", _catch_up)
     for library in _PATCHES:

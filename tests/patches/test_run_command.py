@@ -92,6 +92,13 @@ def test_a_notebook_loads_the_patches_and_echoes_nothing(start, tmp_path):
     assert re.sub(r"Out\[\d+\]: ", "", output) == "True\nFalse\nTrue\n"
 
 
+def test_a_million_elements_do_not_wait_for_a_tuned_loop(start, tmp_path):
+    source = "import numpy as np\nnp.radians(np.ones(10**6))"
+    assert start(source, *RUN, "program.py", MATHKERN_CACHE_DIR=str(tmp_path / "cache"))[0] == 0
+    compiled = {path.name.rpartition("-")[0] for path in (tmp_path / "cache").iterdir()}
+    assert compiled == {"entry", "relays", "radians-float64-quick"}
+
+
 def test_the_exit_status(start):
     assert start("raise SystemExit(42)", *RUN, "program.py")[0] == 42
 

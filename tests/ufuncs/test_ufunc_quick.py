@@ -79,7 +79,8 @@ def test_the_tuned_loop_comes_with_enough_elements_or_calls(python, tmp_path, mo
     monkeypatch.setenv("MATHKERN_CACHE_DIR", str(tmp_path))
     first = {"entry", "saturate-float64-quick"}
     assert compiled("mk.saturate(np.ones(1000))") == first
-    calls = "assert all(mk.saturate(k / 5000) == k / 5000 for k in range(5000))"
+    calls = "assert all(mk.saturate(k / 1100) == k / 1100 for k in range(1100))"
     assert compiled(calls) == (tuned := first | {"runtime", "saturate-float64"})
     assert compiled("mk.saturate(np.ones(70_000, 'f'))") == tuned | {"saturate-float32"}
     assert compiled("mk.saturate(np.float32(3))") == tuned | {"saturate-float32"}
+    assert "step-float64" in compiled("mk.step(0.0, np.ones(10_000)[::2])")

@@ -43,14 +43,28 @@ def entry(code: Code, operands: Word, dimensions: Word, steps: Word, slot: Word)
 
 def _untuned(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Word:
     """Run the quick loop, and return 1, unless the tuned one turns out to be there or due."""
+    scalars, strided = classify(code, slot, steps)
+    is_plain = (strided == 0) & _are_clear(code, slot, operands, steps, count)
+    cost = count * is_plain.choose(1, tuning.LONE_ELEMENT)
+    slot.atomic("sub", Slot.PATIENCE, cost.max(tuning.SHORTEST_CALL))
     with default_float_mode(code) as raised:
-        slot.atomic("sub", Slot.PATIENCE, count.max(tuning.SHORTEST_CALL))
         with code.when(_lacks_loop(slot)):
             _build(code, slot)  # in the default mode, as the kernels' constants need
         is_untuned, quick = slot.shared(Slot.LOOP) == 0, slot.shared(Slot.QUICK)
-        with code.when(is_untuned & (quick != 0)):
-            raised.set(code.call(_run_quick, quick, slot, operands, steps, count))
+        with code.when(is_untuned & (quick != 0)), code.either(is_plain) as (plain, general):
+            with plain:
+                raised.set(quick(count, operands, scalars))
+            with general:
+                raised.set(one_by_one(code, quick, slot[Slot.OPERANDS], operands, steps, count))
     return is_untuned
+
+
+def _are_clear(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Word:
+    are_clear, inputs = code.variable(1), slot[Slot.INPUTS]
+    with code.range(inputs, slot[Slot.OPERANDS]) as o, code.range(0, inputs) as i:
+        read, written = (Operand(operands[k], steps[k], slot[Slot.SIZES + k]) for k in (i, o))
+        are_clear.set(are_clear & is_clear(read, written, count))
+    return are_clear
 
 
 def _lacks_loop(slot: Word) -> Word:
@@ -76,17 +90,3 @@ def _build(code: Code, slot: Word) -> None:
             ask()
             code.external("PyErr_Restore", exception[0], exception[1], exception[2])
     code.external("PyGILState_Release", state)
-
-
-def _run_quick(
-    code: Code, loop: Word, slot: Word, operands: Word, steps: Word, count: Word
-) -> Word:
-    """Strided and overlapping operands go one element at a time."""
-    scalars, strided = classify(code, slot, steps)
-    is_plain, inputs = code.variable(strided == 0), slot[Slot.INPUTS]
-    with code.range(inputs, slot[Slot.OPERANDS]) as o, code.range(0, inputs) as i:
-        read, written = (Operand(operands[k], steps[k], slot[Slot.SIZES + k]) for k in (i, o))
-        is_plain.set(is_plain & is_clear(read, written, count))
-    with code.when(is_plain):
-        code.leave(loop(count, operands, scalars))
-    return one_by_one(code, loop, slot[Slot.OPERANDS], operands, steps, count)
