@@ -48,12 +48,13 @@ def _table(whole: float, waited: float) -> str:
         ("patching, loading and compiling", None, None, waited),
         ("the whole program", None, None, whole),
     ]
-    return tabulate(
+    table: str = tabulate(
         [(*line, line[-1] / whole) for line in lines],
         ["mathkern", "calls", "elements", "seconds", "share"],
         intfmt=",",
         floatfmt=("", "", "", ".4f", ".1%"),
     )
+    return table
 
 
 def _total(name: str, tallies: Iterable[Tally]) -> Tally:

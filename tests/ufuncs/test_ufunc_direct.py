@@ -123,7 +123,7 @@ def test_plain_calls_never_reach_the_shared_entry(python):
         x = np.ones(9)
         with mk.patch_numpy():
             for log in (mk.log, np.log):
-                log(x)
+                log(np.ones(100_000))  # brings the tuned loop
                 nothing = ctypes.CFUNCTYPE(None)(lambda: print("entry", end=" "))
                 row = next(row for row in capi.rows(log) if row.dtypes[0] == float)
                 capi.replace_loop(log, row.types, ctypes.cast(nothing, ctypes.c_void_p).value)
