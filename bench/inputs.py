@@ -43,7 +43,7 @@ def outputs(function: Function, dtype: str, shape: int | tuple[int, ...] = SIZE)
 
 def takes_out(function: Function) -> bool:
     """Whether the usual form has `out=`. Where it has not, mathkern allocates as well."""
-    return not callable(function.usual)
+    return not callable(function.usual) and function.usual != "scipy.special.polygamma"
 
 
 def pair(

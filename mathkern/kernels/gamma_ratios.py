@@ -114,7 +114,7 @@ class _Quotient:
         return select(self.poles == 0, select(abs(log) < noise, 0.0, log), self.poles * math.inf)
 
     def value(self) -> Lanes:
-        limit = select(self.poles > 0, math.inf, 0.0)
+        limit: Lanes = select(self.poles > 0, math.inf, 0.0)
         size = exp_parts(self.log.within(OUT_OF_RANGE)).rounded_anywhere()
         return select(self.poles == 0, self.sign * size, limit)
 

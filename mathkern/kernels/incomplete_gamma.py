@@ -12,7 +12,7 @@ from mathkern.numerics.hilo import HiLo
 from mathkern.numerics.incomplete_gamma import gamma_tail
 from mathkern.numerics.tails import Tail
 
-sorted_kernel = kernel(registers=4, widens=True, sorts=True)
+sorted_kernel = kernel(widens=True, sorts=True)
 
 
 @sorted_kernel

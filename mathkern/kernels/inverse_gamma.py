@@ -44,7 +44,7 @@ CENTRAL_FROM = 4096.0
 
 MOST_STEPS = 8
 
-sorted_kernel = kernel(registers=2, widens=True, sorts=True)
+sorted_kernel = kernel(widens=True, sorts=True)
 
 
 @sorted_kernel
@@ -74,7 +74,7 @@ def _quantile(shape: Lanes, given: Lanes, upper: bool, unit: float = 1.0) -> Lan
     sort_by(select(is_regular, _key(a, p), 0.0))
 
     def limit() -> Lanes:
-        end = select(p == 0, 0.0, select(q == 0, math.inf, math.nan))
+        end: Lanes = select(p == 0, 0.0, select(q == 0, math.inf, math.nan))
         return select(shape >= 0, end, math.nan)
 
     def step(state: tuple[Lanes, Mask]) -> tuple[Lanes, Mask]:

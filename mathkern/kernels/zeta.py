@@ -61,7 +61,7 @@ _FARTHEST = 2.0**44
 """`exp_parts` keeps its precision up to here."""
 
 
-@kernel(registers=2, widens=True, sorts=True, pole=lambda s, q: (s == 1) | is_pole(q))
+@kernel(widens=True, sorts=True, pole=lambda s, q: (s == 1) | is_pole(q))
 def zeta(s: Lanes, q: Lanes) -> Lanes:
     """A few terms, and Euler and Maclaurin's expansion for the rest. Negative q is reflected."""
     order = exact_sum(minimum(s, _STEEPEST), -1.0)
@@ -71,7 +71,7 @@ def zeta(s: Lanes, q: Lanes) -> Lanes:
     return select(s > 1, result, select(s == 1, math.inf, math.nan))
 
 
-@kernel(registers=2, widens=True, sorts=True, pole=lambda n, x: is_pole(x))
+@kernel(widens=True, sorts=True, pole=lambda n, x: is_pole(x))
 def polygamma(n: Lanes, x: Lanes) -> Lanes:
     """(-1)**(n + 1) * n! * zeta(n + 1, x), or digamma(x)."""
     order = HiLo.of(minimum(n, _STEEPEST))
@@ -113,7 +113,7 @@ def _scaled_sum(order: HiLo, q: Lanes, parity: Lanes, log_scale: Callable[[HiLo]
             return point, weight * select(k.value == 3, 1.0, sign)
 
         point, sign = amend((HiLo.of(q), q.like(1.0)), is_reflected, mirrored)
-        limit = select(k.value == 1, _FARTHEST / 2, _FARTHEST)  # the last part stays the least
+        limit: Lanes = select(k.value == 1, _FARTHEST / 2, _FARTHEST)  # that part stays the least
         y = exp_parts(log_scale(point).within(limit))
         doublings, size = decompose(minimum(_relative_sum(s, order, point.hi), q.format.max))
         product = sign * fma(size, y.step.head, size * y.mantissa.lo)
@@ -123,8 +123,8 @@ def _scaled_sum(order: HiLo, q: Lanes, parity: Lanes, log_scale: Callable[[HiLo]
         most = maximum(so_far, doublings)
         return scale(total, so_far - most) + scale(product, doublings - most), most
 
-    result = scale(*count_down((zero, zero), parts, add_part, most=3))
-    limit = select(at_pole, math.inf, select(q == math.inf, 0.0, math.nan))
+    result: Lanes = scale(*count_down((zero, zero), parts, add_part, most=3))
+    limit: Lanes = select(at_pole, math.inf, select(q == math.inf, 0.0, math.nan))
     return select(parts > 0, result, limit)
 
 

@@ -26,5 +26,5 @@ def uniform(format: Format) -> Numbers:
         u.append((u[n - 1] - sum(j * u[j] * u[n + 1 - j] for j in range(2, n))) / (n + 1))
     d = [Fraction(1)]
     for n in range(1, UNIFORM_TERMS + 1):
-        d.append(-sum(u[j + 1] * d[n - j] for j in range(1, n + 1)))
+        d.append(-sum((u[j + 1] * d[n - j] for j in range(1, n + 1)), Fraction(0)))
     return columns([d[1::2], d[2::2]], format)

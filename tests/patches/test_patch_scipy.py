@@ -75,6 +75,7 @@ def test_correct_rounding_holds_while_any_block_wants_it():
 def test_scipys_own_tests_pass(own_tests):
     """The files about these functions, and from the general files the tests that name one."""
     whole = "digamma", "erfinv", "gamma", "logit", "logsumexp", "ndtr", "ndtri_exp", "sf_error"
+    whole += "gammainc", "pdtr", "zeta"
     whole += "exponential_integrals", "faddeeva"
     modules = [
         f"scipy.special.tests.test_{name}" for name in (*whole, "basic", "data", "nan_inputs")

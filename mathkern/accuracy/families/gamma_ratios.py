@@ -24,7 +24,7 @@ def _sum(*terms: float) -> arb:
 def _quotient(above: Sequence[arb], below: Sequence[arb], log: bool = False) -> Value:
     """At a pole, the residue stands for the function."""
     total, sign, poles = arb(0), 1, 0
-    bits = max(math.frexp(min(abs(z), 1e308))[1] for z in (*above, *below, arb(1)))
+    bits = max(math.frexp(min(abs(float(z)), 1e308))[1] for z in (*above, *below, arb(1)))
     with ctx.workprec(ctx.prec + bits):
         for z, power in (*((z, 1) for z in above), *((z, -1) for z in below)):
             if z > 0:
@@ -68,7 +68,7 @@ def _related(draw: Draw) -> list[Array]:
 
     def one_of(*kinds: Array) -> Array:
         signs = np.where(random.random(count) < 0.75, 1, -1)
-        return np.choose(random.integers(len(kinds), size=count), kinds) * signs  # type: ignore[no-any-return]
+        return np.choose(random.integers(len(kinds), size=count), kinds) * signs
 
     def moderate() -> Array:
         return one_of(

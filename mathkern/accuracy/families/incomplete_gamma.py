@@ -19,7 +19,7 @@ _NODES, _DEPTH = 36, 54
 
 def log_tail(a: arb, x: arb) -> tuple[arb, arb, bool]:
     """The logarithms of a tail and of its derivative against log(x), and whether that tail is Q."""
-    with ctx.workprec(ctx.prec + max(0, math.frexp(min(a, 1e308))[1])):  # these terms cancel
+    with ctx.workprec(ctx.prec + max(0, math.frexp(min(float(a), 1e308))[1])):  # these terms cancel
         log_density = a * x.log() - x - a.lgamma()
         if a >= _QUADRATURE_FROM:
             return log_density + _integral(a, x).log(), log_density, x > a
@@ -33,14 +33,16 @@ def log_tail(a: arb, x: arb) -> tuple[arb, arb, bool]:
 
 def _integral(a: arb, x: arb) -> arb:
     """Of exp(a*s - x*expm1(s)), from 0 in the direction in which it falls."""
-    side, slope = 1 if x > a else -1, abs(x - a)
-    end = min(1.3 * (2 * _DEPTH / x).sqrt().mid(), (_DEPTH / slope).mid() if slope else math.inf)
+    side, slope = arb(1 if x > a else -1), abs(x - a)
+    end = (1.3 * (2 * _DEPTH / x).sqrt()).mid()
+    if end * slope > _DEPTH:
+        end = (_DEPTH / slope).mid()
     for _ in range(2):  # Newton's steps toward the point where it has fallen far enough
         growth = (side * end).expm1()
         end = (end - (x * growth - a * side * end - _DEPTH) / abs(x * growth + x - a)).mid()
     end *= side
     points = ((end * node, weight) for node, weight in _rule())
-    return abs(end) * sum(weight * (a * s - x * s.expm1()).exp() for s, weight in points)
+    return abs(end) * sum((weight * (a * s - x * s.expm1()).exp() for s, weight in points), arb(0))
 
 
 @cache

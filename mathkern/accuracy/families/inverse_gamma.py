@@ -3,6 +3,7 @@
 import math
 from functools import lru_cache, partial
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from flint import arb, ctx
@@ -37,7 +38,8 @@ def _solve(shape: float, given: float, upper: bool, unit: int) -> tuple[Value, f
         if a > 0.5:
             x = x.max(a * (1 - 1 / (9 * a) + z / (3 * a.sqrt())) ** 3).mid()
         for _ in range(_MOST_STEPS):
-            log_value, log_density, is_upper = settled(log_tail, a, x)
+            found: Any = settled(partial(log_tail, a, x))
+            log_value, log_density, is_upper = found
             slope = (log_density - log_value).exp() * (-1 if is_upper else 1)
             newton = ((log_q if is_upper else log_p) - log_value) / slope
             halley = newton / (1 + newton * (a - x - slope) / 2).max(arb(0.5))

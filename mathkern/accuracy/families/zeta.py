@@ -35,10 +35,10 @@ def _scaled(s: arb, q: float, log_scale: arb) -> Value:
     if not math.isfinite(q) or (q < 0 and not s.is_integer()):
         return 0.0 if q == math.inf else math.nan
     with ctx.workprec(2200):
-        x, sign = arb(q), int(s.cos_pi().unique_fmpz()) if q < 0 else 0
+        x, sign = arb(q), 1 if (s / 2).is_integer() else -1
         fraction = x - x.floor()
         parts = [(1, x)] if q > 0 else [(1, fraction), (sign, 1 - fraction), (-sign, 1 - x)]
-    if sign < 0 and fraction == 0.5:  # these two cancel
+    if q < 0 and sign < 0 and fraction == 0.5:  # these two cancel
         del parts[:2]
     nearest = min(point for _, point in parts)
     log = log_scale - s * nearest.log()
@@ -99,7 +99,7 @@ def _arguments(draw: Draw, order: Array) -> Array:
         np.exp2(random.uniform(-30, 30, size)),
         (order + random.uniform(-700, 700, size)) / math.e,  # where n!/x**n is within range
     ]
-    return np.choose(random.integers(len(kinds), size=size), kinds)  # type: ignore[no-any-return]
+    return np.choose(random.integers(len(kinds), size=size), kinds)
 
 
 def _orders(draw: Draw, lowest: int) -> Array:
