@@ -131,7 +131,8 @@ def _scaled_sum(order: HiLo, q: Lanes, parity: Lanes, log_scale: Callable[[HiLo]
 def _less_its_mirror(s: Lanes, f: Lanes) -> Lanes:
     """1 - (f/(1 - f))**s for the nearer of two parts, and 0 for the farther, which it takes in."""
     f = minimum(f, 0.5)
-    return abs(expm1(log1p(fma(f, 2.0, -1.0) / (1 - f)) * s))
+    excess: Lanes = expm1(log1p(fma(f, 2.0, -1.0) / (1 - f)) * s)
+    return abs(excess)
 
 
 def _relative_sum(s: Lanes, order: HiLo, q: Lanes) -> Lanes:
