@@ -12,6 +12,7 @@ import numpy as np
 from llvmlite import ir
 
 from mathkern.compiler import vectors
+from mathkern.compiler.abi import WORD
 from mathkern.compiler.expansion import Stored, expand
 from mathkern.compiler.schedule import Schedule, evaluate, read_register, reader
 from mathkern.compiler.tuning import SORTED_BLOCK, SORTED_BUFFER_BYTES
@@ -21,6 +22,7 @@ from mathkern.lanes.regimes import KEYS, key_of
 from mathkern.lanes.scope import Scope
 
 _UNROLL = 8
+_EACH_COUNTER = 0x0001_0001_0001_0001
 
 
 @dataclass(frozen=True)
@@ -103,24 +105,29 @@ def _sort(
         with code.range(0, total) as i:
             order[i] = i
         code.leave()
-    keys, starts = _Integers(code.stack(SORTED_BLOCK), 1), _Integers(code.stack(2 * KEYS), 2)
+    keys, starts = _Integers(code.stack(SORTED_BLOCK), 1), _Integers(code.stack(KEYS * WORD), 2)
     with code.range(0, total, width) as i:
         inputs = read_register(schedule, first + i, (total - i).min(width), operands, options)
         scope = Scope(code.builder, code.target, width, remembers=True)
         found = to_integer(key_of(scope, partial(expand, loop=schedule.loop, inputs=inputs)))
         vectors.store_all(keys.after(i).address, storage.pack(found, np.dtype(np.uint8)))
-    starts.address.store(ir.VectorType(ir.IntType(16), KEYS)(None))
-    with code.range(0, total) as i:
-        key = keys[i]
-        starts[key] += 1
-    below = code.variable(0)
     with code.range(0, KEYS) as key:
-        equal, starts[key] = starts[key], below
-        below.set(below + equal)
+        starts.address[key] = 0
+
+    def counter(i: Word) -> Word:
+        """Each key has four, taken in turn, so that equal keys need not wait for one another."""
+        return keys[i] * 4 + (i & 3)
+
     with code.range(0, total) as i:
-        key = keys[i]
-        place = starts[key]
-        order[place], starts[key] = i, place + 1
+        starts[counter(i)] += 1
+    below, in_words = code.variable(0), starts.address
+    with code.range(0, KEYS) as key:  # one product gives the running sums of a word's counters
+        running = in_words[key] * _EACH_COUNTER
+        in_words[key] = (running << 16) + below * _EACH_COUNTER
+        below.set(below + (running >> 48))
+    with code.range(0, total) as i:
+        place = starts[which := counter(i)]
+        order[place], starts[which] = i, place + 1
 
 
 def _gather(size: int, code: Code, buffer: Word, array: Word, places: Word, count: Word) -> None:

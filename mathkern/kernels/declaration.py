@@ -37,6 +37,10 @@ class Kernel:
     sorts: bool = False
     """Whether the array loop puts the elements in the order of the body's `sort_by`."""
 
+    def __post_init__(self) -> None:
+        if self.registers.bit_count() != 1:
+            raise ValueError(f"registers must be a power of two, not {self.registers}")
+
     def __call__(self, *arguments: Any) -> Any:
         if not (self.widens and arguments[0].format is FLOAT32):
             return self.body(*arguments)
