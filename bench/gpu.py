@@ -30,7 +30,7 @@ from mathkern.catalogue import (
     FUNCTIONS,
     MEASURED,
     OTHER_NAMES,
-    UFUNCS,
+    UFUNC_NAMES,
     Function,
     Interval,
     elementary,
@@ -70,11 +70,6 @@ def loop_of(case: Case) -> Loop:
     return Loop.of(MEASURED[case[0]], FORMATS[case[1]], correctly_rounded=case[2])
 
 
-def public_name(function: Function) -> str:
-    """`cexp` is called as `exp`."""
-    return function.name if function.name in UFUNCS else function.name.removeprefix("c")
-
-
 def as_tuple(results: Any) -> tuple[Any, ...]:
     return results if isinstance(results, tuple) else (results,)
 
@@ -90,7 +85,7 @@ def download(arrays: Sequence[Any]) -> tuple[Any, ...]:
 def through_arrays(loop: Loop, arrange: Callable[[Any], Any], *arguments: Any) -> tuple[Any, ...]:
     module = mk.cuda.correctly_rounded if loop.correctly_rounded else mk.cuda
     on_gpu = map(arrange, map(upload, arguments, loop.entry.stored_dtypes(loop.format)))
-    results = as_tuple(getattr(module, public_name(loop.entry))(*on_gpu))
+    results = as_tuple(getattr(module, UFUNC_NAMES[loop.function.name])(*on_gpu))
     return download([result[-len(arguments[0]) :] for result in results])
 
 
@@ -113,7 +108,7 @@ def through_numba(loop: Loop, *arguments: Any) -> tuple[Any, ...]:
     from numba import cuda
 
     module = mk.correctly_rounded if loop.correctly_rounded else mk
-    function = getattr(module, public_name(loop.entry))
+    function = getattr(module, UFUNC_NAMES[loop.function.name])
     dtypes = loop.entry.stored_dtypes(loop.format)
     arity, is_pair = len(arguments), function.nout == 2
 

@@ -64,6 +64,8 @@ class Guide:
     """For a function that oscillates, the smooth E with f(x) = Re(E(x) * exp(ix))."""
     interval: tuple[float, float] | None = None
     """If given, only these arguments are judged, and special values are not."""
+    judges: Callable[..., Array] | None = None
+    """`judges(format, *arguments)`: whether the bound says anything. A search skips the rest."""
     unit: Callable[..., Array] | None = None
     """Of float64 arguments: a size whose ULP measures the error, where it exceeds the result's.
 

@@ -97,7 +97,11 @@ class Sampler:
         return [*first, np.where(random.random(count) < 0.75, self.nudge(last), last)]
 
     def confine(self, arguments: Arguments) -> Arguments:
-        """Put ordinary inputs in the place of those outside the guide's interval, if it has one."""
+        """Leave out the inputs that the guide does not judge, or replace them by ordinary ones."""
+        if judges := guide(self.function).judges:
+            with np.errstate(all="ignore"):
+                kept = judges(self.format, *(x.astype(np.float64) for x in arguments))
+            return [x[kept] for x in arguments]
         if not (interval := guide(self.function).interval):
             return arguments
         x, (low, high) = arguments[0], map(np.float64, interval)

@@ -30,6 +30,8 @@ def search(subject: Subject, count: int = QUICK, seed: int = 0) -> Tally:
     leaders = Leaders(sampler)
 
     def attempt(arguments: Arguments, climbing: bool = False) -> None:
+        if not len(arguments[0]):
+            return
         results = subject(*arguments)
         found, errors = judge(subject, arguments, results)
         if climbing:
@@ -51,7 +53,7 @@ def search(subject: Subject, count: int = QUICK, seed: int = 0) -> Tally:
     near_worst = count // (200 if subject.correctly_rounded else 4)
     climbs = max(_CLIMBS, near_worst // _BATCH)
     for _ in range(climbs):
-        attempt(leaders.neighbours(near_worst // climbs + 1), climbing=True)
+        attempt(sampler.confine(leaders.neighbours(near_worst // climbs + 1)), climbing=True)
     return tally
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from mathkern.accuracy.families import guide
 from mathkern.accuracy.floats import Array, locate
 from mathkern.accuracy.parts import in_parts
-from mathkern.catalogue import MEASURED, UFUNCS, Function
+from mathkern.catalogue import MEASURED, UFUNC_NAMES, Function
 from mathkern.catalogue.declaration import LogOf
 from mathkern.formats import BFLOAT16, FORMATS, Format
 
@@ -96,7 +96,7 @@ def offers(library: str, function: Function, format: Format) -> bool:
 
 
 def _find(function: Function, library: str) -> Any:
-    name = function.name if function.name in UFUNCS else function.name.removeprefix("c")
+    name = UFUNC_NAMES[function.name]
     if library != "numpy":
         module = "mathkern" if library == "mathkern" else f"mathkern.{library}"
         found = getattr(import_module(module), name)

@@ -37,11 +37,14 @@ COMPLEX_VALUED = {function.name: function for function in _ALL if function.is_co
 
 UFUNCS = {function.name: function for function in (*_ALL, SQRT)}
 
-COMPLEX = {function.name.removeprefix("c"): function for function in complex.DECLARED}
+COMPLEX = complex.BY_UFUNC
 """What serves the complex types of the ufunc that has each name."""
 
 MEASURED = FUNCTIONS | COMPLEX_VALUED | {function.name: function for function in complex.DECLARED}
 """Everything that has digests and an accuracy report."""
+
+UFUNC_NAMES = {name: name for name in UFUNCS} | {each.name: name for name, each in COMPLEX.items()}
+"""Which ufunc each of those is called through: `arcsin` for `casin`."""
 
 ALIASES = {alias: function.name for function in _ALL for alias in function.aliases}
 """Other names for the same objects."""

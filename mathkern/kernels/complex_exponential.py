@@ -29,6 +29,7 @@ from mathkern.numerics.coefficients import load
 from mathkern.numerics.exponential import exp_parts, expm1_parts
 from mathkern.numerics.hilo import (
     HiLo,
+    as_pair,
     exact_product,
     exact_sum,
     ordered_fma,
@@ -50,20 +51,24 @@ def cexp(x: Lanes, y: Lanes) -> Parts:
 
     The sine or cosine costs under 2 ULP, exp(x) 0.3, and the rounding 0.5.
     """
-    sin, cos = sincos(abs(y))
-    parts = exp_parts(x)
+    real, imaginary = polar(HiLo.of(x), abs(y), *sincos(abs(y)))
+    return real, flip_sign(imaginary, y)
+
+
+def polar(growth: HiLo, y: Lanes, sin: Lanes, cos: Lanes) -> Parts:
+    """exp(growth) * (cos + i*sin). Of the angle y, it matters only whether it is 0, or finite."""
+    x, parts = growth.hi, exp_parts(growth)
     s = parts.step.scaled_head()
     size = HiLo(s, s * parts.excess, normalized=False)
 
     def extreme() -> Parts:
-        real, imaginary = _exp_times(x, cos, sin)
+        real, imaginary = exp_times(growth, cos, sin)
         vanishes = x == -math.inf  # whatever the angle
         real = select(is_infinite(x) & ~is_finite(y), select(vanishes, 0.0, x), real)
         return real, select((y == 0) | vanishes & ~is_finite(y), 0.0, imaginary)
 
-    ordinary = _times(size, cos), _times(size, sin)
-    real, imaginary = amend(ordinary, ~(abs(x) < _normal_reach(x)), extreme)
-    return real, flip_sign(imaginary, y)
+    ordinary = times(size, cos), times(size, sin)
+    return amend(ordinary, ~(abs(x) < normal_reach(x)), extreme)
 
 
 @kernel(registers=2)
@@ -102,7 +107,7 @@ def ctanh(x: Lanes, y: Lanes) -> Parts:
     imaginary = copysign((inverse * turn).rounded() * (1 / boost), turn.hi)
 
     def extreme() -> Parts:
-        (tail,) = _exp_times(-2 * size, 4 * turn.rounded())
+        (tail,) = exp_times(-2 * size, 4 * turn.rounded())
         is_zero = (y == 0) | is_infinite(x) & ~is_finite(y)
         limit = select(is_infinite(x), 1.0, select(x == 0, size, real))
         return limit, select(is_zero, 0.0, tail)
@@ -139,34 +144,35 @@ def _hyperbolic(x: Lanes, y: Lanes, is_sinh: bool) -> Parts:
     along, across = (sinh, cosh) if is_sinh else (cosh, sinh)
 
     def extreme() -> Parts:
-        real, imaginary = _exp_times(x, cos, sin, exponent=-1)
+        real, imaginary = exp_times(x, cos, sin, exponent=-1)
         real = select(is_infinite(x) & ~is_finite(y), x, real)
         imaginary = select(y == 0, y, imaginary)
         if is_sinh:  # sinh(0) times anything is zero
             return select(x == 0, x, real), imaginary
         return real, select(x == 0, x, imaginary)
 
-    ordinary = _times(along, cos), _times(across, sin)
-    return amend(ordinary, ~((x < _normal_reach(x)) & is_finite(y)), extreme)
+    ordinary = times(along, cos), times(across, sin)
+    return amend(ordinary, ~((x < normal_reach(x)) & is_finite(y)), extreme)
 
 
-def _times(size: HiLo, factor: Lanes) -> Lanes:
+def times(size: HiLo, factor: Lanes) -> Lanes:
     return fma(size.hi, factor, size.lo * factor)
 
 
-def _normal_reach(x: Lanes) -> float:
+def normal_reach(x: Lanes) -> float:
     """Below this, exp(x) and exp(-x) are normal, and so are their low parts where they count."""
     return (-x.format.min_exponent - 8) * LN2
 
 
-def _exp_times(x: Lanes, *factors: Lanes, exponent: int = 0) -> tuple[Lanes, ...]:
+def exp_times(x: HiLo | Lanes, *factors: Lanes, exponent: int = 0) -> tuple[Lanes, ...]:
     """exp(x) * 2**exponent * each factor, for any x. Only the last step can leave the range."""
-    format = x.format
+    x = as_pair(x)
+    format = x.hi.format
     lift = 2 * format.precision  # makes a subnormal factor normal
     limit = (2 * format.max_exponent + format.precision + 2) * LN2  # past it, every product does
-    parts = exp_parts(clamp(x, -limit, limit))
+    parts = exp_parts(select_pair(abs(x.hi) < limit, x, HiLo.of(clamp(x.hi, -limit, limit))))
     mantissa, n = parts.mantissa.scaled(2.0**lift), floor(parts.step.n) + (exponent - lift)
-    return tuple(scale(_times(mantissa, factor), n) for factor in factors)
+    return tuple(scale(times(mantissa, factor), n) for factor in factors)
 
 
 def _sinh_and_cosh(x: Lanes) -> tuple[HiLo, HiLo]:

@@ -64,7 +64,7 @@ def clog1p(x: Lanes, y: Lanes) -> Parts:
     The real part errs as log's does. Rounding 1 + x adds 1 ULP to the angle's.
     """
     shifted = exact_sum(x, 1.0)
-    square = _sum_of_squares(shifted.hi, y, 2 * shifted.hi * shifted.lo)
+    square = sum_of_squares(shifted.hi, y, 2 * shifted.hi * shifted.lo)
     real = _half_sum(*_split_log(square, _squares_plus(x, y, 2 * x)), DATA["ln2"])
     is_tiny = abs(x) + abs(y) < x.format.epsilon**2 / 16  # the squares' low parts may underflow
 
@@ -73,7 +73,7 @@ def clog1p(x: Lanes, y: Lanes) -> Parts:
         far = _half_sum(*_log_of_square(shifted.hi, y), DATA["ln2"])  # 1 + x is exact, or is x
         return select(is_tiny, copysign(fma(x, x * 0.5, near), near), far)
 
-    return amend(real, is_tiny | _is_extreme(shifted.hi, y), extreme), arctan2(y, shifted.hi)
+    return amend(real, is_tiny | is_extreme(shifted.hi, y), extreme), arctan2(y, shifted.hi)
 
 
 @kernel(registers=4)
@@ -89,7 +89,7 @@ def csqrt(x: Lanes, y: Lanes) -> Parts:
         return sqrt(2 * (abs(x) + sqrt(fma(larger, larger, smaller * smaller))))
 
     def extreme() -> Parts:
-        n, *moderate = _rescale(x, y)
+        n, *moderate = rescale(x, y)
         w = twice_root(*moderate) * power_of_two(n * 0.5)
         return w, abs(y) / w
 
@@ -98,18 +98,18 @@ def csqrt(x: Lanes, y: Lanes) -> Parts:
         limit = w, select(is_infinite(x) & ~is_infinite(y), abs(y) * 0.0, w)
         return amend(limit, unusual & is_finite(x) & is_finite(y) & (w > 0), extreme)
 
-    w, unusual = twice_root(x, y), _is_extreme(x, y)
+    w, unusual = twice_root(x, y), is_extreme(x, y)
     w, smaller = amend((w, abs(y) / w), unusual, general)
     return select(x < 0, smaller, w * 0.5), copysign(select(x < 0, w * 0.5, smaller), y)
 
 
-def _is_extreme(x: Lanes, y: Lanes) -> Mask:
+def is_extreme(x: Lanes, y: Lanes) -> Mask:
     """Whether |z|**2 or its low part leaves the normal range, or nearly."""
     format = x.format
     return ~is_between(fma(x, x, y * y), format.min_normal / format.epsilon**2, format.max / 8)
 
 
-def _rescale(x: Lanes, y: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+def rescale(x: Lanes, y: Lanes) -> tuple[Lanes, Lanes, Lanes]:
     """An even n and the parts of z/2**n: three quarters of the way back from an extreme z to 1."""
     distance = x.format.max_exponent * 3 // 8 * 2
     n = select(abs(x) + abs(y) < 1, x.like(-distance), distance)
@@ -120,14 +120,14 @@ def _log_of_square(x: Lanes, y: Lanes) -> Parts:
     """k and log(m), with |z|**2 = 2**k * m. Where log|z| is infinite or NaN, so is k."""
 
     def moderate() -> tuple[Lanes, Lanes, Lanes]:
-        n, u, v = _rescale(x, y)
+        n, u, v = rescale(x, y)
         size = select(is_infinite(x) | is_infinite(y), math.inf, abs(u) + abs(v))
         is_number = is_finite(size) & (size > 0)
         n = select(is_number, n, special_log(size))
         return n, select(is_number, u, 1.0), select(is_number, v, 0.0)
 
-    n, u, v = amend((x.like(0.0), x, y), _is_extreme(x, y), moderate)
-    k, log_m = _split_log(_sum_of_squares(u, v, u.nothing()), _squares_plus(u, v, u.like(-1.0)))
+    n, u, v = amend((x.like(0.0), x, y), is_extreme(x, y), moderate)
+    k, log_m = _split_log(sum_of_squares(u, v, u.nothing()), _squares_plus(u, v, u.like(-1.0)))
     return fma(n, 2.0, k), log_m
 
 
@@ -140,7 +140,7 @@ def _split_log(square: HiLo, excess: HiLo) -> Parts:
     return k, fma(s, 2.0, tail)
 
 
-def _sum_of_squares(x: Lanes, y: Lanes, small: Lanes) -> HiLo:
+def sum_of_squares(x: Lanes, y: Lanes, small: Lanes) -> HiLo:
     p, q = exact_product(x, x), exact_product(y, y)
     return exact_sum(p.hi, q.hi).plus_small(p.lo + q.lo + small)
 

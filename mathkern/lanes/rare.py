@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from llvmlite import ir
 
-from mathkern.formats import FLOAT32
+from mathkern.formats import FLOAT32, FLOAT64
+from mathkern.lanes.arithmetic import convert
 from mathkern.lanes.control import amend, by_register
 from mathkern.lanes.scope import INT32, Scope
 from mathkern.lanes.trees import Tree
@@ -60,3 +61,12 @@ def out_of_line(
         inner.builder.ret(returned)
     calls = x.each(lambda *values: builder.call(builder.module.globals[name], values), *others)
     return tuple(x.holding([builder.extract_value(c, k) for c in calls]) for k in range(outputs))
+
+
+def in_float64(
+    body: Callable[..., tuple[Lanes, ...]], *arguments: Lanes, outputs: int = 1
+) -> tuple[Lanes, ...]:
+    """`out_of_line` in float64 lanes, whatever the format, under the body's own name."""
+    wide = [convert(x, FLOAT64) for x in arguments]
+    results = out_of_line(body.__name__, body, *wide, outputs=outputs)
+    return tuple(convert(result, arguments[0].format) for result in results)

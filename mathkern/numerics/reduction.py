@@ -25,7 +25,7 @@ from mathkern.lanes import (
     to_float,
     widen,
 )
-from mathkern.numerics.coefficients import load
+from mathkern.numerics.coefficients import Entry, load
 from mathkern.numerics.hilo import HiLo, exact_product, exact_sum, nearest_product, ordered_sum
 
 DATA = load("trigonometric")
@@ -117,6 +117,13 @@ def reduce_half_turns(x: Lanes, parts: int = 1) -> tuple[Angle, Lanes]:
     return Angle(shifted.bits, amend(r, unusual, lambda: amend(r, is_tiny, small))), turn
 
 
+def reduce_huge(x: Lanes, windows: Entry) -> Angle:
+    """Reduce c*x, for finite x from 1 up, given a table of the bits of c*2/π."""
+    if x.format is FLOAT64:
+        return _payne_hanek(x, 1, FLOAT64_DEPTH, windows)
+    return _converted(_payne_hanek(convert(x, FLOAT64), 1, FLOAT32_DEPTH, windows), x.format)
+
+
 def _nearest_multiple(x: Lanes, parts: int) -> tuple[Lanes, Bits]:
     shifter = x.format.shifter / parts
     shifted = fma(x, 2 / math.pi, shifter)
@@ -136,10 +143,10 @@ def _reduce_large(x: Lanes, parts: int) -> Angle:
     return amend(angle, abs(x) > LARGE, lambda: _payne_hanek(x, parts, FLOAT64_DEPTH))
 
 
-def _payne_hanek(x: Lanes, parts: int, depth: int) -> Angle:
+def _payne_hanek(x: Lanes, parts: int, depth: int, windows: Entry = DATA["windows"]) -> Angle:
     """x * 2/π mod 4 to within 2**-depth, without the bits of 2/π that only add multiples of 4."""
     group = (abs(x).bits - x.like(1.0).bits) >> (x.format.fraction_bits + GROUP_BITS)
-    scale, *window = (lookup(column, group) for column in DATA["windows"].columns(FLOAT64))
+    scale, *window = (lookup(column, group) for column in windows.columns(FLOAT64))
 
     # Each term is dealt out to exact fixed-point sums, and what is left to a last one.
     units = range(-SUM_BITS, -depth, -SUM_BITS)

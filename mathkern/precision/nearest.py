@@ -42,7 +42,7 @@ from mathkern.lanes import (
 )
 from mathkern.lanes.rare import out_of_line
 from mathkern.numerics.hilo import HiLo, ordered_sum
-from mathkern.precision.multiword import Multiword
+from mathkern.numerics.multiword import Multiword
 from mathkern.precision.rounding import is_midpoint
 
 TIE = 2.0**-215

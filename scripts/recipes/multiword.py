@@ -1,4 +1,4 @@
-"""Constants and tables for `mathkern.precision.multiword`, as digits with the whole part first."""
+"""Constants and tables for `mathkern.numerics.multiword`, as digits with the whole part first."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from mpmath import mp
 
 from mathkern.formats import FLOAT64, Format
-from mathkern.precision.multiword import DIGIT_BITS, DIGITS
+from mathkern.numerics.multiword import DIGIT_BITS, DIGITS
 from recipes import Numbers, recipe
 
 

@@ -1,6 +1,8 @@
 """Angles: x = k*pi/2 + r, and the series in r."""
 
+from collections.abc import Callable
 from fractions import Fraction
+from typing import Any
 
 from mpmath import mp
 
@@ -48,11 +50,15 @@ def pi(format: Format) -> Numbers:
 @recipe(FLOAT64)
 def windows(format: Format) -> Numbers:
     """For each 64 binades: a scale that leaves x whole, then five parts of 2/pi/scale mod 4."""
+    return windows_of(lambda: 2 / mp.pi, format)
+
+
+def windows_of(factor: Callable[[], Any], format: Format) -> Numbers:
     rows = []
     with mp.workprec(1400):
         for group in range(16):
             shift = max(0, 64 * group - format.fraction_bits)
-            window = mp.fmod(mp.ldexp(2 / mp.pi, shift), 4)
+            window = mp.fmod(mp.ldexp(factor(), shift), 4)
             rows.append([mp.ldexp(1, -shift), *constant(window, format, parts=5).values])
     return columns(zip(*rows, strict=True), format)
 

@@ -133,6 +133,19 @@ def test_complex_numbers(cupy, dtype):
         assert_same(out, mk.sqrt(parts.view(dtype)).astype(other))
 
 
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_complex_powers_of_scalars_and_real_arrays(cupy, dtype):
+    z = (sample((30, 80), np.finfo(dtype).dtype) - 4).view(dtype)
+    for operands in (
+        lambda a: (a, 3),
+        lambda a: (a, -0.5 - 2j),
+        lambda a: (2j, a.real),
+        lambda a: (a[:, :1], a[0]),
+        lambda a: (a, np.complex128(0.3 + 1j)),
+    ):
+        assert_same(mk.cuda.power(*operands(cupy.asarray(z))), mk.power(*operands(z)))
+
+
 def test_complex_tensors(torch):
     z = sample(100).view(np.complex64)
     tensor = torch.tensor(z, device=0)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import mathkern as mk
-from mathkern.catalogue import FUNCTIONS, MEASURED, UFUNCS
+from mathkern.catalogue import FUNCTIONS, MEASURED, UFUNC_NAMES
 from mathkern.compiler.operands import Loop
 from mathkern.cuda.device import inline_ptx
 from mathkern.cuda.grid import kernel_ptx
@@ -53,7 +53,7 @@ def test_every_instruction_is_exactly_rounded(name):
 @pytest.mark.parametrize("name", [name for name in MEASURED if name not in FUNCTIONS])
 @pytest.mark.sampled(1)
 def test_complex_functions_are_exactly_rounded(name):
-    name = name if name in UFUNCS else name.removeprefix("c")
+    name = UFUNC_NAMES[name]
     for dtype in ("complex64", "complex128"):
         ptx = mk.cuda.ptx(name, dtype)
         assert re.search(rf"\.visible \.func .* mathkern_{name}_{dtype}\(", ptx)

@@ -1,5 +1,6 @@
 """The complex loops: their bounds, Annex G, warnings, layouts, and calls from Numba."""
 
+import math
 import warnings
 from math import inf, nan, pi
 
@@ -20,6 +21,8 @@ from mathkern.compiler.standalone import compile_loop
 from mathkern.formats import part_format
 from mathkern.lanes.targets import TARGETS
 
+UNARY = [name for name in COMPLEX if name != "power"]
+
 every_function = pytest.mark.parametrize("name", COMPLEX)
 both_types = pytest.mark.parametrize("dtype", [np.dtype("F"), np.dtype("D")], ids=str)
 
@@ -37,8 +40,9 @@ def identical(a, b):
 @every_function
 @both_types
 def test_against_mpmath_alone(name, dtype):
-    subject = Subject.named(f"c{name}", part_format(dtype).name)
-    arguments = Sampler(subject.function, subject.format, seed=1).draw(150)
+    subject = Subject.named(COMPLEX[name].name, part_format(dtype).name)
+    sampler = Sampler(subject.function, subject.format, seed=1)
+    arguments = sampler.confine(sampler.draw(300 if name == "power" else 150))
     tally, _ = judge(subject, arguments, certain=True)
     assert tally.holds, str(tally)
     assert tally.measured > 100
@@ -48,7 +52,7 @@ def test_against_mpmath_alone(name, dtype):
 @every_function
 @both_types
 def test_a_search_finds_no_fault(name, dtype):
-    tally = search(Subject.named(f"c{name}", part_format(dtype).name), 50_000)
+    tally = search(Subject.named(COMPLEX[name].name, part_format(dtype).name), 50_000)
     assert tally.holds, str(tally)
 
 
@@ -68,11 +72,24 @@ def test_a_search_finds_no_fault(name, dtype):
         ("cosh", 710.6 + 0.8j),
         ("tan", complex(pi / 2, 1e-320)),
         ("tanh", 300 + 1j),
+        ("expm1", 3e-17 + 2e-17j),
+        ("expm1", complex(-math.log(math.cos(1)), 1)),
+        ("expm1", complex(-math.log(math.cos(pi / 2)), pi / 2)),
+        ("expm1", complex(2.0**-61, 2.0**-30)),
+        ("expm1", complex(2.0**-141, 2.0**-70)),
+        ("exp2", 1 + 1e300j),
+        ("exp2", 1000 + 5e-324j),
+        ("exp2", complex(0, pi / 2 / math.log(2))),
+        ("arcsin", 1 + 1e-310j),
+        ("arcsin", 1e308 + 1.7e308j),
+        ("arccos", 1 + 2.0**-52 + 1e-310j),
+        ("arctanh", 1 + 5e-324j),
+        ("arctanh", 1e300 + 1e290j),
     ],
 )
 def test_cancellation_and_early_overflow(name, z):
-    with mpmath.workprec(400):
-        exact = complex(getattr(mpmath, name)(z))
+    with mpmath.workprec(200):
+        exact = complex(*COMPLEX[name].exact(mpmath, mpmath.mpf(z.real), mpmath.mpf(z.imag)))
     result = getattr(mk, name)(z)
     for got, wanted in ((result.real, exact.real), (result.imag, exact.imag)):
         assert abs(got - wanted) <= 2 * np.spacing(abs(wanted))
@@ -117,6 +134,23 @@ ANNEX_G = [
     ("sin", (0, 2000), (0, inf), "overflow"),
     ("cos", (0, 0), (1, -0.0), ""),
     ("tan", (inf, inf), (0, 1), ""),
+    ("exp2", (10, 0), (1024, 0), ""),
+    ("exp2", (2000, 0), (inf, 0), "overflow"),
+    ("exp2", (-inf, inf), (0, 0), ""),
+    ("expm1", (-0.0, 0), (-0.0, 0), ""),
+    ("expm1", (2000, 0), (inf, 0), "overflow"),
+    ("expm1", (-inf, inf), (-1, 0), ""),
+    ("expm1", (0, inf), (nan, nan), "invalid"),
+    ("arcsin", (1, 0), (pi / 2, 0), ""),
+    ("arcsin", (0, nan), (0, nan), ""),
+    ("arccos", (1, 0), (0, -0.0), ""),
+    ("arccos", (-inf, inf), (3 * pi / 4, -inf), ""),
+    ("arccosh", (-1, -0.0), (0, -pi), ""),
+    ("arccosh", (nan, inf), (inf, nan), ""),
+    ("arcsinh", (inf, 1), (inf, 0), ""),
+    ("arctanh", (1, 0), (inf, 0), "divide"),
+    ("arctanh", (nan, inf), (0, pi / 2), ""),
+    ("arctan", (-0.0, -1), (-0.0, -inf), "divide"),
 ]
 
 
@@ -138,7 +172,7 @@ def test_only_the_part_that_is_inexact_underflows():
             mk.exp(np.complex64(-60 + 1e-30j))
 
 
-@every_function
+@pytest.mark.parametrize("name", UNARY)
 @both_types
 @np.errstate(all="ignore")
 def test_layout_and_conjugation_change_no_bit(name, dtype):
@@ -174,7 +208,7 @@ def test_other_processors_take_the_parts_apart_alike(target, dtype):
     ("name", "dtype"),
     [
         pytest.param(name, np.dtype(code), marks=[] if name == "exp" else pytest.mark.slow)
-        for name, code in [("exp", "F"), *zip(COMPLEX, "DF" * 6, strict=True)]
+        for name, code in [("exp", "F"), *zip(UNARY, "DF" * 10, strict=True)]
     ],
     ids=str,
 )

@@ -11,9 +11,9 @@ from mathkern.compiler.operands import Loop
 from mathkern.compiler.standalone import compile_loop
 from mathkern.formats import FLOAT64
 from mathkern.kernels.declaration import Kernel
+from mathkern.numerics.multiword import DIGIT_BITS, DIGITS, Multiword
+from mathkern.numerics.multiword_series import Exponential, sin_and_cos, turns_in
 from mathkern.precision.methods.error import scaled_erfc
-from mathkern.precision.multiword import DIGIT_BITS, DIGITS, Multiword
-from mathkern.precision.series import Exponential, sin_and_cos, turns_in
 
 RANDOM = np.random.default_rng(0)
 

@@ -6,11 +6,11 @@ import numpy as np
 from mathkern.accuracy.families.trigonometric import multiples_of_half_pi, nearest_to_half_pi
 from mathkern.accuracy.floats import Array
 from mathkern.accuracy.guide import COUNTING, Draw, Guide
-from mathkern.accuracy.parts import in_parts
+from mathkern.accuracy.parts import InParts, in_parts
 from mathkern.formats import Format
 
 
-def _guide(function: Any, parity: str | None) -> Guide:
+def symmetric(function: Any, parity: str | None) -> InParts:
     """Where Annex G leaves the sign of a zero or an infinity open, the symmetries settle it."""
 
     def formula(x: Array, y: Array) -> tuple[Array, Array]:
@@ -21,17 +21,21 @@ def _guide(function: Any, parity: str | None) -> Guide:
         real = np.where(left & (parity == "odd"), -real, real)
         return real, np.where(below ^ (left & (parity == "even")), -imaginary, imaginary)
 
-    return Guide(formula, _edges, related=_growth_and_angle)
+    return formula
 
 
-def _edges(format: Format) -> Iterator[Array]:
+def _guide(function: Any, parity: str | None) -> Guide:
+    return Guide(symmetric(function, parity), angle_edges, related=growth_and_angle)
+
+
+def angle_edges(format: Format) -> Iterator[Array]:
     yield multiples_of_half_pi()[:1000]
     yield nearest_to_half_pi(format)
     yield COUNTING[:64] * (np.pi / 4)
     yield COUNTING * np.log(2)
 
 
-def _growth_and_angle(draw: Draw) -> list[Array]:
+def growth_and_angle(draw: Draw) -> list[Array]:
     """One part takes the result to any size, or nearly to none, and the other turns it."""
     random, count = draw.random, len(draw.coin)
     growth = np.where(

@@ -45,12 +45,12 @@ def multiples_of_half_pi() -> Array:
 
 
 @cache
-def nearest_to_half_pi(format: Format) -> Array:
-    """For each binade, the floats that come closest to a multiple of π/2."""
+def nearest_to_half_pi(format: Format, factor: Fraction | int = 1) -> Array:
+    """For each binade, the floats that, times a factor, come closest to a multiple of π/2."""
     found, limit = [], 1 << format.precision
     for exponent in range(-format.fraction_bits, format.max_exponent - format.fraction_bits + 1):
         # m·2**exponent is nearest a multiple when m is a denominator of this ratio's convergents.
-        rest, whole = (Fraction(2) ** exponent / _half_pi() % 1).as_integer_ratio()
+        rest, whole = (Fraction(2) ** exponent * factor / _half_pi() % 1).as_integer_ratio()
         older, old = 0, 1
         while rest and (new := whole // rest * old + older) < limit:
             older, old, whole, rest = old, new, rest, whole % rest

@@ -13,12 +13,12 @@ from mathkern.lanes import (
     to_integer,
 )
 from mathkern.lanes.tables import lookup_row
+from mathkern.numerics import multiword_series
 from mathkern.numerics.hilo import HiLo, exact_product, ordered_fma, ordered_sum
+from mathkern.numerics.multiword import Multiword
 from mathkern.numerics.polynomial import compensated_horner
-from mathkern.precision import series
 from mathkern.precision.methods import DATA, numbers
 from mathkern.precision.methods.exponential import EXP_ERROR, exp_of
-from mathkern.precision.multiword import Multiword
 from mathkern.precision.nearest import (
     Estimate,
     Midpoint,
@@ -70,13 +70,15 @@ def scaled_erfc(x: Lanes) -> tuple[Multiword, Lanes]:
     def step(state: State) -> State:
         k, term, carried, total = state
         following = term.multiply_add(linear, carried)
-        following = following.multiply_add(Multiword.lookup(series.DATA["reciprocals"], k))
+        following = following.multiply_add(
+            Multiword.lookup(multiword_series.DATA["reciprocals"], k)
+        )
         return k + 1, following, term.multiply_add(quadratic), total + following
 
-    first = Multiword.lookup(series.DATA["scaled_erfc"], to_integer(halves))
-    start = x.bits.like(0), first, -(t * series.constant("erf_slope", x)), first
+    first = Multiword.lookup(multiword_series.DATA["scaled_erfc"], to_integer(halves))
+    start = x.bits.like(0), first, -(t * multiword_series.constant("erf_slope", x)), first
     *_, total = iterate(start, lambda state: state[0] < TERMS, step, TERMS)
-    power = series.Exponential.of(Multiword.of(x) * x)
+    power = multiword_series.Exponential.of(Multiword.of(x) * x)
     return total * power.falling, -power.n
 
 

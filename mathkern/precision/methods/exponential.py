@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from mathkern.lanes import Lanes, Mask, exceeds, floor, fma, maximum, minimum, power_of_two
 from mathkern.numerics.hilo import HiLo, as_pair, exact_sum, ordered_fma
+from mathkern.numerics.multiword import Multiword
+from mathkern.numerics.multiword_series import Exponential, constant
 from mathkern.numerics.polynomial import horner
 from mathkern.precision.methods import UNIT, numbers, pair, tabled
-from mathkern.precision.multiword import Multiword
 from mathkern.precision.nearest import Estimate, Midpoint, clamped, method
-from mathkern.precision.series import Exponential, constant
 
 STEP_BITS = 8
 EXP_ERROR, EXPM1_ERROR = 16 * UNIT, 8 * UNIT

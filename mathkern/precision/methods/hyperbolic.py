@@ -4,15 +4,15 @@ from dataclasses import replace
 
 from mathkern.lanes import Lanes, minimum
 from mathkern.numerics.hilo import HiLo, exact_sum
+from mathkern.numerics.multiword import Multiword
+from mathkern.numerics.multiword_series import Exponential
 from mathkern.precision.methods.exponential import (
     SATURATED,
     exp_of,
     expm1_of,
     inverse_power,
 )
-from mathkern.precision.multiword import Multiword
 from mathkern.precision.nearest import Estimate, Midpoint, clamped, method
-from mathkern.precision.series import Exponential
 
 TANH_SATURATED = 20.0
 

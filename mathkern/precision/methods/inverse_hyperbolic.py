@@ -5,10 +5,10 @@ From `LINEAR` up that adds 4 units at most, and the logarithm's bound has 8 to s
 
 from mathkern.lanes import Lanes, is_between, minimum, scale, select
 from mathkern.numerics.hilo import HiLo, exact_product, exact_sum, ordered_sum, select_pair
+from mathkern.numerics.multiword import Multiword
+from mathkern.numerics.multiword_series import Exponential
 from mathkern.precision.methods.logarithm import LOG_ERROR, log_of
-from mathkern.precision.multiword import Multiword
 from mathkern.precision.nearest import Estimate, Midpoint, method
-from mathkern.precision.series import Exponential
 
 LINEAR = 2.0**-30
 """Below this, two terms of the series are good to 2**-120."""

@@ -13,11 +13,11 @@ from mathkern.lanes import (
     select,
 )
 from mathkern.numerics.hilo import HiLo, exact_product, ordered_fma, ordered_sum, select_pair
+from mathkern.numerics.multiword import Multiword
+from mathkern.numerics.multiword_series import constant, sin_and_cos
 from mathkern.numerics.polynomial import horner
 from mathkern.precision.methods import UNIT, numbers, pair, tabled
-from mathkern.precision.multiword import Multiword
 from mathkern.precision.nearest import Estimate, Midpoint, Tamed, clamped, method
-from mathkern.precision.series import constant, sin_and_cos
 
 ERROR = 8 * UNIT
 SLOPES = 16

@@ -15,12 +15,12 @@ from mathkern.lanes import (
     scale_normal,
 )
 from mathkern.numerics.hilo import HiLo, as_pair, exact_product, exact_sum, ordered_fma, ordered_sum
+from mathkern.numerics.multiword import Multiword
+from mathkern.numerics.multiword_series import Exponential, constant
 from mathkern.numerics.polynomial import horner
 from mathkern.precision.methods import UNIT, numbers, pair
 from mathkern.precision.methods.exponential import STEP_BITS, FineStep
-from mathkern.precision.multiword import Multiword
 from mathkern.precision.nearest import Estimate, method
-from mathkern.precision.series import Exponential, constant
 
 LOG_ERROR = 16 * UNIT
 LOG_ABSOLUTE_ERROR = 2.0**-78

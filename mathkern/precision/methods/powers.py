@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from mathkern.lanes import Lanes, clamp, is_positive_normal, minimum, scale
+from mathkern.numerics.multiword import Multiword
+from mathkern.numerics.multiword_series import Exponential
 from mathkern.precision.methods.exponential import SATURATED, exp_excess, exp_of
 from mathkern.precision.methods.logarithm import LOG_ABSOLUTE_ERROR, LOG_ERROR, log_of
-from mathkern.precision.multiword import Multiword
 from mathkern.precision.nearest import Estimate, Midpoint, Tamed, as_they_are, method
-from mathkern.precision.series import Exponential
 
 
 def _tame(x: Lanes, y: Lanes) -> Tamed:

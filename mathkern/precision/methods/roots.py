@@ -7,7 +7,7 @@ less than 20u², or 2**-101.6. The second looks are exact: their products have a
 from mathkern.kernels import roots
 from mathkern.lanes import Lanes, decompose, floor, fma, is_between, maximum, minimum, scale
 from mathkern.numerics.hilo import HiLo, exact_product, ordered_sum
-from mathkern.precision.multiword import Multiword
+from mathkern.numerics.multiword import Multiword
 from mathkern.precision.nearest import Estimate, Midpoint, Tamed, method
 
 ERROR = 2.0**-99

@@ -8,10 +8,11 @@ from mathkern.lanes import Bits, Lanes, amend, exceeds, flip_sign, floor, fma, r
 from mathkern.lanes.rare import out_of_line
 from mathkern.numerics.angles import bit_as_sign
 from mathkern.numerics.hilo import HiLo, ordered_fma, ordered_sum
+from mathkern.numerics.multiword import Multiword
+from mathkern.numerics.multiword_series import sin_and_cos, turns_in
 from mathkern.numerics.polynomial import horner
 from mathkern.numerics.reduction import Angle
 from mathkern.precision.methods import UNIT, numbers, pair, tabled
-from mathkern.precision.multiword import Multiword
 from mathkern.precision.nearest import (
     Estimate,
     Midpoint,
@@ -21,7 +22,6 @@ from mathkern.precision.nearest import (
     method,
     needs_lifting,
 )
-from mathkern.precision.series import sin_and_cos, turns_in
 
 SECTORS = 16
 """In half a turn."""

@@ -21,7 +21,7 @@ from mathkern.lanes import (
 )
 from mathkern.lanes.rare import out_of_line
 from mathkern.numerics.coefficients import load
-from mathkern.precision.multiword import DIGIT_BITS, DIGITS, Multiword, convolve
+from mathkern.numerics.multiword import DIGIT_BITS, DIGITS, Multiword, convolve
 
 DATA = load("multiword")
 

@@ -1,0 +1,42 @@
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mathkern.accuracy.families.complex_exponential import symmetric
+from mathkern.accuracy.floats import Array
+from mathkern.accuracy.guide import Draw, Guide, below_one
+from mathkern.formats import Format
+
+
+def _edges(format: Format) -> list[Array]:
+    return [below_one(format), 2 - below_one(format)]
+
+
+def _beside_circle_or_branch_point(draw: Draw) -> list[Array]:
+    random, count, precision = draw.random, len(draw.coin), draw.format.precision
+    near = draw.spread(-precision - 4, 0)
+    other = np.where(random.random(count) < 0.5, draw.arguments[1], draw.spread(-2 * precision, 1))
+    x, y = np.where(draw.coin, [np.cos(np.pi * near), np.sin(np.pi * near)], [1 + near, other])
+    x, swapped = x * random.choice([-1, 1], count), random.random(count) < 0.5
+    return [np.where(swapped, y, x), np.where(swapped, x, y)]
+
+
+def _guide(function: Callable[..., Any], parity: str | None) -> Guide:
+    # mpmath has one zero, and so knows only one side of a cut.
+    return Guide(
+        symmetric(function, parity),
+        _edges,
+        related=_beside_circle_or_branch_point,
+        is_special=lambda x, y: x == 0 or y == 0,
+    )
+
+
+GUIDES = {
+    "casin": _guide(np.arcsin, "odd"),
+    "cacos": _guide(np.arccos, None),
+    "catan": _guide(np.arctan, "odd"),
+    "casinh": _guide(np.arcsinh, "odd"),
+    "cacosh": _guide(np.arccosh, None),
+    "catanh": _guide(np.arctanh, "odd"),
+}
