@@ -39,6 +39,7 @@ BENCHMARKS = {
         *(peers.peers, peers.special, peers.others, peers.halves, peers.rounded32),
         *(rounded64.rounded64, complex_numbers.complex, exported.exported, approximate.approximate),
         *(special.statistics, special.bessel, peers.mkl),
+        exported.libm,
         *(axes.axes, calls.calls, sizes.sizes, unusual.unusual, startup.startup),
     )
 }

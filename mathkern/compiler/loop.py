@@ -44,7 +44,7 @@ def quick_module(loop: Loop, target: Target) -> ir.Module:
     schedule = schedule_loop(loop, target)
 
     def run(code: Code, count: Word, operands: Word, options: Word) -> Word:
-        return _edge(schedule, code, code.word(0), count, operands, options)
+        return by_single_registers(schedule, code, code.word(0), count, operands, options)
 
     module = ir.Module(str(loop))
     define(module, target, run, "loop")
@@ -83,7 +83,10 @@ def _repeats(code: Code, address: Word, size: Word, span: Word) -> Word:
 
 def _divide(schedule: Schedule, code: Code, count: Word, operands: Word, options: Word) -> Word:
     """A head up to the first output's next cache line, then whole steps, then a tail."""
-    edge, pipelined = partial(_edge, schedule), pipelined_schedule(schedule, code.target)
+    edge, pipelined = (
+        partial(by_single_registers, schedule),
+        pipelined_schedule(schedule, code.target),
+    )
     middle = partial(_by_turns, pipelined, schedule) if pipelined else partial(_middle, schedule)
     with code.when(count < schedule.step):
         code.leave(code.call(edge, 0, count, operands, options))
@@ -100,7 +103,7 @@ def _divide(schedule: Schedule, code: Code, count: Word, operands: Word, options
     return raised
 
 
-def _edge(
+def by_single_registers(
     schedule: Schedule, code: Code, start: Word, stop: Word, operands: Word, options: Word
 ) -> Word:
     """One register at a time, of which the last may be partly filled."""
@@ -173,6 +176,6 @@ def _by_turns(
             run.set((index - began < tuning.PIPELINE_FROM) * tuning.UNUSUAL_RUN)
             past_doubt = (index + pipelined.step).min(stop)
             whole_steps = (stop - past_doubt).rounded_down(schedule.step)
-            advance(_edge, stop - whole_steps)
+            advance(by_single_registers, stop - whole_steps)
         advance(_middle, stop.min(index + run))
     return raised

@@ -33,7 +33,7 @@ _LINKAGE = """\
 
 def compiled(entries: Entries, cpu: str) -> tuple[bytes, str]:
     """The object, and the text of its header."""
-    target = replace(_target(cpu), is_in_process=False)
+    target = target_named(cpu)
     loops = {f"{symbol}_array": _as_stored(loop) for symbol, loop in entries.items()}
     declarations = [_declaration(symbol, loop) for symbol, loop in loops.items()]
     machine = backend.target_machine(target)
@@ -44,15 +44,16 @@ def compiled(entries: Entries, cpu: str) -> tuple[bytes, str]:
     return bytes(machine.emit_object(whole)), framed(remark, [_LINKAGE, *declarations])
 
 
-def _target(cpu: str) -> Target:
+def target_named(cpu: str) -> Target:
     """An object for this machine's architecture is for its system too, and any other for Linux."""
     name = cpu.lower().replace("_", "-")
     if name == "native":
-        return host()
+        return replace(host(), is_in_process=False)
     if not (target := TARGETS.get(PROCESSORS.get(name, name))):
         choices = ", ".join(f"{theirs} ({ours})" for theirs, ours in PROCESSORS.items())
         raise ValueError(f"no processor {cpu!r}: choose among native, {choices}")
-    return replace(target, triple=host().triple) if target.is_kin(host()) else target
+    triple = host().triple if target.is_kin(host()) else target.triple
+    return replace(target, triple=triple, is_in_process=False)
 
 
 def _as_stored(loop: Loop) -> Loop:

@@ -12,6 +12,7 @@ from mathkern.catalogue import MEASURED, OTHER_NAMES, REEXPORTS, UFUNCS, Functio
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import RULES
 from mathkern.export.interface import Entries, c_name
+from mathkern.export.libm.symbols import C_NAMES
 from mathkern.formats import FLOAT32, FLOAT64, Format
 from mathkern.fusion.calls import Fused
 from mathkern.operation import Operation
@@ -45,6 +46,21 @@ def select(functions: Any, dtypes: Any, correctly_rounded: bool) -> Entries:
     if not entries:
         raise ValueError("name at least one function to export")
     return entries
+
+
+def select_for_libm(functions: Any, dtypes: Any, correctly_rounded: bool) -> list[Loop]:
+    """By default, all. A function that has no correctly rounded form keeps its ordinary one."""
+    formats = dict.fromkeys(map(_format, _listed(dtypes or list(_FORMATS))))
+    by_c_name = {name: function for function, name in C_NAMES.items()}
+    names = [getattr(each, "__name__", each) for each in _listed(functions or "all")]
+    chosen = C_NAMES if "all" in names else [by_c_name.get(x) or _function_named(x) for x in names]
+    if lacking := [function.name for function in chosen if function not in C_NAMES]:
+        raise ValueError(f"the library has no {lacking[0]}: export it as a header or an object")
+    return [
+        Loop.of(f, format, correctly_rounded=correctly_rounded and format in f.rounded_formats)
+        for f in dict.fromkeys(chosen)
+        for format in formats
+    ]
 
 
 def _listed(given: Any) -> list[Any]:

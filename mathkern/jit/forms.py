@@ -13,7 +13,7 @@ from mathkern.jit import internals, names
 from mathkern.jit.internals import PREFIX
 from mathkern.kernels.declaration import Kernel
 from mathkern.lanes import storage
-from mathkern.lanes.scope import INT32, Scope, as_vector
+from mathkern.lanes.scope import INT32, Scope, add_attributes, as_vector
 from mathkern.lanes.target import Target
 
 VECTOR_LANES = (2, 4, 8, 16, 32)
@@ -77,9 +77,9 @@ def declare(module: ir.Module, loop: Loop) -> ir.Function:
         variants = ",".join(f"_ZGV_LLVM_N{v.lanes}{operands}_{scalar}({v})" for v in vectors)
         declared = [ir.Function(module, form.type, str(form)) for form in (scalar, *vectors)]
         for function in declared:
-            internals.add_attributes(function, "nounwind willreturn speculatable memory(none)")
-        internals.add_attributes(declared[0], _INVITES_INLINING)
-        internals.add_attributes(declared[0], f'"vector-function-abi-variant"="{variants}"')
+            add_attributes(function, "nounwind willreturn speculatable memory(none)")
+        add_attributes(declared[0], _INVITES_INLINING)
+        add_attributes(declared[0], f'"vector-function-abi-variant"="{variants}"')
         _keep(module, declared[1:])
     return module.globals[str(scalar)]
 

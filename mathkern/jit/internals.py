@@ -342,11 +342,6 @@ def broadcast(
     return npyimpl.numpy_ufunc_kernel(context, builder, signature, values, ufunc, Element)
 
 
-def add_attributes(function: ir.Function, attributes: str) -> None:
-    """llvmlite's own `add` knows only a few of LLVM's attributes."""
-    set.add(function.attributes, attributes)
-
-
 def freeze(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     """LLVM's `freeze`, for which llvmlite has no method."""
     instruction = ir.Instruction(builder.block, value.type, "freeze", [value])

@@ -73,13 +73,16 @@ def hasten(
     """
     if not x.scope.is_serial:
         return general(x)
-    builder, amended, ends = x.scope.builder, x.scope.amended, []
+    scope, builder, so_far, ends = x.scope, x.scope.builder, x.scope.amended, []
     with builder.if_else(any_lane(is_easy(x))) as branches:
         for arm, path in zip(branches, (quick, general), strict=True):
             with arm:
-                ends.append((path(x), builder.block))
-                x.scope.amended = amended  # compiled code gives no warnings
-    return add_incoming(phis(*ends[0]), *ends[1])  # type: ignore[return-value]
+                scope.amended = so_far
+                ends.append((path(x), builder.block, scope.amended))
+    scope.amended = builder.phi(BOOL)
+    for _, block, amended in ends:
+        scope.amended.add_incoming(amended, block)
+    return add_incoming(phis(*ends[0][:2]), *ends[1][:2])  # type: ignore[return-value]
 
 
 def by_register(function: Callable[..., Tree], *operands: Any) -> Tree:

@@ -82,6 +82,11 @@ def call(builder: ir.IRBuilder, name: str, returns: ir.Type, *arguments: ir.Valu
     return builder.call(module.globals[name], arguments)
 
 
+def add_attributes(holder: ir.Function | ir.CallInstr, attributes: str) -> None:
+    """llvmlite's own `add` knows only a few of LLVM's attributes."""
+    set.add(holder.attributes, attributes)
+
+
 def shuffle(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, lanes: Sequence[int]) -> ir.Value:
     return builder.shuffle_vector(a, b, ir.VectorType(INT32, len(lanes))(list(lanes)))
 

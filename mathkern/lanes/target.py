@@ -26,6 +26,18 @@ class FloatRegister(NamedTuple):
     """Whether writing what it holds already costs less than a read, which waits for results."""
 
 
+class VectorVariant(NamedTuple):
+    """A kind of vector function that compilers call, as in `_ZGVdN4v_sin`."""
+
+    letter: str
+    bits: int
+    feature: str = ""
+    """What it takes to pass such vectors in registers."""
+    pointer_bits: int = 0
+    """The width of a vector of addresses, if results are ever stored through those."""
+    convention: str = ""
+
+
 class Shape(NamedTuple):
     """Of a pipelined loop."""
 
@@ -48,6 +60,9 @@ class Target:
     vector_bits: ClassVar[int]
     """The width of a register, or 0 where there are only scalars."""
     float_registers: ClassVar[tuple[FloatRegister, ...]] = ()
+    vector_variants: ClassVar[tuple[VectorVariant, ...]] = ()
+    packs_complex64: ClassVar[bool] = False
+    """Whether C passes both parts of a `float complex` in one register."""
     inlines_rare_paths: ClassVar[bool] = False
     streams_stores: ClassVar[bool] = False
     """Whether stores that bypass the caches pay for large outputs."""

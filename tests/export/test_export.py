@@ -52,7 +52,7 @@ def blocks(language):
 def test_the_examples_build_and_print_the_ufuncs_results():
     for name, source in zip(("scalar.c", "arrays.c"), blocks("c"), strict=True):
         Path(name).write_text(source)
-    scalar, arrays = (shell(script).stdout.splitlines()[-1].split() for script in blocks("sh"))
+    scalar, arrays = (shell(script).stdout.splitlines()[-1].split() for script in blocks("sh")[:2])
     assert tuple(map(float, scalar[:2])) == mk.sincos(1e22)
     assert np.float32(scalar[2]) == np.float32(arrays[0]) == mk.log(np.float32(3))
     exec(*blocks("python"), {})

@@ -4,7 +4,7 @@ from llvmlite import ir
 
 from mathkern.lanes.scope import INT64, VOID, call
 from mathkern.lanes.tables import Table, table_register
-from mathkern.lanes.target import FloatRegister, Target
+from mathkern.lanes.target import FloatRegister, Target, VectorVariant
 from mathkern.lanes.values import Bits, Lanes
 
 _BYTES = ir.VectorType(ir.IntType(8), 16)
@@ -15,6 +15,10 @@ class AArch64(Target):
     float_registers = (
         FloatRegister("fpcr", mode=-1),
         FloatRegister("fpsr", watched=0xF, flags=(0, 1, 2, 3)),
+    )
+    vector_variants = (
+        VectorVariant("n", 128, convention="aarch64_vector_pcs"),
+        VectorVariant("n", 64, convention="aarch64_vector_pcs"),
     )
 
     @property

@@ -15,7 +15,7 @@ from mathkern.lanes.fields import is_far_out
 from mathkern.lanes.scope import BOOL, INT32, splat
 from mathkern.lanes.tables import Table, global_table, in_parts, lookup, table_register
 from mathkern.lanes.target import Shape
-from mathkern.lanes.targets.x86 import X86
+from mathkern.lanes.targets.x86 import X86, in_low_half
 from mathkern.lanes.values import Bits, Lanes, Mask
 
 Result = TypeVar("Result")
@@ -161,6 +161,8 @@ class Avx512(X86):
 
     def load_entries(self, table: Table, index: Bits) -> Lanes | None:
         width = index.type.count
+        if width * index.format.bits == 128 and len(table) <= width**3:  # else loads cost less
+            return in_low_half(self.load_entries, table, index)
         if width * index.format.bits >= 256 and len(table) <= _PERMUTED_REGISTERS * width:
             return in_parts(table, index, 2 * width, _permute)
         return _gather(table, index) if width * index.format.bits == 512 else None

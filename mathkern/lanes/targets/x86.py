@@ -1,7 +1,7 @@
 """x86-64, and the spellings for its processors that have no AVX-512."""
 
 import struct
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -15,7 +15,7 @@ from mathkern.lanes.arithmetic import fma, has_sign_bit, select
 from mathkern.lanes.emulated_fma import emulated_fma
 from mathkern.lanes.scope import INT32, INT64, VOID, allocate, call, splat
 from mathkern.lanes.tables import Table, global_table, in_parts, table_register
-from mathkern.lanes.target import FloatRegister, Shape, Target
+from mathkern.lanes.target import FloatRegister, Shape, Target, VectorVariant
 from mathkern.lanes.values import Bits, Lanes, Mask
 
 
@@ -25,6 +25,13 @@ class X86(Target):
             "mxcsr", mode=0xFFC0, default=0x1F80, flags=(0, 2, 3, 4), is_quick_to_write=True
         ),
     )
+    vector_variants = (
+        VectorVariant("b", 128, pointer_bits=128),
+        VectorVariant("d", 256, "avx2", pointer_bits=256),
+        VectorVariant("c", 256, "avx", pointer_bits=128),
+        VectorVariant("e", 512, "avx512f", pointer_bits=512),
+    )
+    packs_complex64 = True
     streams_stores = True
     stack_alignment = 64
     # Intel's tuning would keep loops to 256 bits, which suits only those that wait for memory. And
@@ -140,9 +147,23 @@ class Avx2(Sse):
 
     def load_entries(self, table: Table, index: Bits) -> Lanes | None:
         width = index.type.count
+        if width == 4 and index.format.bits == 32:
+            return in_low_half(self.load_entries, table, index)
         if width * index.format.bits < 256 or len(table) > 4 * width:
             return None
         return in_parts(table, index, 8, _permute)
+
+
+def in_low_half(
+    load: Callable[[Table, Bits], Lanes | None], table: Table, index: Bits
+) -> Lanes | None:
+    """Only registers of 256 bits or more can be permuted at will, so borrow those."""
+    shuffle, width = index.scope.shuffle, index.type.count
+    wide = index.each(lambda r: shuffle(r, r.type(ir.Undefined), range(2 * width)))
+    entries = load(table, index.holding(wide))
+    if entries is None:
+        return None
+    return entries.holding(entries.each(lambda r: shuffle(r, r, range(width))))
 
 
 def _as_words(n: Bits) -> Bits:

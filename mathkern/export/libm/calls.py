@@ -1,0 +1,186 @@
+"""One call of a function as C defines it: in any floating-point mode, with errno and the flags.
+
+A kernel needs the default mode, and may raise flags that mean nothing. But to read the register
+that holds both takes longer than most kernels do. So a call goes one of two ways:
+
+| way | when | what it does |
+|---|---|---|
+| quick | moderate arguments, no rare path, rounding to nearest | the kernel's ordinary path alone |
+| careful | otherwise | the ufunc's loop in the default mode, whose warnings it then reports |
+
+The quick way meets no infinity, NaN or subnormal number that counts. So it raises no error's flag,
+springs no trap, and gives the same bits where subnormal numbers are flushed to zero.
+"""
+
+import errno
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial, reduce
+from operator import or_
+
+from llvmlite import ir
+
+from mathkern.compiler.abi import WORD, Flag
+from mathkern.compiler.expansion import expand, unpack
+from mathkern.compiler.float_mode import default_float_mode
+from mathkern.compiler.loop import by_single_registers
+from mathkern.compiler.operands import Loop
+from mathkern.compiler.schedule import Schedule, schedule_loop
+from mathkern.compiler.vectors import load_first
+from mathkern.compiler.words import Code, Word
+from mathkern.formats import FLOAT64, Format
+from mathkern.lanes import Lanes, Mask, is_between, is_normal
+from mathkern.lanes.control import any_lane
+from mathkern.lanes.scope import INT32, INT64, VOID, Scope, add_attributes, as_vector
+from mathkern.lanes.storage import element_type
+from mathkern.lanes.target import Target
+from mathkern.lanes.values import Vector, float_type
+
+ATTRIBUTES = 'nounwind "no-builtins" "denormal-fp-math"="dynamic"'
+"""The last keeps LLVM from turning a test of bits into one of floats, which flushing fools."""
+
+_DOUBLE = ir.DoubleType()
+
+_QUOTIENTS = {
+    Flag.INVALID: (0.0, 0.0),
+    Flag.DIVIDE: (1.0, 0.0),
+    Flag.OVERFLOW: (FLOAT64.max, FLOAT64.min_normal),
+    Flag.UNDERFLOW: (FLOAT64.min_normal, FLOAT64.max),
+}
+"""A division that raises each flag. Unlike a write to the register, it also springs a trap."""
+
+
+def define_call(module: ir.Module, target: Target, loop: Loop, lanes: int) -> ir.Function:
+    """It takes scalars or vectors, and returns a structure. All vectors share one careful loop."""
+    schedule, count = schedule_loop(loop, target, 1 if lanes == 1 else None), len(loop.inputs)
+    elements = map(element_type, loop.dtypes)
+    types = [element if lanes == 1 else ir.VectorType(element, lanes) for element in elements]
+    signature = ir.FunctionType(ir.LiteralStructType(types[count:]), types[:count])
+
+    def begin(way: str) -> ir.Function:
+        function = ir.Function(module, signature, f"{way}.{lanes}")
+        function.linkage = "internal"
+        add_attributes(function, ATTRIBUTES)
+        return function
+
+    careful = begin("careful")
+    careful.attributes.update(("noinline", "cold"))
+    _through_memory(Code(careful, target), schedule, lanes)
+    if loop.correctly_rounded or not (schedule.kernel.screened and target.has_fma):
+        return careful  # their ordinary paths may raise any flag, and are long anyway
+    quick = begin("quick")
+    _try_quickly(Code(quick, target), schedule, lanes, careful)
+    return quick
+
+
+def _try_quickly(code: Code, schedule: Schedule, lanes: int, careful: ir.Function) -> None:
+    builder, loop, operands = code.builder, schedule.loop, code.builder.function.args
+    scope = Scope(builder, code.target, lanes, is_serial=lanes == 1, omits_rare_paths=True)
+
+    def give_up_if(doubt: ir.Value) -> None:
+        with builder.if_then(doubt, likely=False):
+            builder.ret(builder.call(careful, operands, tail=True))
+
+    def inspect(results: Sequence[Vector]) -> None:
+        give_up_if(scope.amended)  # LLVM moves all that only the results need to after this test
+        if schedule.function.underflows:  # a subnormal result need not be unusual to the kernel
+            give_up_if(any_lane(reduce(or_, (~is_normal(y) for y in _floats(results)))))
+
+    inputs = [[as_vector(builder, operand)] for operand in operands]
+    x, *others = _floats(unpack(scope, loop, inputs))
+    first_is_out = _is_immoderate(x, must_be_positive=loop.entry.domain[0] >= 0)
+    rest_is_out = reduce(or_, map(_is_immoderate, others), first_is_out.like(False))
+    other_mode = _rounds_otherwise(scope, loop.format)
+    with builder.if_then(builder.or_(any_lane(first_is_out | rest_is_out), other_mode), False):
+        if not schedule.function.pole:  # a zero is common, and is then harmless
+            first_is_out &= abs(x).bits > 0
+        give_up_if(builder.or_(any_lane(first_is_out | rest_is_out), other_mode))
+    outputs = expand(scope, loop, inputs, inspect=inspect)
+    _return(builder, [scope.regroup(output, lanes)[0] for output in outputs])
+
+
+def _floats(values: Sequence[Vector]) -> list[Lanes]:
+    return [value for value in values if isinstance(value, Lanes)]
+
+
+def _is_immoderate(x: Lanes, must_be_positive: bool = False) -> Mask:
+    """Outside the middle quarter of the exponents, 2**±32 or 2**±256.
+
+    Counted from where that starts, the exponent's two top bits tell.
+    """
+    format = x.format
+    quarter = (format.max_exponent + 1) // 2
+    moved = x.bits - x.like(2.0 ** (1 - quarter // 2)).bits
+    top_bits = -quarter if must_be_positive else 3 * quarter
+    return moved & top_bits << format.fraction_bits != 0
+
+
+def _rounds_otherwise(scope: Scope, format: Format) -> ir.Value:
+    """Only in rounding to nearest do 1 + tiny and 1 - tiny both come out as 1."""
+    builder, pairs = scope.builder, max(1, scope.count // 2)
+    vector = ir.VectorType(float_type(format), 2 * pairs)
+    stored = ir.GlobalVariable(builder.module, vector, f"tiny.{scope.count}")
+    stored.initializer = vector([format.epsilon**2, -(format.epsilon**2)] * pairs)
+    stored.linkage = "internal"
+    stored.storage_class = "externally_initialized"  # or LLVM would do the sums itself
+    tiny = Lanes(replace(scope, count=vector.count), format, [builder.load(stored)])
+    return any_lane(tiny + 1 != 1)
+
+
+def _is_subnormal(y: Lanes) -> Mask:
+    """Told from the bits, which no mode changes."""
+    return is_between(abs(y), y.format.min_subnormal, y.format.min_normal)
+
+
+def _return(builder: ir.IRBuilder, results: Sequence[ir.Value]) -> None:
+    returned = builder.function.return_value.type(ir.Undefined)
+    for k, result in enumerate(results):
+        returned = builder.insert_value(
+            returned, builder.bitcast(result, returned.type.elements[k]), k
+        )
+    builder.ret(returned)
+
+
+def _through_memory(code: Code, schedule: Schedule, lanes: int) -> None:
+    function, sizes = code.builder.function, schedule.loop.sizes
+    operands = code.stack(len(sizes) * WORD)
+    arrays = [code.stack(schedule.width * size) for size in sizes]
+    for k, array in enumerate(arrays):
+        operands[k] = array
+    for array, argument in zip(arrays, function.args, strict=False):
+        array.store(argument)
+    code.call(partial(_carefully, schedule, schedule.width), lanes, operands)
+    results = zip(schedule.outputs, function.return_value.type.elements, strict=True)
+    _return(code.builder, [arrays[k].load(kind) for k, kind in results])
+
+
+def _carefully(schedule: Schedule, width: int, code: Code, count: Word, operands: Word) -> None:
+    scope = Scope(code.builder, code.target, width)
+    with default_float_mode(code):
+        warnings = code.call(partial(_compute, schedule, width), count, operands)
+        stored = (load_first(operands[k], schedule.register(k), count) for k in schedule.outputs)
+        results = (Lanes(scope, schedule.loop.format, [register]) for register in stored)
+        is_tiny = code.word(any_lane(reduce(or_, map(_is_subnormal, results))))
+    with code.when(warnings):
+        number = (warnings & Flag.INVALID).choose(errno.EDOM, errno.ERANGE)
+        code.external("__errno_location").store(code.builder.trunc(number.value, INT32))
+    # Annex F wants the flag for a subnormal result too, and allows it if that happens to be exact.
+    raised = warnings | is_tiny * Flag.UNDERFLOW
+    for flag, quotient in _QUOTIENTS.items():
+        with code.when(raised & flag):
+            _divide(code.builder, *quotient)
+
+
+def _compute(schedule: Schedule, _: int, code: Code, count: Word, operands: Word) -> Word:
+    """A function of its own, named after its width, so that no step can leave the default mode."""
+    count = code.word(1) if schedule.width == 1 else count
+    return by_single_registers(schedule, code, code.word(0), count, operands, code.word(0))
+
+
+def _divide(builder: ir.IRBuilder, *operands: float) -> None:
+    """Empty assembly hides the operands and takes the result, so it happens here, at run time."""
+    hide, take = ir.FunctionType(INT64, [INT64]), ir.FunctionType(VOID, [INT64])
+    words = (builder.bitcast(_DOUBLE(operand), INT64) for operand in operands)
+    hidden = [builder.asm(hide, "", "=r,0", [word], side_effect=True) for word in words]
+    quotient = builder.fdiv(*(builder.bitcast(word, _DOUBLE) for word in hidden))
+    builder.asm(take, "", "r", [builder.bitcast(quotient, INT64)], side_effect=True)
