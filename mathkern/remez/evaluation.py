@@ -16,6 +16,8 @@ from mathkern.remez.program import Program
 _DRAWS = 1 << 15
 _CLIMBS = 6
 _LEADERS = 16
+_MOVES = -14, -2
+"""The least and the greatest exponent of a step from a leader, as a share of its size."""
 _REFERENCE_BITS = 512
 
 
@@ -61,7 +63,7 @@ def evaluate(
         found = estimate(floats_inside(np.append(low * (1 - shares) + high * shares, points)))
         for _ in range(_CLIMBS):
             near = random.choice(leaders(found), _DRAWS)
-            moves = random.uniform(-1, 1, _DRAWS) * 2.0 ** random.integers(-14, -2, _DRAWS)
+            moves = random.uniform(-1, 1, _DRAWS) * 2.0 ** random.integers(*_MOVES, size=_DRAWS)
             near = floats_inside(near + moves * np.minimum(abs(near), high - low))
             found = np.hstack([found, estimate(np.setdiff1d(near, found[0]).astype(near.dtype))])
     confirmed = [_exact_errors(program, problem, float(x)) for x in leaders(found)]

@@ -1,6 +1,5 @@
 """`fit`: from what a user asks for to a problem, a degree and a result."""
 
-import operator
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import replace
 
@@ -77,13 +76,13 @@ def fit(
     problem = Problem(
         read_function(function),
         ends,
-        [k for k in listed if k not in given],
-        given,
-        lower,
-        error or "relative",
-        None if weight is None else read_function(weight),
-        float(round_to(parse_number(centre or 0), format)),
-        _resolution(ends),
+        powers=[k for k in listed if k not in given],
+        fixed=given,
+        denominator=lower,
+        error=error or "relative",
+        weight=None if weight is None else read_function(weight),
+        centre=float(round_to(parse_number(centre or 0), format)),
+        resolution=_resolution(ends),
     )
     _require_precise(problem.function, ends)
     problem = _without_forced_zeros(problem)
@@ -103,7 +102,7 @@ def _format(dtype: DTypeLike) -> Format:
 def _checked(power: int, what: str, highest: int) -> int:
     if not isinstance(power, int | np.integer) or not 0 <= power <= highest:
         raise FitError(f"the {what} must be a whole number from 0 to {highest}, not {power!r}")
-    return operator.index(power)
+    return int(power)
 
 
 def read_function(function: str | RealFunction) -> RealFunction:

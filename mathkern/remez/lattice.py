@@ -18,6 +18,8 @@ from mathkern.remez.exchange import minimax
 
 _LOVASZ = Decimal("0.9")
 _MAX_STEPS = 100
+_THINNING = 6
+"""The basis is reduced on the peaks of the error, and on one in so many of the other points."""
 
 
 def representable(
@@ -71,8 +73,8 @@ def representable(
         return best
 
     units = spacings(best)[order]
-    basis = _reduce((matrix[:, order] * units)[sorted({*start, *range(0, len(errors), 6)})])
-    moves = basis * units[:, None]
+    rows = sorted({*start, *range(0, len(errors), _THINNING)})
+    moves = _reduce((matrix[:, order] * units)[rows]) * units[:, None]
     vectors = matrix[:, order] @ moves
     counts = _round_and_refit(
         vectors,

@@ -1,13 +1,13 @@
 """Finding the poles and zeros that leave a problem without an answer."""
 
-import math
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
-from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from flint import arb, ctx, fmpq, fmpq_poly
 
 from mathkern.remez.errors import FitError
 from mathkern.remez.exchange import peaks
@@ -16,7 +16,7 @@ from mathkern.remez.grid import Grid, Sample
 _FLAT = Decimal("1.01")
 _MAX_PEAKS = 8
 _GROWTH_LEVELS = 12
-_MAX_HALVINGS = 64
+_ROOT_BITS = 128
 
 
 def require_bounded(grid: Grid) -> None:
@@ -77,35 +77,16 @@ def _midpoints(top: int, sides: set[int]) -> list[int]:
     return [(top + side) // 2 for side in sorted(sides) if abs(top - side) > 1]
 
 
-def root_between(terms: Mapping[int, Fraction], low: Fraction, high: Fraction) -> Fraction | None:
-    """A root of a polynomial in [low, high]. None is a proof that there is no root.
+def root_between(terms: Mapping[int, Fraction], low: Fraction, high: Fraction) -> float | None:
+    """The last root of a polynomial in [low, high]. None is a proof that there is no root."""
 
-    A polynomial lies between its Bernstein coefficients, which close in on it as the interval is
-    halved. All of this is exact.
-    """
-    n = max(terms)
-    shifted = [
-        sum(c * math.comb(k, j) * low ** (k - j) for k, c in terms.items() if k >= j)
-        * (high - low) ** j
-        / math.comb(n, j)
-        for j in range(n + 1)
-    ]
-    bernstein = [
-        Fraction(sum(math.comb(i, j) * shifted[j] for j in range(i + 1))) for i in range(n + 1)
-    ]
-    pending = [(bernstein, low, high)]
-    while pending:
-        row, a, b = pending.pop()
-        if min(row) > 0 or max(row) < 0:
-            continue
-        middle = (a + b) / 2
-        if b - a < (high - low) / 2**_MAX_HALVINGS:
-            return middle
-        left: list[Fraction] = []
-        right: list[Fraction] = []
-        while row:  # de Casteljau's algorithm
-            left.append(row[0])
-            right.append(row[-1])
-            row = [(u + v) / 2 for u, v in pairwise(row)]
-        pending += [(left, a, middle), (right[::-1], middle, b)]
-    return None
+    def exact(x: Fraction) -> fmpq:
+        return fmpq(*x.as_integer_ratio())
+
+    polynomial = fmpq_poly([exact(terms.get(k, Fraction())) for k in range(max(terms) + 1)])
+    with ctx.workprec(_ROOT_BITS):
+        found: Any = polynomial.complex_roots()  # its stub leaves out the multiplicities
+        roots = (root.real for root, _ in found if root.imag == 0)
+        # A ball that overlaps an end is neither below it nor above it.
+        inside = (x for x in roots if not (x < arb(exact(low)) or x > arb(exact(high))))
+        return max(map(float, inside), default=None)

@@ -214,7 +214,7 @@ class Minimax:
         powers = [power - self.problem.denominator[0] for power in self.problem.denominator]
         terms = dict(zip(powers, [Fraction(1), *free], strict=True))
         root = root_between(terms, Fraction(self._grid.t[0]), Fraction(self._grid.t[-1]))
-        return None if root is None else float(root) + self.problem.centre
+        return None if root is None else root + self.problem.centre
 
 
 def _guard_digits(problem: Problem) -> int:

@@ -55,12 +55,10 @@ _DECLARED = {
     for name in (function.name, *function.aliases)
     if function.outputs == "f"
 }
-_MPMATHS = "cot sec csc coth sech csch floor ceil sigmoid j0 j1"
+_MPMATHS = "cot sec csc coth sech csch floor ceil sigmoid"
 
 FUNCTIONS: dict[str, Callable[..., Real]] = {
     **{name: _reducing(getattr(mp, name)) for name in _MPMATHS.split()},
-    "i0": _reducing(lambda x: mp.besseli(0, x)),
-    "i1": _reducing(lambda x: mp.besseli(1, x)),
     **{name: _declared(function) for name, function in _DECLARED.items()},
     **{"abs": abs, "fabs": abs, "sign": mp.sign, "min": min, "max": max},
 }

@@ -96,7 +96,7 @@ def polynomial(
     With a `weight`, the error is weight(x) * (approximation - f(x)). The first `split`
     coefficients come as hi, lo pairs.
     """
-    problem = Problem(f, interval, sorted(powers), fixed or {}, (0,), error, weight)
+    problem = Problem(f, interval, sorted(powers), fixed or {}, error=error, weight=weight)
     fit = _fit(problem, format, split)
     return Numbers(fit.columns[0], facts=fit.facts, error=fit.error)
 

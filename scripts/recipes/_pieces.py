@@ -7,8 +7,8 @@ from mpmath import mp
 
 from mathkern.formats import Format
 from mathkern.remez.arithmetic import Real
-from mathkern.remez.pieces import fit_piece
-from mathkern.remez.problem import RealFunction
+from mathkern.remez.problem import Problem, RealFunction
+from mathkern.remez.solver import solve
 from recipes import Numbers, piecewise, rounded
 
 Interval = tuple[Real, Real]
@@ -91,13 +91,22 @@ def piece(
     value = f(mp.mpf(at))
     hi = rounded(mp.nint(value / grain) * grain if grain else value, format)
     lo = rounded(value - hi, format) if format.compensated and not is_moved else 0.0
-    fitted, error = fit_piece(f, interval, at, [value], degree, format, scale)
+    centred = Problem(
+        lambda t: f(at + t),
+        (low - at, high - at),
+        powers=range(1, degree + 1),
+        fixed={0: value},
+        weight=lambda t: 1 / scale(at + t),
+    )
+    fitted = solve(centred, format)
     facts = {
         "interval": [float(mp.nstr(end, 6)) for end in interval],
         "powers": [*range(degree + 1)],
     }
     dropped = float(abs(value - hi) / scale(mp.mpf(at))) if is_moved else 0.0
-    return Numbers([at, hi, lo, *map(float, fitted)], facts=facts, error=error + dropped)
+    return Numbers(
+        [at, hi, lo, *map(float, fitted.numerator)], facts=facts, error=fitted.error + dropped
+    )
 
 
 def _grain(format: Format) -> float:
