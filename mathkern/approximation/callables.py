@@ -52,7 +52,8 @@ def takes_arrays(function: AnyFunction, points: list[float]) -> bool:
     except Exception:
         return False
     with suppress(Exception):
-        return np.allclose(together, [on_float(function, x) for x in points], 1e-4, 0, True)
+        singly = [on_float(function, x) for x in points]
+        return np.allclose(together, singly, rtol=1e-4, atol=0, equal_nan=True)
     return True
 
 

@@ -2,6 +2,7 @@
 
 import math
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb, arb_poly
@@ -19,7 +20,7 @@ MAX_ORDER = 13
 """A piece cannot follow a zero of a higher order."""
 LEAST = FLOAT64.min_subnormal
 
-_SHARE = 32
+SHARE = 32
 """A cell may use one part in so many of the allowed error."""
 _DIP = 8
 """Beside a double zero, the least node is over 25 times smaller than the next but one."""
@@ -32,11 +33,17 @@ def _shares(degree: int) -> tuple[Floats, Floats]:
     return shares[::2], shares[1::2][np.linspace(0, degree - 1, 5).astype(int)]
 
 
+class Noise(NamedTuple):
+    """How far a function strays from any polynomial: by the larger of these."""
+
+    relative: float = 0
+    absolute: float = 0
+
+
 class Cell:
     """The floats from `first` to `last`, which have one sign."""
 
-    noise = Target(0, 0, 0)
-    """How far the function strays from any polynomial here."""
+    noise = Noise()
 
     def __init__(
         self, samples: Samples, target: Target, first: float, last: float, degree: int = DEGREE
@@ -99,7 +106,7 @@ class Cell:
         """A relative error for the large values, and an absolute one for the small ones."""
         share = min(2 * self._floor / (self.size_at(worst) or LEAST), 1)
         relative = self.largest_miss / (max(self.sizes) or LEAST)
-        self.noise = Target(0, relative, self.miss(worst) * share)
+        self.noise = Noise(relative, absolute=self.miss(worst) * share)
 
     def dip(self) -> int | None:
         """A node beside which the function may come much nearer to 0 than the nodes show."""
@@ -107,7 +114,8 @@ class Cell:
             return None
         sizes, shares, (below, above) = self.sizes.copy(), _shares(DEGREE)[0], self.orders
         allowed = self.target.least(sizes)
-        sizes[1:-1] /= np.prod([*[shares] * below, *[1 - shares] * above, 0 * shares + 1], 0)[1:-1]
+        zeros_at_ends = [shares[1:-1]] * below + [1 - shares[1:-1]] * above
+        sizes[1:-1] /= math.prod(zeros_at_ends)  # those are known, and no dips
         start, stop = bool(below), len(sizes) - bool(above)
         for i in range(start, stop):
             near = slice(max(i - 2, start), min(i + 3, stop))
@@ -123,7 +131,7 @@ class Cell:
             abs(float((self.polynomial(arb(x) - self.base) - y) / each))
             for x, y, each in zip(points, values, allowed, strict=True)
         ]
-        return points[int(np.argmax(misses))], max(misses) * _SHARE
+        return points[int(np.argmax(misses))], max(misses) * SHARE
 
     def _end(self, x: float, side: int) -> arb:
         return self.samples.limit(0.0, side) if abs(x) == LEAST else self.samples([x])[0]

@@ -6,8 +6,8 @@ from itertools import chain
 
 from mathkern.approximation.record import Approximation, Piece
 from mathkern.kernels.declaration import Kernel
-from mathkern.lanes import Bits, Lanes, clamp, convert, fma, lookup, select
-from mathkern.lanes.tables import lookup_row
+from mathkern.lanes import Lanes, clamp, convert, fma, lookup, select
+from mathkern.lanes.tables import lookup_row, padded, search
 from mathkern.numerics.hilo import HiLo
 from mathkern.numerics.polynomial import compensated_horner
 
@@ -28,8 +28,8 @@ def _evaluate(pieces: Sequence[Piece], x: Lanes) -> Lanes:
 
     Stored fits must keep their bits, so these operations may never change.
     """
-    pieces = [*pieces, *[pieces[-1]] * (-len(pieces) % (1 << (len(pieces) - 1).bit_length()))]
-    index = _search([piece.start for piece in pieces], x)
+    pieces = padded(pieces)
+    index = search([piece.start for piece in pieces], x)
     rows = ([piece.centre, *chain(*piece.coefficients[::-1])] for piece in pieces)
     row = lookup_row(list(zip(*rows, strict=True)), index)
     t = x - next(row)
@@ -41,12 +41,3 @@ def _evaluate(pieces: Sequence[Piece], x: Lanes) -> Lanes:
         slope = fma(slope, t, next(row))
     start = HiLo(next(row), fma(t, slope, next(row)), normalized=False)
     return compensated_horner(t, start, map(HiLo, row, row)).rounded()
-
-
-def _search(starts: Sequence[float], x: Lanes) -> Bits:
-    """The index of the last start that x has reached, by bisection: one bit in each step."""
-    index, stride = x.like(0.0).bits, len(starts)
-    while stride > 1:
-        index, middles = index << 1, lookup(starts[stride // 2 :: stride], index)
-        index, stride = select(x >= middles, index + 1, index), stride // 2
-    return index

@@ -46,7 +46,7 @@ class Misses:
     @property
     def error(self) -> Error:
         if not len(self.x):
-            return Error(0.0, 0.0, 0.0, 0, 0.0)
+            return Error(ulps=0.0, at=0.0, absolute=0.0, inputs=0, relative=0.0)
         relative = np.nan_to_num(self.absolute / np.maximum(self.size, self.format.min_normal))
         at, absolute = float(self.x[self.ulps.argmax()]), float(max(self.absolute))
         return Error(float(max(self.ulps)), at, absolute, len(self.x), float(max(relative)))
@@ -64,10 +64,12 @@ def reached(misses: list[Misses], asked: Target, margin: float) -> Target:
     )
     ratios = absolute / np.maximum(size, FLOAT64.min_subnormal)
     largest = max(max(each.size, default=0) for each in misses)
-    usual = max(ratios[size > largest / 16], default=FLOAT64.epsilon)
-    highest = math.inf if all(ratios <= 1024 * usual) else 16 * usual
-    is_absolute = usual > 1 / 4 or (asked.absolute and not asked.relative)
-    rest = max(absolute[ratios > (0 if is_absolute else highest)], default=0)
+    of_large_values = max(ratios[size > largest / 16], default=FLOAT64.epsilon)
+    if of_large_values > 1 / 4 or (asked.absolute and not asked.relative):
+        most_relative = 0.0
+    else:
+        most_relative = math.inf if all(ratios <= 1024 * of_large_values) else 16 * of_large_values
+    rest = max(absolute[ratios > most_relative], default=0)
     relative = max(ratios[absolute > rest], default=0)
     return Target(asked.ulps, *(float(f"{margin * each:.1e}") for each in (relative, rest)))
 

@@ -33,7 +33,7 @@ class Target:
         return f"{self.ulps:g} ULP{''.join(looser)}"
 
 
-DEFAULT = Target(2.0, 0.0, 0.0)
+DEFAULT = Target(ulps=2.0, relative=0.0, absolute=0.0)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Sequence, Sized
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 import flint
 import numpy as np
@@ -19,7 +18,7 @@ from mathkern.approximation.measurement import Misses, fresh_inputs, reached
 from mathkern.approximation.record import DEFAULT, Approximation, Target
 from mathkern.approximation.sampling import QUICK_BITS, Samples
 from mathkern.approximation.spans import inner_floats, pieces_of
-from mathkern.approximation.survey import MAX_CELLS, Survey, too_noisy, too_rough
+from mathkern.approximation.survey import MAX_CELLS, Survey, too_noisy
 from mathkern.approximation.ufunc import ufunc_of
 from mathkern.compiler import cache
 from mathkern.formats import FLOAT32, FLOAT64
@@ -134,7 +133,6 @@ def _misses(fit: Approximation, survey: Survey) -> list[Misses]:
 def _unmeasured(name: str, survey: Survey) -> Approximation:
     """float32 gets pieces of its own, unless so many that float64's would be as quick."""
     cells, (low, high) = survey.cells(), survey.interval
-    refusal = partial(too_rough, interval=survey.varying)
     # np.float32(np.pi) is above pi, but counts as that end if the function has a value there.
     outside = [
         x
@@ -146,9 +144,9 @@ def _unmeasured(name: str, survey: Survey) -> Approximation:
     first, last = inner_floats(low, high, FLOAT32)
     ends = {"float32": [min([first, *outside]), max([last, *outside])], "float64": [low, high]}
     widened = [*cells, *(survey.constant(x, x, x) for x in outside)]
-    pieces = {}
+    pieces, varying = {}, survey.varying
     if first <= last and max(max(cell.sizes) for cell in widened) < FLOAT32.max:
         with suppress(FitError):
-            pieces["float32"] = pieces_of(widened, FLOAT32, max(256, 2 * len(cells)), refusal)
-    pieces["float64"] = pieces_of(cells if pieces else widened, FLOAT64, 2 * MAX_CELLS, refusal)
+            pieces["float32"] = pieces_of(widened, FLOAT32, max(256, 2 * len(cells)), varying)
+    pieces["float64"] = pieces_of(cells if pieces else widened, FLOAT64, 2 * MAX_CELLS, varying)
     return Approximation(name, survey.interval, survey.target, ends, pieces, {})

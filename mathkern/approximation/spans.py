@@ -7,9 +7,9 @@ No BLAS or libm function is used, so that every machine makes the same choices.
 
 import heapq
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb, arb_poly
@@ -18,6 +18,7 @@ from numpy.polynomial import Chebyshev, Polynomial
 
 from mathkern.approximation.cells import DEGREE, MAX_ORDER, Cell
 from mathkern.approximation.record import Piece
+from mathkern.approximation.survey import too_rough
 from mathkern.formats import FLOAT64, Format
 from mathkern.remez.arithmetic import Floats
 from mathkern.remez.values import cut
@@ -28,22 +29,31 @@ _FEWEST = 16
 """Of pieces. One AVX-512 permute chooses from so many, and each doubling slows the look-ups."""
 _PAIR_COST = 6
 """What a coefficient costs as a pair, in degrees."""
+_SLIGHT = 1 / 32
+"""An error below this share of the allowance is not worth another term or another scale."""
 _TERMS = DEGREE + 2 * MAX_ORDER
 _POWERS = np.arange(MAX_DEGREE + 1)
 
 
-@cache
-def _basis(low: int) -> tuple[Floats, Floats, Floats]:
-    """For u from `low` to 1: the powers of a grid of points, and two changes of basis.
+class _Basis(NamedTuple):
+    powers: Floats
+    """Of a grid of points."""
+    to_series: Floats
+    """Row k holds the powers' shares of Chebyshev's polynomial k."""
+    to_powers: Floats
+    """Row k holds the powers of that polynomial."""
 
-    Row k of one holds the powers' shares of Chebyshev's polynomial k, and of the other its powers.
-    """
+
+@cache
+def _basis(low: int) -> _Basis:
+    """For u from `low` to 1."""
     grid = [float(low + (1 - low) * mp.sinpi(k / mp.mpf(30)) ** 2) for k in range(16)]
     to_series, to_powers = np.zeros((2, _TERMS, _TERMS))
     for k in range(_TERMS):
         to_series[: k + 1, k] = Polynomial.basis(k).convert(kind=Chebyshev, domain=(low, 1)).coef
         to_powers[k, : k + 1] = Chebyshev.basis(k, (low, 1)).convert(kind=Polynomial).coef
-    return np.vander([u or 2.0**-40 for u in grid], _TERMS, increasing=True), to_series, to_powers
+    grid = [u or 2.0**-40 for u in grid]  # at a zero itself, no error is relative
+    return _Basis(np.vander(grid, _TERMS, increasing=True), to_series, to_powers)
 
 
 def _from_the_top(terms: Floats) -> Floats:
@@ -60,13 +70,8 @@ class Span:
     def __init__(
         self, cell: Cell, format: Format, first: float, last: float, orders: tuple[int, int]
     ) -> None:
-        self.cell, self.format, self.first, self.last, self.orders = (
-            cell,
-            format,
-            first,
-            last,
-            orders,
-        )
+        self.cell, self.format = cell, format
+        self.first, self.last, self.orders = first, last, orders
         # Around a zero at an end, all terms have one sign, so the relative error stays small.
         anchors = [end for end, order in zip((first, last), orders, strict=True) if order]
         if cell.touches_origin and min(abs(first), abs(last)) <= format.min_subnormal:
@@ -107,10 +112,10 @@ class Span:
         return Piece(self.first, self.centre, coefficients, self._scale)
 
     def _find_degrees(self) -> None:
-        (powers, to_series, _), kept = self._basis, self._kept
+        powers, kept = self._basis.powers, self._kept
         terms = np.zeros(_TERMS + kept)
         terms[: len(self._exact)] = (self._exact * (1 / arb(self._unit))).coeffs()
-        self._series = (to_series * terms[kept:]).sum(1)
+        self._series = (self._basis.to_series * terms[kept:]).sum(1)
         allowance = self._allowance(abs((powers * terms[:_TERMS]).sum(1)))
         gain = max(abs(powers[:, kept]) / allowance)
         # Noise makes the high powers huge on a wide span, and then these floats lose too much.
@@ -120,11 +125,11 @@ class Span:
         errors = errors[: MAX_DEGREE + 1]  # by degree, as shares of the allowance
         if not errors[-1] < 1:
             return
-        self._top = min(int((errors > 1 / 32).sum()), MAX_DEGREE)  # more terms would gain nothing
+        self._top = min(int((errors > _SLIGHT).sum()), MAX_DEGREE)
         terms = (terms[: MAX_DEGREE + 1] - self._dropped(self._top)) * (self._top >= _POWERS)
         terms = powers[:, _POWERS] * terms
         out_of_range = self._range_error(terms, allowance)
-        if out_of_range > 1 / 32:
+        if out_of_range > _SLIGHT:
             self._scale = self._better_scale()
             out_of_range = self._range_error(terms, allowance)
         left = 0.95 - out_of_range - (self._rounding_errors(terms) / allowance[:, None]).max(0)
@@ -134,7 +139,7 @@ class Span:
     def _dropped(self, degree: int) -> Floats:
         """By power, the terms of the series that a polynomial of this degree leaves out."""
         first = degree + 1 - self._kept
-        dropped = (self._basis[2][first:] * self._series[first:, None]).sum(0)
+        dropped = (self._basis.to_powers[first:] * self._series[first:, None]).sum(0)
         return np.append(np.zeros(self._kept), dropped)[: MAX_DEGREE + 1]
 
     def _allowance(self, sizes: Floats) -> Floats:
@@ -143,11 +148,8 @@ class Span:
         That adds half an ULP, or half as much again if the error carries it into the next binade.
         A subnormal result also bears the rounding of the low parts, so it has less to spare.
         """
-        least, target, noise = (
-            self.format.min_subnormal / self._unit,
-            self.cell.target,
-            self.cell.noise,
-        )
+        target, noise = self.cell.target, self.cell.noise
+        least = self.format.min_subnormal / self._unit
         ulp = np.maximum(sizes * self.format.epsilon / 2 - least, 0.3 * least)
         allowed = np.maximum(target.ulps * ulp, target.relative * sizes)
         allowance = (np.maximum(allowed, target.absolute / self._unit) - ulp / 2) / 1.5
@@ -170,16 +172,15 @@ class Span:
     def _range_error(self, terms: Floats, allowance: Floats) -> float:
         """The share of the allowance that coefficients and sums lose by underflow or overflow."""
         (step, exponent), (unit, shift) = map(math.frexp, (self._radius * self._scale, self._unit))
-        weights = abs(
-            np.vander([step], MAX_DEGREE + 1, increasing=True) * self._basis[0][:, _POWERS]
-        )
-        least, largest = (
-            np.ldexp(weights / unit, _POWERS * exponent - shift + limit)[:, 1:]
-            for limit in (
-                self.format.min_exponent - self.format.fraction_bits,
-                self.format.max_exponent,
-            )
-        )
+        steps = np.vander([step], MAX_DEGREE + 1, increasing=True)
+        weights = abs(steps * self._basis.powers[:, _POWERS]) / unit
+
+        def term_of(coefficient_exponent: int) -> Floats:
+            """By point and power. The exponents are added apart, since they may be out of range."""
+            return np.ldexp(weights, _POWERS * exponent - shift + coefficient_exponent)[:, 1:]
+
+        least = term_of(self.format.min_exponent - self.format.fraction_bits)
+        largest = term_of(self.format.max_exponent)
         sums = _from_the_top(abs(terms))[:, 1:]
         lost = np.where(sums > largest, math.inf, np.minimum(sums, least))
         return float(max(lost.sum(1) / allowance))
@@ -214,7 +215,7 @@ class Layout:
 
 
 def pieces_of(
-    cells: list[Cell], format: Format, most: int, refusal: Callable[[float, float], Exception]
+    cells: list[Cell], format: Format, most: int, varying: tuple[float, float]
 ) -> list[Piece]:
     """The fewest pieces that need no more than `MAX_DEGREE`, and then the least work on each."""
     spans = []
@@ -236,7 +237,7 @@ def pieces_of(
             return [span.piece(best.pairs, int(best.degree)) for span in spans]
         if (count := 2 * count) > most:
             worst = layouts[-1].spans[0]
-            raise refusal(worst.first, worst.last)
+            raise too_rough(worst.first, worst.last, varying)
 
 
 def inner_floats(low: float, high: float, format: Format) -> tuple[float, float]:

@@ -13,7 +13,7 @@ import numpy as np
 from flint import arb_poly
 
 from mathkern.approximation import breaks
-from mathkern.approximation.cells import DEGREE, LEAST, Cell
+from mathkern.approximation.cells import DEGREE, LEAST, SHARE, Cell
 from mathkern.approximation.record import DEFAULT, Target
 from mathkern.approximation.sampling import Care, Samples
 from mathkern.formats import FLOAT64
@@ -120,14 +120,17 @@ class Survey:
         return cell, x, excess <= 1
 
     def _signed_parts(self) -> list[tuple[float, float]]:
-        """0 joins a side on which the function does not jump."""
+        """The negative floats and the positive ones. 0 joins a side that it continues, if any."""
         low, high = self.varying
         if not low <= 0 <= high:
             return [(low, high)]
         if high and not self.samples.jumps(0.0, 1):
-            return _split(low, high, [0.0] if low else [])
-        alone = not low or self.samples.jumps(0.0, -1)
-        return _split(low, high, [0.0] * bool(low and alone) + [LEAST] * bool(high))
+            starts = [0.0]
+        elif low and not self.samples.jumps(0.0, -1):
+            starts = [LEAST]
+        else:
+            starts = [0.0, LEAST]
+        return _split(low, high, [start for start in starts if low < start <= high])
 
     def _level_from(self, end: float) -> float:
         """A point beyond which the function stays at its limit, on the way to an infinite end."""
@@ -136,8 +139,8 @@ class Survey:
         rungs = self.samples.add(np.copysign(_RUNGS[start < _RUNGS], end).tolist())
         self.samples.verify(rungs[-1:])
         values = np.array(self.samples(rungs), float)
-        for _ in range(2):
-            slack = self.target.least(abs(values[-1:])) * (1 / 32 if self.samples.is_precise else 1)
+        for _ in range(2):  # the second time, with the function's rounding errors forgiven
+            slack = self.target.least(abs(values[-1:])) / (SHARE if self.samples.is_precise else 1)
             level = max(np.flatnonzero(abs(values - values[-1:]) > slack) + 1, default=0)
             if level < min(len(rungs) - 2, _BINADES):
                 return rungs[level]

@@ -20,7 +20,7 @@ _made: dict[str, np.ufunc] = {}
 
 def ufunc_of(approximation: Approximation) -> np.ufunc:
     """Equal fits share one ufunc, whose name stands for all that determines its bits."""
-    text = replace(approximation, target=Target(0, 0, 0), error={}).to_json()
+    text = replace(approximation, target=Target(ulps=0, relative=0, absolute=0), error={}).to_json()
     name = f"approximation_{hashlib.sha256(text.encode()).hexdigest()[:20]}"
 
     def make_once() -> np.ufunc:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 from llvmlite import ir
@@ -13,6 +14,7 @@ from mathkern.lanes.target import primitive
 from mathkern.lanes.values import Bits, Lanes, float_type
 
 Table = Sequence[float]
+Item = TypeVar("Item")
 
 
 def lookup(table: Table, index: Bits) -> Lanes:
@@ -22,6 +24,21 @@ def lookup(table: Table, index: Bits) -> Lanes:
     if len(set(table)) == 1 and table[0] != 0:
         return index.as_float().like(table[0])
     return one_of_two(table, index) if len(table) == 2 else load_entries(table, index)
+
+
+def padded(items: Sequence[Item]) -> list[Item]:
+    """With the last one repeated until their number is a power of two."""
+    length = 1 << (len(items) - 1).bit_length()
+    return [*items, *[items[-1]] * (length - len(items))]
+
+
+def search(starts: Table, x: Lanes) -> Bits:
+    """The index of the last start that x has reached, or 0. Each step of bisection finds a bit."""
+    index, stride = x.like(0.0).bits, len(starts)
+    while stride > 1:
+        index, middles = index << 1, lookup(starts[stride // 2 :: stride], index)
+        index, stride = select(x >= middles, index + 1, index), stride // 2
+    return index
 
 
 @primitive

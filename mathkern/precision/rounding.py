@@ -24,6 +24,7 @@ from mathkern.kernels.declaration import Kernel
 from mathkern.kernels.halves import evaluate_in
 from mathkern.lanes import Lanes, Mask, amend, exceeds, halves, lookup, mark_unusual, narrow, select
 from mathkern.lanes.rare import low_words, out_of_line, redo
+from mathkern.lanes.tables import padded, search
 from mathkern.numerics.coefficients import load
 from mathkern.precision.matching import substitute
 
@@ -111,14 +112,10 @@ def _settled(function: Function, format: Format, x: Lanes, wider: Results) -> Re
 def _with_exceptions(function: Function, format: Format, x: Lanes, results: Results) -> Results:
     """The results, but the listed ones for the listed inputs, which are in ascending order."""
     columns = load("rounding")[function.name].columns(format)
-    count = len(columns[0])
-    if not count:
+    if not columns[0]:
         return results
-    halvings = (count - 1).bit_length()
-    inputs, *outputs = (column + column[-1:] * (2**halvings - count) for column in columns)
-    row = x.like(0.0).bits
-    for stride in (1 << n for n in reversed(range(halvings))):
-        row = select(lookup(inputs, row + stride) <= x, row + stride, row)
+    inputs, *outputs = map(padded, columns)
+    row = search(inputs, x)
     is_listed = lookup(inputs, row) == x
     pairs = zip(outputs, results, strict=True)
     return tuple(select(is_listed, lookup(column, row), result) for column, result in pairs)
