@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from mathkern.accuracy import digests, first_stage, report
-from mathkern.accuracy.survey import Row, survey
+from mathkern.accuracy.survey import Finding, survey
 from mathkern.accuracy.tally import Tally
 from mathkern.catalogue import MEASURED
 from mathkern.compiler.operands import Loop
@@ -48,45 +48,51 @@ def library_of(loop: Loop) -> str:
     return "correctly_rounded" if loop.correctly_rounded else "mathkern"
 
 
-def is_main(row: Row) -> bool:
-    """Whether a row is in the full table. The others are summed up."""
-    return row.library == "mathkern" and FORMATS[row.dtype].bits > 16
+def is_main(finding: Finding) -> bool:
+    """Whether a finding is in the full table. The others are summed up."""
+    return finding.library == "mathkern" and FORMATS[finding.dtype].bits > 16
 
 
 def has_first_stage(loop: Loop) -> bool:
     return loop.correctly_rounded and loop.format is FLOAT64 and len(loop.outputs) == 1
 
 
-def certify(loop: Loop, digest: str, row: Row) -> None:
+def certify(loop: Loop, digest: str, finding: Finding) -> None:
     def figures(tally: Tally) -> dict[str, Any]:
         return {name: value for name, value in asdict(tally).items() if value and name != "profile"}
 
-    record = {"digest": digest, "exhaustive": row.exhaustive, "tally": figures(row.tally)}
+    record = {"digest": digest, "exhaustive": finding.exhaustive, "tally": figures(finding.tally)}
     if has_first_stage(loop):
         record["first_stage"] = share = first_stage.worst_share(loop.entry)
         if not share < 1:
             sys.exit(f"the first stage of {loop} errs by {share:g} times its bound")
-    update(records_of(loop), str(loop), record | {"numpy": row.numpy and figures(row.numpy)})
-    cases = (row.tally.worst, row.tally.worst_scaled)
-    if is_main(row) and (points := [" ".join(c.arguments) for c in cases if c.error > 0]):
-        key = f"{row.name} {row.dtype}"
+    update(
+        records_of(loop), str(loop), record | {"numpy": finding.numpy and figures(finding.numpy)}
+    )
+    cases = (finding.tally.worst, finding.tally.worst_scaled)
+    if is_main(finding) and (points := [" ".join(c.arguments) for c in cases if c.error > 0]):
+        key = f"{finding.name} {finding.dtype}"
         update(WORST, key, list(dict.fromkeys(points + read(WORST).get(key, [])))[:KEPT])
 
 
-def recorded(loop: Loop) -> Row | None:
+def recorded(loop: Loop) -> Finding | None:
     if not (record := read(records_of(loop)).get(str(loop))):
         return None
     tally, numpy = (record[part] and Tally.from_json(record[part]) for part in ("tally", "numpy"))
     facts = loop.function.name, loop.format.name, library_of(loop)
-    return Row(*facts, record["exhaustive"], tally, numpy)
+    return Finding(*facts, record["exhaustive"], tally, numpy)
 
 
-def summary(rows: list[Row]) -> str:
+def summary(findings: list[Finding]) -> str:
     groups: dict[tuple[str, str], list[Tally]] = {}
-    for row in rows:
-        form = row.dtype if row.library == "mathkern" else f"`{row.library}` {row.dtype}"
-        method = "exhaustive" if row.exhaustive else "searched"
-        groups.setdefault((form, method), []).append(row.tally)
+    for finding in findings:
+        form = (
+            finding.dtype
+            if finding.library == "mathkern"
+            else f"`{finding.library}` {finding.dtype}"
+        )
+        method = "exhaustive" if finding.exhaustive else "searched"
+        groups.setdefault((form, method), []).append(finding.tally)
     table = [
         (
             *key,
@@ -112,15 +118,15 @@ def first_stages() -> str:
 
 
 def write_tables() -> None:
-    rows = [row for loop in digests.loops() if (row := recorded(loop))]
+    findings = [finding for loop in digests.loops() if (finding := recorded(loop))]
     parts = [
         "# Measured errors",
         "<!-- Written by scripts/update_accuracy.py. -->",
         "[Accuracy](../accuracy.md) explains how these figures are measured.",
-        textwrap.fill(report.setting(rows), 100),
-        summary(rows),
+        textwrap.fill(report.setting(findings), 100),
+        summary(findings),
         textwrap.fill(report.LEGEND.replace("*", r"\*"), 100),
-        report.markdown(list(filter(is_main, rows))),
+        report.markdown(list(filter(is_main, findings))),
         "## The first stages of correctly rounded float64, before rounding",
         first_stages(),
     ]
@@ -153,11 +159,11 @@ def main() -> int:
         if args.digests or not changed:
             continue
         dtypes, libraries = (list(dict.fromkeys(column)) for column in zip(*changed, strict=True))
-        for row in survey([name], dtypes, libraries, exhaustive=True, workers=args.jobs):
-            print(f"{report.title(row)} {row.dtype}: {row.tally}", flush=True)
-            broken += not row.tally.holds
-            if row.tally.holds and (row.dtype, row.library) in changed:
-                certify(*changed[row.dtype, row.library], row)
+        for finding in survey([name], dtypes, libraries, exhaustive=True, workers=args.jobs):
+            print(f"{report.title(finding)} {finding.dtype}: {finding.tally}", flush=True)
+            broken += not finding.tally.holds
+            if finding.tally.holds and (finding.dtype, finding.library) in changed:
+                certify(*changed[finding.dtype, finding.library], finding)
     if not (args.functions or args.digests):
         write_tables()
     return int(bool(broken))

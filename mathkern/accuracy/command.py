@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
     from mathkern.accuracy import page, report, survey  # these load Numba, so errors come first
 
     try:
-        rows = survey.survey(
+        findings = survey.survey(
             [*own, *named] or list(MEASURED),
             dtypes,
             libraries,
@@ -85,16 +85,20 @@ def run(args: argparse.Namespace) -> int:
             file=sys.stderr,
         )
         return 130
-    broken = [row for row in rows if not row.tally.holds]
+    broken = [finding for finding in findings if not finding.tally.holds]
     if args.json:
-        results = list(map(report.as_json, rows))
-        parts = [json.dumps({"setting": report.setting(rows), "results": results}, indent=1)]
+        results = list(map(report.as_json, findings))
+        parts = [json.dumps({"setting": report.setting(findings), "results": results}, indent=1)]
     else:
-        notes = [textwrap.fill(note, 100) for note in (report.LEGEND, report.setting(rows))]
-        parts = [report.text(rows), *notes, *("\n  ".join(report.faults(row)) for row in broken)]
+        notes = [textwrap.fill(note, 100) for note in (report.LEGEND, report.setting(findings))]
+        parts = [
+            report.text(findings),
+            *notes,
+            *("\n  ".join(report.faults(finding)) for finding in broken),
+        ]
     try:
         if html:
-            html.write_text(page.html(rows), encoding="utf-8")
+            html.write_text(page.html(findings), encoding="utf-8")
     except OSError as error:
         raise ValueError(f"cannot write {html}: {error.strerror}") from None
     finally:  # neither a full disk nor a closed pipe loses the other output

@@ -17,7 +17,7 @@ from mathkern.accuracy.floats import Array, from_bits, locate
 from mathkern.accuracy.subject import Subject, offers
 from mathkern.catalogue import MEASURED, Function, Interval
 from mathkern.compiler.operands import Loop
-from mathkern.formats import BFLOAT16, FORMATS, Format
+from mathkern.formats import BFLOAT16, FLOAT64, FORMATS, Format
 
 FILE = Path(__file__).with_name("digests.json")
 _KINDS, _COUNT = 8, 2048
@@ -82,24 +82,26 @@ def inputs(function: Function, format: Format) -> Arguments:
 
 
 def _floats(format: Format, ordinary: Interval, words: Array) -> Array:
-    signed = words.view(np.int64)
+    usual, far, moderate, tiny, huge, near_one, quarters, patterns = words
 
-    def spread(row: int, lowest: int, highest: int) -> Array:
-        exponents = signed[row] % (highest - lowest) + lowest - 52
-        return np.ldexp((signed[row] >> 11).astype(np.float64), exponents.astype(np.int32))
+    def spread(row: Array, lowest: int, highest: int) -> Array:
+        """Over these binades, with the top 53 bits of each word as a signed mantissa."""
+        signed = row.view(np.int64)
+        exponents = signed % (highest - lowest) + lowest - FLOAT64.fraction_bits
+        return np.ldexp((signed >> 11).astype(np.float64), exponents.astype(np.int32))
 
     reach, precision = format.max_exponent + 2 * format.precision, format.precision
     kinds = [
-        _uniform(*ordinary, words[0]),
-        _uniform(-reach, reach, words[1]),  # past where exponentials overflow and underflow
-        spread(2, -precision, precision),
-        spread(3, format.min_exponent - precision, format.min_exponent + precision),
-        spread(4, format.max_exponent - 4, format.max_exponent + 1),
-        1 + spread(5, -precision, 0),
-        (signed[6] >> 55) / 4,
+        _uniform(*ordinary, usual),
+        _uniform(-reach, reach, far),  # past where exponentials overflow and underflow
+        spread(moderate, -precision, precision),
+        spread(tiny, format.min_exponent - precision, format.min_exponent + precision),
+        spread(huge, format.max_exponent - 4, format.max_exponent + 1),
+        1 + spread(near_one, -precision, 0),
+        (quarters.view(np.int64) >> 55) / 4,
     ]
     rounded = locate(np.concatenate(kinds), format).nearest
-    return np.concatenate([rounded, from_bits(words[7], format)])
+    return np.concatenate([rounded, from_bits(patterns, format)])
 
 
 def _uniform(low: float, high: float, words: Array) -> Array:

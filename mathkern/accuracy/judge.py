@@ -62,12 +62,6 @@ def count_asymmetry(subject: Subject, arguments: Sequence[Array], results: Array
     if subject.function.parity is None:
         return Tally()
     mirrored = subject(-arguments[0], *arguments[1:])[0]
-    return compare_mirrored(subject, arguments, results, mirrored)
-
-
-def compare_mirrored(
-    subject: Subject, arguments: Sequence[Array], results: Array, mirrored: Array
-) -> Tally:
     expected = -results if subject.function.parity == "odd" else results
     differing = np.flatnonzero(~same(expected, mirrored))
     faults = [f"not {subject.function.parity} at {_show(arguments, i)}" for i in differing[:1]]

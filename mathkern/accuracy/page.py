@@ -1,4 +1,4 @@
-"""The rows of a survey as one self-contained HTML page, with error plotted against input."""
+"""The findings of a survey as one self-contained HTML page, with error plotted against input."""
 
 import itertools
 import math
@@ -9,7 +9,7 @@ import numpy as np
 
 from mathkern.accuracy import report
 from mathkern.accuracy.subject import rival
-from mathkern.accuracy.survey import Row
+from mathkern.accuracy.survey import Finding
 from mathkern.accuracy.tally import BINS, Tally, bin_of
 
 _LEFT, _TOP, _HEIGHT = 34, 6, 130
@@ -39,23 +39,23 @@ svg path { fill: none; stroke: currentColor; stroke-width: 1.3; stroke-linejoin:
 """
 
 
-def html(rows: Sequence[Row]) -> str:
-    broken = [row for row in rows if not row.tally.holds]
-    verdict = f"{len(broken)} of {len(rows)} break a bound." if broken else "Every bound holds."
+def html(findings: Sequence[Finding]) -> str:
+    broken = [finding for finding in findings if not finding.tally.holds]
+    verdict = f"{len(broken)} of {len(findings)} break a bound." if broken else "Every bound holds."
     faults = (f"<p class=broken>{'<br>'.join(map(escape, report.faults(r)))}</p>" for r in broken)
     return f"""<!doctype html>
 <html lang=en><meta charset=utf-8><meta name=viewport content="width=device-width">
 <title>mathkern accuracy</title><style>{_STYLE}</style>
 <h1>mathkern accuracy</h1>
-<p><b>{verdict}</b> {escape(report.setting(rows))}</p>
+<p><b>{verdict}</b> {escape(report.setting(findings))}</p>
 {"".join(faults)}
 <div class=table><table><tr>{_tags("th", report.HEADINGS)}</tr>
-{"".join(map(_table_row, rows))}</table></div>
+{"".join(map(_table_row, findings))}</table></div>
 <p>{escape(report.LEGEND)}</p>
 <h2>Error against input</h2>
 <p>The worst error in ULP for each stretch of the first argument, on an axis that is finest around
 ±1. The dashed line is the bound. Errors beyond the axis are drawn at the top.</p>
-<div class=plots>{"".join(map(_figure, rows))}</div></html>
+<div class=plots>{"".join(map(_figure, findings))}</div></html>
 """
 
 
@@ -63,22 +63,25 @@ def _tags(tag: str, texts: Iterable[str]) -> str:
     return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
 
 
-def _table_row(row: Row) -> str:
-    name, *rest = report.cells(row)
-    link = f'<td><a href="#{escape(name)}-{row.dtype}">{escape(name)}</a></td>'
-    return f"<tr{'' if row.tally.holds else ' class=broken'}>{link}{_tags('td', rest)}</tr>\n"
+def _table_row(finding: Finding) -> str:
+    name, *rest = report.cells(finding)
+    link = f'<td><a href="#{escape(name)}-{finding.dtype}">{escape(name)}</a></td>'
+    return f"<tr{'' if finding.tally.holds else ' class=broken'}>{link}{_tags('td', rest)}</tr>\n"
 
 
-def _figure(row: Row) -> str:
-    name, right, bottom = escape(report.title(row)), _LEFT + BINS, _TOP + _HEIGHT
-    curves = {"ours": ("worst" if row.own else report.author(row), row.tally)}
-    curves |= {"numpy": (rival(row.subject.function), row.numpy)} if row.numpy else {}
+def _figure(finding: Finding) -> str:
+    name, right, bottom = escape(report.title(finding)), _LEFT + BINS, _TOP + _HEIGHT
+    curves = {"ours": ("worst" if finding.own else report.author(finding), finding.tally)}
+    curves |= {"numpy": (rival(finding.subject.function), finding.numpy)} if finding.numpy else {}
     highest = max(max(tally.profile) for _, tally in curves.values())
     top = 1 if highest <= 1 else 2 if highest <= 2 else _CEILING
-    top = max(top, 2 ** math.ceil(math.log2(row.subject.bound)))
+    top = max(top, 2 ** math.ceil(math.log2(finding.subject.bound)))
     marks = []
-    for error in sorted({*np.linspace(0, top, 5), row.subject.bound}):
-        y, kind = bottom - error / top * _HEIGHT, "bound" if error == row.subject.bound else "rule"
+    for error in sorted({*np.linspace(0, top, 5), finding.subject.bound}):
+        y, kind = (
+            bottom - error / top * _HEIGHT,
+            "bound" if error == finding.subject.bound else "rule",
+        )
         marks.append(f'<line class={kind} x1={_LEFT} x2={right} y1="{y}" y2="{y}"/>')
         marks.append(f'<text x={_LEFT - 4} y="{y + 3}" text-anchor=end>{error:g}</text>')
     ticks = {_LEFT + BINS / 2: "0"}
@@ -90,18 +93,18 @@ def _figure(row: Row) -> str:
     for kind, (_, tally) in reversed(curves.items()):
         marks.append(f'<path class={kind} d="{_path(tally, top)}"/>')
     key = "".join(
-        f"<br><span class={kind}>{whose} {report.worst(tally)}{_at(row, tally)}</span>"
+        f"<br><span class={kind}>{whose} {report.worst(tally)}{_at(finding, tally)}</span>"
         for kind, (whose, tally) in curves.items()
     )
     return (
-        f'<figure id="{name}-{row.dtype}"><figcaption><b>{escape(row.name)}</b> {row.dtype}{key}'
-        f'</figcaption><svg viewBox="0 0 {right + 4} {bottom + 18}" role=img '
+        f'<figure id="{name}-{finding.dtype}"><figcaption><b>{escape(finding.name)}</b> '
+        f'{finding.dtype}{key}</figcaption><svg viewBox="0 0 {right + 4} {bottom + 18}" role=img '
         f'aria-label="Error of {name} against its input">{"".join(marks)}</svg></figure>\n'
     )
 
 
-def _at(row: Row, tally: Tally) -> str:
-    inputs = report.worst_inputs(row, tally)
+def _at(finding: Finding, tally: Tally) -> str:
+    inputs = report.worst_inputs(finding, tally)
     return inputs and f" at {inputs}"
 
 

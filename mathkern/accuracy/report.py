@@ -1,4 +1,4 @@
-"""The rows of a survey as a table or as JSON."""
+"""The findings of a survey as a table or as JSON."""
 
 import math
 import platform
@@ -14,7 +14,7 @@ import mathkern
 from mathkern.accuracy import reference
 from mathkern.accuracy.families import guide
 from mathkern.accuracy.subject import SCALED_BOUND, rival
-from mathkern.accuracy.survey import Row
+from mathkern.accuracy.survey import Finding
 from mathkern.accuracy.tally import Case, Tally
 from mathkern.compiler.host import host
 from mathkern.formats import FORMATS
@@ -35,9 +35,9 @@ LEGEND = (
 )
 
 
-def setting(rows: Sequence[Row]) -> str:
+def setting(findings: Sequence[Finding]) -> str:
     """What was measured, on what and against what."""
-    references = dict.fromkeys(map(_reference, rows))
+    references = dict.fromkeys(map(_reference, findings))
     libraries = ", ".join(f"{name} {version(name)}" for name in ("NumPy", "mpmath"))
     return (
         f"mathkern {mathkern.__version__} on {platform.machine()} ({host().cpu}), {libraries}, "
@@ -46,45 +46,45 @@ def setting(rows: Sequence[Row]) -> str:
     )
 
 
-def _reference(row: Row) -> str:
-    if row.own:
-        return f"{row.own}, interpolated"
-    return guide(row.subject.function).source or reference.name(FORMATS[row.dtype])
+def _reference(finding: Finding) -> str:
+    if finding.own:
+        return f"{finding.own}, interpolated"
+    return guide(finding.subject.function).source or reference.name(FORMATS[finding.dtype])
 
 
-def author(row: Row) -> str:
+def author(finding: Finding) -> str:
     """Whose function was measured."""
-    return rival(row.subject.function) if row.library == "numpy" else row.library
+    return rival(finding.subject.function) if finding.library == "numpy" else finding.library
 
 
-def title(row: Row) -> str:
-    if row.library in ("mathkern", "own"):
-        return row.name
-    return f"{author(row).lower().replace(' ', '-')}.{row.name}"
+def title(finding: Finding) -> str:
+    if finding.library in ("mathkern", "own"):
+        return finding.name
+    return f"{author(finding).lower().replace(' ', '-')}.{finding.name}"
 
 
-def cells(row: Row) -> list[str]:
-    tally = row.tally
+def cells(finding: Finding) -> list[str]:
+    tally = finding.tally
     # Rounded down, so that 100% means every one.
     share = math.floor(tally.share_correctly_rounded * 10_000) / 100 if tally.measured else 0
-    is_swept = row.exhaustive and row.dtype == "float32"
-    bound = "nearest" if row.subject.bound == 0.5 else f"< {row.subject.bound:g}"
-    if tally.worst_scaled.arguments and row.subject.function.scale:
+    is_swept = finding.exhaustive and finding.dtype == "float32"
+    bound = "nearest" if finding.subject.bound == 0.5 else f"< {finding.subject.bound:g}"
+    if tally.worst_scaled.arguments and finding.subject.function.scale:
         bound += f", {SCALED_BOUND:g}*"
     return [
-        title(row),
-        row.dtype,
+        title(finding),
+        finding.dtype,
         worst(tally),
-        worst_inputs(row, tally),
+        worst_inputs(finding, tally),
         figure(tally.mean),
         f"{share:.2f}%",
         str(tally.unmonotonic),
         str(tally.wrong + tally.asymmetric),
-        "exhaustive" if row.exhaustive else f"{tally.inputs:,} searched",
-        rival(row.subject.function) if row.numpy else "",
-        worst(row.numpy) if row.numpy else "",
-        worst_inputs(row, row.numpy) if row.numpy else "",
-        figure(row.numpy.mean) if row.numpy and not is_swept else "",
+        "exhaustive" if finding.exhaustive else f"{tally.inputs:,} searched",
+        rival(finding.subject.function) if finding.numpy else "",
+        worst(finding.numpy) if finding.numpy else "",
+        worst_inputs(finding, finding.numpy) if finding.numpy else "",
+        figure(finding.numpy.mean) if finding.numpy and not is_swept else "",
         f"{bound}: {'holds' if tally.holds else 'BROKEN'}",
     ]
 
@@ -94,8 +94,10 @@ def worst(tally: Tally) -> str:
     return " ".join(figure(case.error) + mark for mark, case in cases.items() if case.arguments)
 
 
-def worst_inputs(row: Row, tally: Tally) -> str:
-    return "; ".join(_point(row, case) for case in (tally.worst, tally.worst_scaled) if case.error)
+def worst_inputs(finding: Finding, tally: Tally) -> str:
+    return "; ".join(
+        _point(finding, case) for case in (tally.worst, tally.worst_scaled) if case.error
+    )
 
 
 def figure(error: float) -> str:
@@ -103,9 +105,9 @@ def figure(error: float) -> str:
     return f"{min(error, 0.999) if error < 1 else error:.3f}" if error < 1000 else f"{error:.1e}"
 
 
-def _point(row: Row, case: Case) -> str:
+def _point(finding: Finding, case: Case) -> str:
     """In the fewest digits that name the same floats."""
-    is_short = row.dtype == "float32" and not row.subject.function.takes_integer
+    is_short = finding.dtype == "float32" and not finding.subject.function.takes_integer
     return ", ".join(map(str, np.array(case.point, np.float32 if is_short else None)))
 
 
@@ -114,40 +116,40 @@ def table(rows: Sequence[Sequence[object]], headings: Sequence[str], style: str)
     return str(tabulate(rows, headings, style, disable_numparse=True, colalign=sides))
 
 
-def text(rows: Sequence[Row]) -> str:
-    columns = zip(HEADINGS, *map(cells, rows), strict=True)
+def text(findings: Sequence[Finding]) -> str:
+    columns = zip(HEADINGS, *map(cells, findings), strict=True)
     headings, *lines = zip(*(column for column in columns if any(column[1:])), strict=True)
     return table(lines, headings, "plain")
 
 
-def markdown(rows: Sequence[Row]) -> str:
-    escaped = [[cell.replace("*", r"\*") for cell in cells(row)] for row in rows]
+def markdown(findings: Sequence[Finding]) -> str:
+    escaped = [[cell.replace("*", r"\*") for cell in cells(finding)] for finding in findings]
     return table(escaped, HEADINGS, "pipe")
 
 
-def faults(row: Row) -> list[str]:
-    tally = row.tally
+def faults(finding: Finding) -> list[str]:
+    tally = finding.tally
     counts = {
         "beyond the bound": tally.beyond_bound,
         "wrong": tally.wrong,
         "not symmetric": tally.asymmetric,
     }
     summary = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
-    return [f"{title(row)} {row.dtype}: {summary}", *list(dict.fromkeys(tally.faults))[:3]]
+    return [f"{title(finding)} {finding.dtype}: {summary}", *list(dict.fromkeys(tally.faults))[:3]]
 
 
-def as_json(row: Row) -> dict[str, Any]:
+def as_json(finding: Finding) -> dict[str, Any]:
     return {
-        "function": row.name,
-        "dtype": row.dtype,
-        "library": row.library,
-        "method": "exhaustive" if row.exhaustive else "searched",
-        "reference": _reference(row),
-        "reused": row.reused,
-        "bound": row.subject.bound,
-        **_figures(row.tally),
-        "rival": None if row.own else rival(row.subject.function),
-        "numpy": row.numpy and _figures(row.numpy),
+        "function": finding.name,
+        "dtype": finding.dtype,
+        "library": finding.library,
+        "method": "exhaustive" if finding.exhaustive else "searched",
+        "reference": _reference(finding),
+        "reused": finding.reused,
+        "bound": finding.subject.bound,
+        **_figures(finding.tally),
+        "rival": None if finding.own else rival(finding.subject.function),
+        "numpy": finding.numpy and _figures(finding.numpy),
     }
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from mathkern.accuracy.floats import Array
 from mathkern.accuracy.runs import RELATIVE_ERROR, RUN
 
-WORST, TOTAL, MEASURED, MISROUNDED, BEYOND, UNMONOTONIC = range(6)
-"""The columns of the statistics, which have a row for each run."""
+WORST, TOTAL, MEASURED, MISROUNDED, BEYOND, UNMONOTONIC = COLUMNS = range(6)
+"""Of the statistics, which have a row for each run."""
 
 # Places on the line of float32 are integers here, with 29 bits of fraction as a float64 has.
 ULP = 1 << 29

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import product
 from unittest.mock import patch
 
 import numpy as np
@@ -34,8 +35,8 @@ _ONE_THREAD = dict.fromkeys(
 
 
 @dataclass
-class Row:
-    """One function of one library, for one type."""
+class Finding:
+    """What was measured of one function of one library, for one type."""
 
     name: str
     dtype: str
@@ -116,33 +117,27 @@ def survey(
     count: int | None = None,
     workers: int = 1,
     fresh: bool = False,
-) -> list[Row]:
-    """A row for each combination that exists. An exhaustive run keeps its results and reuses them.
+) -> list[Finding]:
+    """A finding for each combination that exists.
 
-    `count` is the number of inputs to draw for each search.
+    An exhaustive run keeps its results and reuses them. A search draws `count` inputs.
     """
     count = count or (THOROUGH if exhaustive else QUICK)
-    rows: dict[tuple[str, str], list[Row]] = {}
+    findings: dict[tuple[str, str], list[Finding]] = {}
     jobs = []
-    for name, dtype in ((name, dtype) for name in names for dtype in dtypes):
-        if isinstance(name, Own):  # Its code may change unseen, so nothing is kept.
-            subject = name.subject(dtype)
-            swept = exhaustive and can_sweep(subject)
-            row = Row(name.name, dtype, "own", swept or is_exhaustive(subject), own=name)
-            rows[row.name, dtype] = [row]
-            for part in range(_PARTS) if swept else [None]:
-                jobs.append(Job(row.name, dtype, (row.library,), count, part, own=name))
-            continue
-        function, format = MEASURED[name], FORMATS[dtype]
-        present = tuple(library for library in libraries if offers(library, function, format))
+    for function, dtype in product(names, dtypes):
+        name, own = (function.name, function) if isinstance(function, Own) else (function, None)
+        present = ("own",) if own else _offering(libraries, name, dtype)
         if not present:
             continue
-        subject = Subject.named(name, dtype, present[0])
+        subject = _subject(function, dtype, present[0])
         swept = exhaustive and can_sweep(subject)
-        rows[name, dtype] = [Row(name, dtype, x, swept or is_exhaustive(subject)) for x in present]
+        is_complete = swept or is_exhaustive(subject)
+        findings[name, dtype] = [Finding(name, dtype, x, is_complete, own=own) for x in present]
+        kept = exhaustive and not own  # a user's code may change unseen
         for part in range(_PARTS) if swept else [None]:
-            jobs.append(Job(name, dtype, present, count, part, exhaustive, fresh))
-        if "numpy" not in present and offers("numpy", function, format):
+            jobs.append(Job(name, dtype, present, count, part, kept, fresh, own=own))
+        if not own and "numpy" not in present and _offering(["numpy"], name, dtype):
             jobs.append(Job(name, dtype, ("numpy",), min(count, QUICK), for_comparison=True))
 
     with (
@@ -155,14 +150,18 @@ def survey(
             bar.set_description(f"{futures[future].name} {futures[future].dtype}", refresh=False)
             bar.update()
     for future, job in futures.items():  # in order, so that ties and sums come out the same
-        for row in rows[job.name, job.dtype]:
+        for finding in findings[job.name, job.dtype]:
             if job.for_comparison:
-                row.numpy = future.result()["numpy"][0]
+                finding.numpy = future.result()["numpy"][0]
             else:
-                tally, reused = future.result()[row.library]
-                row.tally.add(tally)
-                row.reused &= reused
-    return [row for group in rows.values() for row in group]
+                tally, reused = future.result()[finding.library]
+                finding.tally.add(tally)
+                finding.reused &= reused
+    return [finding for group in findings.values() for finding in group]
+
+
+def _offering(libraries: Sequence[str], name: str, dtype: str) -> tuple[str, ...]:
+    return tuple(each for each in libraries if offers(each, MEASURED[name], FORMATS[dtype]))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import numpy as np
 
 from mathkern.accuracy import formulas, screen
 from mathkern.accuracy.floats import Array, from_bits
-from mathkern.accuracy.judge import compare_mirrored, judge
+from mathkern.accuracy.judge import count_asymmetry, judge
 from mathkern.accuracy.runs import RUN, Runs
 from mathkern.accuracy.subject import Subject
 from mathkern.accuracy.tally import Tally
@@ -56,11 +56,9 @@ def _sweep_binade(subjects: Sequence[Subject], binade: int) -> list[Tally]:
             right, left = subject(inputs[0]), subject(inputs[1])
             positive.take(runs, inputs[0], right, values[0])
             negative.take(runs, inputs[1], left, values[-1])
-            if (
-                function.parity
-                and (right[0].view(np.uint32) ^ flip != left[0].view(np.uint32)).any()
-            ):
-                tally.add(compare_mirrored(subject, inputs[:1], right[0], left[0]))
+            right_bits, left_bits = right[0].view(np.uint32), left[0].view(np.uint32)
+            if function.parity and (right_bits ^ flip != left_bits).any():  # perhaps only in NaNs
+                tally.add(count_asymmetry(subject, inputs[:1], right[0]))
         for block in bits:
             block += _BLOCK * RUN
     for tally, pair in zip(tallies, halves, strict=True):
@@ -81,7 +79,7 @@ class _Half:
         self.scales = subject.scale(from_bits(first + np.arange(RUN - 1, _BINADE, RUN), FLOAT32))
         bound = int((subject.scaled_bound if self.scales.any() else subject.bound) * screen.ULP)
         self.limits = (*subject.range, bound)
-        self.statistics = np.empty((len(values), _RUNS, 6), np.int64)
+        self.statistics = np.empty((len(values), _RUNS, len(screen.COLUMNS)), np.int64)
         self.flags = np.empty(_BLOCK * RUN, bool)
         self.suspects: list[tuple[int, Array]] = []
         self.tally = Tally()
