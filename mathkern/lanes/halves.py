@@ -58,9 +58,8 @@ def nearest(x: Lanes, format: Format) -> Lanes:
         carried = x.bits + 0x7FFF + ((x.bits >> 16) & 1)
         return select(is_nan(x), math.nan, (carried & -0x10000).as_float())
     size = minimum(abs(x), 2 * format.max)
-    shifter = (
-        binade(maximum(size, format.min_normal)) * 2.0**_SPARE_BITS
-    )  # its ULP is the float16's
+    # Its ULP is the float16's.
+    shifter = binade(maximum(size, format.min_normal)) * 2.0**_SPARE_BITS
     size = (size + shifter) - shifter
     return copysign(select(size > format.max, math.inf, size), x)
 

@@ -49,10 +49,8 @@ def cast(value: Vector, dtype: DType) -> Vector:
     if format:
         emit, element = builder.sitofp if is_signed else builder.uitofp, float_type(lanes)
     else:
-        extend, element = (
-            builder.sext if is_signed else builder.zext,
-            ir.IntType(8 * dtype.itemsize),
-        )
+        extend = builder.sext if is_signed else builder.zext
+        element = ir.IntType(8 * dtype.itemsize)
         emit = extend if element.width > value.type.element.width else builder.trunc
     converted = [emit(r, ir.VectorType(element, r.type.count)) for r in registers]
     return Lanes(scope, lanes, converted) if format else unpack(scope, converted, dtype)

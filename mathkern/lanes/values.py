@@ -119,8 +119,16 @@ class Ordered(Vector):
         return ~self.compare("==", other)
 
 
+def _integer_operator(name: str) -> Callable[[Bits, Bits | int], Bits]:
+    return lambda left, right: left.instruction(name, right)
+
+
 class Bits(Ordered):
     """Signed integers as wide as the format's floats. Arithmetic wraps, and `>>` brings in 0."""
+
+    __add__, __sub__, __mul__ = map(_integer_operator, ("add", "sub", "mul"))
+    __and__, __or__, __xor__ = map(_integer_operator, ("and_", "or_", "xor"))
+    __lshift__, __rshift__ = map(_integer_operator, ("shl", "lshr"))
 
     def compare(self, operator: str, other: Bits | float) -> Mask:
         emit = partial(self.scope.builder.icmp_signed, operator)
@@ -140,32 +148,8 @@ class Bits(Ordered):
         """Shift right, keeping the sign. In 64 bits, AVX2 has no instruction for it."""
         return Bits.instruction(self, "ashr", places)
 
-    def __add__(self, other: Bits | int) -> Bits:
-        return Bits.instruction(self, "add", other)
-
-    def __sub__(self, other: Bits | int) -> Bits:
-        return Bits.instruction(self, "sub", other)
-
     def __rsub__(self, other: int) -> Bits:
         return self.like(other) - self
-
-    def __mul__(self, other: Bits | int) -> Bits:
-        return Bits.instruction(self, "mul", other)
-
-    def __and__(self, other: Bits | int) -> Bits:
-        return Bits.instruction(self, "and_", other)
-
-    def __or__(self, other: Bits | int) -> Bits:
-        return Bits.instruction(self, "or_", other)
-
-    def __xor__(self, other: Bits | int) -> Bits:
-        return Bits.instruction(self, "xor", other)
-
-    def __lshift__(self, places: Bits | int) -> Bits:
-        return Bits.instruction(self, "shl", places)
-
-    def __rshift__(self, places: Bits | int) -> Bits:
-        return Bits.instruction(self, "lshr", places)
 
 
 @dataclass(frozen=True, eq=False)

@@ -47,11 +47,8 @@ def _even_and_odd(r: Multiword, square: Multiword) -> tuple[Multiword, Multiword
         def step(state: State) -> State:
             left, even, odd = state
             even = even.multiply_add(z, Multiword.lookup(DATA["even_terms"], left - 1))
-            return (
-                left - 1,
-                even,
-                odd.multiply_add(z, Multiword.lookup(DATA["odd_terms"], left - 1)),
-            )
+            odd = odd.multiply_add(z, Multiword.lookup(DATA["odd_terms"], left - 1))
+            return left - 1, even, odd
 
         start = digits[0].bits.like(TERMS), zero, zero
         _, even, odd = iterate(start, lambda state: state[0] > 0, step, TERMS)

@@ -22,7 +22,18 @@ from mathkern.catalogue import Function
 from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
 from mathkern.kernels.declaration import Kernel
 from mathkern.kernels.halves import evaluate_in
-from mathkern.lanes import Lanes, Mask, amend, exceeds, halves, lookup, mark_unusual, narrow, select
+from mathkern.lanes import (
+    Bits,
+    Lanes,
+    Mask,
+    amend,
+    exceeds,
+    halves,
+    lookup,
+    mark_unusual,
+    narrow,
+    select,
+)
 from mathkern.lanes.rare import low_words, out_of_line, redo
 from mathkern.lanes.tables import padded, search
 from mathkern.numerics.coefficients import load
@@ -84,21 +95,29 @@ def _has_few_bits(y: Lanes, format: Format) -> Mask:
 
     That holds at every midpoint, subnormal ones too, but also for zeros and other exact results.
     """
-    half_unit, error = _half_unit_and_error(y, format)
-    return ((low_words(y) + error) & (half_unit - max(1, 2 * error))) == 0
+    return _ends_in(0, _half_unit(y, format), low_words(y), y.format)
 
 
 def is_midpoint(y: Lanes, format: Format) -> Mask:
     """Whether y is halfway between two floats of the format, within its error."""
-    half_unit, error = _half_unit_and_error(y, format)
-    size = abs(y)
+    half_unit, size = _half_unit(y, format), abs(y)
     size = select(size < format.min_normal, size + format.min_normal, size)  # the same spacing
-    return ((size.bits + error) & (2 * half_unit - max(1, 2 * error))) == half_unit
+    return _ends_in(half_unit, 2 * half_unit, size.bits, y.format)
 
 
-def _half_unit_and_error(y: Lanes, format: Format) -> tuple[int, int]:
-    """In ULP of y. A result below 1 ULP that is not on a midpoint is on the right side of it."""
-    return 1 << (y.format.precision - format.precision - 1), WIDE_ERROR if y.format is WIDE else 0
+def _half_unit(y: Lanes, format: Format) -> int:
+    """Half of the format's ULP, in those of y."""
+    return 1 << (y.format.precision - format.precision - 1)
+
+
+def _ends_in(remainder: int, modulus: int, bits: Bits, computed_in: Format) -> Mask:
+    """Whether a result's bits leave this remainder by a power of two, within the kernel's error.
+
+    A result below 1 ULP that is not on a midpoint is on the right side of it, so that is no error.
+    """
+    error = WIDE_ERROR if computed_in is WIDE else 0
+    certain_bits = modulus - max(1, 2 * error)
+    return ((bits + error) & certain_bits) == remainder
 
 
 def _settled(function: Function, format: Format, x: Lanes, wider: Results) -> Results:
