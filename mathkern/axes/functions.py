@@ -35,7 +35,8 @@ def logsumexp(
     shape = [1 if k in axes else length for k, length in enumerate(x.shape)]
     results = [np.empty(shape, x.dtype) for _ in range(1 + bool(return_sign))]
     if x.size:
-        run("logsumexp" if b is None else "weighted_logsumexp", axes, len(given), *given, *results)
+        name = "logsumexp" if b is None else "weighted_logsumexp"
+        run(name, axes, *given, *results, inputs=len(given))
     else:
         for result, of_nothing in zip(results, (-math.inf, 0), strict=False):
             result.fill(of_nothing)
@@ -57,7 +58,7 @@ def _each_element(name: str, given: ArrayLike, axis: Axes) -> NDArray[Any]:
     x = _array(name, given)
     result, axes = np.empty_like(x), _axes(axis, x)
     if x.size:
-        run(name, axes, 1, x, result)
+        run(name, axes, x, result)
     return result if x.ndim else result[()]
 
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
@@ -36,7 +36,7 @@ from mathkern.numerics.logarithm import extended_log, half_log1p, log_pair
 from mathkern.operation import Operation, always
 
 if TYPE_CHECKING:
-    from mathkern.axes.rows import Rows
+    from mathkern.axes.rows import RowGroup
 
 _NEGLIGIBLE = 80.0
 """exp(-80) is normal in float32, and 2**38 such terms are still far below an ULP of 1."""
@@ -44,16 +44,15 @@ _NEGLIGIBLE = 80.0
 _LOG_OF_MOST_TERMS = math.log(2.0**64)
 _LN2 = math.log(2)
 
-_ANY = Operation("")
 WARNINGS = {
-    "softmax": replace(_ANY, underflows=always),
-    "log_softmax": replace(_ANY, underflows=always),
-    "logsumexp": replace(_ANY, underflows=lambda top, second: top == 0),
-    "weighted_logsumexp": replace(_ANY, pole=always, underflows=lambda _, lead: lead > _NEGLIGIBLE),
+    "softmax": Operation("", underflows=always),
+    "log_softmax": Operation("", underflows=always),
+    "logsumexp": Operation("", underflows=lambda top, second: top == 0),
+    "weighted_logsumexp": Operation("", pole=always, underflows=lambda _, lead: lead > _NEGLIGIBLE),
 }
 
 
-def softmax(rows: Rows) -> None:
+def softmax(rows: RowGroup) -> None:
     """exp(x) / sum(exp(x)), with both scaled so that the largest term is about 1.
 
     The exponentials and so their sum err by 0.56 ε each. With the last rounding that is 2.8 ULP.
@@ -78,7 +77,7 @@ def softmax(rows: Rows) -> None:
     rows.write_each(result, (powers, select(is_finite(top), hi, math.nan), lo), top)
 
 
-def log_softmax(rows: Rows) -> None:
+def log_softmax(rows: RowGroup) -> None:
     """(x - top) - log(sum(exp(x - top))), in which nothing cancels.
 
     The logarithm errs by 1.2 ULP, and each of three roundings by 0.5.
@@ -88,7 +87,7 @@ def log_softmax(rows: Rows) -> None:
     rows.write_each(lambda x, top, excess: (x - top) - excess, (top, excess), top, second)
 
 
-def logsumexp(rows: Rows) -> None:
+def logsumexp(rows: RowGroup) -> None:
     """top + log(sum(exp(x - top))).
 
     The logarithm errs by 1.2 ULP, and is at most twice the bound's scale. Rounding adds 0.5.
@@ -100,7 +99,7 @@ def logsumexp(rows: Rows) -> None:
     rows.write([select(is_finite(top), convert(total, top.format), top), sign], top, second)
 
 
-def weighted_logsumexp(rows: Rows) -> None:
+def weighted_logsumexp(rows: RowGroup) -> None:
     """X + log|B + sum(b * exp(x - X))|, where B * exp(X) is the largest term and the sum the rest.
 
     A weight's exponent joins that of its power, so no product leaves the range. The rest are scaled
@@ -136,12 +135,12 @@ def weighted_logsumexp(rows: Rows) -> None:
     value = select(infinite == 0, finite, infinite)
     result = select(value == 0, -math.inf, select(is_finite(value), result, abs(value)))
     sign = select(abs(value) > 0, copysign(1.0, value), value)
-    if len(rows.variant.contiguous) == rows.variant.inputs + 1:  # there is no output for the sign
+    if rows.variant.outputs == 1:  # there is none for the sign
         result = select(value < 0, math.nan, result)
     rows.write([result, sign], top, select(unbounded == 0, lead, math.inf))
 
 
-def _survey_weights(rows: Rows) -> tuple[Lanes, Lanes]:
+def _survey_weights(rows: RowGroup) -> tuple[Lanes, Lanes]:
     """The largest x that has a weight, and the sum of the terms that are infinite or NaN."""
 
     def lift(x: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:
@@ -171,7 +170,7 @@ class _Leader:
     second: Lanes
 
     @staticmethod
-    def among(rows: Rows, top: Lanes) -> _Leader:
+    def among(rows: RowGroup, top: Lanes) -> _Leader:
         def lift(x: Lanes, b: Lanes, top: Lanes) -> _Leader:
             return _Leader(_rough_size(x, b, top), x + 0.0, b, x.like(-math.inf))
 
@@ -184,7 +183,7 @@ class _Leader:
         return _Leader(size, select(wins, other.x, self.x), select(wins, other.b, self.b), second)
 
 
-def _two_largest(rows: Rows) -> tuple[Lanes, Lanes]:
+def _two_largest(rows: RowGroup) -> tuple[Lanes, Lanes]:
     lowest = rows.constant(-math.inf)
     top, second = rows.fold((lowest, lowest), lambda x: (x, x.like(-math.inf)), _merge_two)
     return top + 0.0, second + 0.0  # of two zeros, +0
@@ -239,7 +238,7 @@ def _reach(x: Lanes) -> float:
     return 1 - math.log(x.format.min_subnormal)
 
 
-def _log_of_sum(rows: Rows, top: Lanes, second: Lanes) -> HiLo:
+def _log_of_sum(rows: RowGroup, top: Lanes, second: Lanes) -> HiLo:
     """log1p(rest) in float64, where rest is the sum of exp(x - top) over all but the largest x.
 
     The terms are scaled by the second largest, so they keep their digits however small they are.
@@ -260,7 +259,7 @@ def _log_of_sum(rows: Rows, top: Lanes, second: Lanes) -> HiLo:
     return select_pair(hi < 0.25, HiLo(s + s, tail, normalized=False), large)
 
 
-def _sum(rows: Rows, term: Callable[..., HiLo], *known: Any) -> HiLo:
+def _sum(rows: RowGroup, term: Callable[..., HiLo], *known: Any) -> HiLo:
     """The sum of terms within ±1, in float64. Each is dealt out to integers on ever finer grids."""
     step = rows.grid_bits() << FLOAT64.fraction_bits  # in the exponent's field
     one, levels = step.as_float().like(1.0), range(rows.variant.levels)

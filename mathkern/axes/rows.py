@@ -1,4 +1,4 @@
-"""The machine code of a walk. A kernel sees a group of `Rows`, and makes passes over them."""
+"""The machine code of a walk. A kernel sees a `RowGroup`, and makes passes over it."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -49,12 +49,12 @@ def _parts(variant: Variant, code: Code, call: Word, start: Word, stop: Word) ->
 
 
 def _part(variant: Variant, code: Code, call: Word, index: Word) -> Word:
-    rows = Rows(variant, call, index // call[Field.PARTS], index % call[Field.PARTS])
+    rows = RowGroup(variant, call, index // call[Field.PARTS], index % call[Field.PARTS])
     getattr(kernels, variant.name)(rows)
     return rows.raised
 
 
-class Rows:
+class RowGroup:
     """Between passes, each lane belongs to one row.
 
     A pass calls back with elements, and then with `known`: values for each row, moved into the
@@ -148,7 +148,9 @@ class Rows:
         stop = (first + call[Field.PART_LENGTH]).min(call[Field.RUN])
         origins = self._starts if row is None else self._moved(self._starts, Field.ROWS, row)
         strides = [
-            self.variant.dtype.itemsize if along and is_contiguous else call[Field.RUN + 1 + k]
+            self.variant.dtype.itemsize
+            if along and is_contiguous
+            else self._stride_on(Field.RUN, k)
             for k, is_contiguous in enumerate(self.variant.contiguous)
         ]
         with code.range(0, call[Field.RUNS]) as run:
@@ -159,7 +161,11 @@ class Rows:
                 yield
 
     def _moved(self, addresses: Sequence[Word], axis: Word | int, steps: Word) -> list[Word]:
-        return [address + steps * self._call[axis + 1 + k] for k, address in enumerate(addresses)]
+        return [address + steps * self._stride_on(axis, k) for k, address in enumerate(addresses)]
+
+    def _stride_on(self, axis: Word | int, array: int) -> Word:
+        """In the record, the strides follow the axis's length."""
+        return self._call[axis + 1 + array]
 
     def _locate(self, starts: list[Word], index: Word, first: Word | int, axes: Word) -> list[Word]:
         """The addresses at a flat index into some of the walk's axes."""
@@ -190,7 +196,7 @@ class Rows:
         return value.scope.regroup(storage.pack(value, self.variant.dtype), value.scope.count)[0]
 
     def _stride(self, array: int) -> Word | None:
-        return None if self.variant.contiguous[array] else self._call[self._stepped + 1 + array]
+        return None if self.variant.contiguous[array] else self._stride_on(self._stepped, array)
 
     def _rounded(self, value: Lanes) -> Lanes:
         value = convert(value, storage.working_format(self._format))

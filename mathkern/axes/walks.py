@@ -67,6 +67,10 @@ class Variant(NamedTuple):
     """How many integers hold a sum."""
 
     @property
+    def outputs(self) -> int:
+        return len(self.contiguous) - self.inputs
+
+    @property
     def lanes(self) -> int:
         """The most rows in a group."""
         return 2 * _width(self.dtype) if self.along else self.step
@@ -82,10 +86,10 @@ class Variant(NamedTuple):
         return f"{self.name}-{self.dtype.name}-{way}-{layout}-{self.levels}"
 
 
-def run(name: str, axes: Shape, inputs: int, *arrays: NDArray[Any]) -> None:
+def run(name: str, axes: Shape, *arrays: NDArray[Any], inputs: int = 1) -> None:
     """The inputs come first, and have one shape."""
     layouts = [(a.shape, a.strides) for a in arrays]
-    walk, room = _plan(name, axes, inputs, arrays[0].dtype, threads.get_num_threads(), *layouts)
+    walk, room = _prepare(name, axes, inputs, arrays[0].dtype, threads.get_num_threads(), *layouts)
     partials, done = np.empty(room, np.uint8) if room else None, 0
     while (raised := walk(done, id(partials), *map(id, arrays))) == UNFINISHED:
         done += 1
@@ -94,7 +98,7 @@ def run(name: str, axes: Shape, inputs: int, *arrays: NDArray[Any]) -> None:
 
 
 @lru_cache(maxsize=1024)
-def _plan(
+def _prepare(
     name: str, axes: Shape, inputs: int, dtype: DType, limit: int, *layouts: tuple[Shape, Shape]
 ) -> tuple[Callable[..., int], int]:
     """A function of the record's first fields, and the bytes that its partial results need."""
