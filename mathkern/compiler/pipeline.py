@@ -8,7 +8,7 @@ the multipliers, the adders and the divider. No operation changes, and so no res
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from llvmlite import ir
 
@@ -46,22 +46,23 @@ class Chain:
 
     def fitting_shapes(self) -> list[Shape]:
         """Those that pay, the best first."""
-        leads = self._leads()
-        most_registers = max(1, tuning.LONGEST_STEP / max(1, len(leads))) * TRIAL_REGISTERS
+        trials_in_a_step = tuning.LONGEST_STEP / max(1, len(self._leads))
+        most_registers = max(1, trials_in_a_step) * TRIAL_REGISTERS
         return [
             shape
             for shape, room in self.target.pipeline_room.items()
-            if shape.stages * tuning.CYCLES_PER_STAGE <= self._length()
+            if shape.stages * tuning.CYCLES_PER_STAGE <= self._length
             and shape.registers <= most_registers
             and self.room_needed(shape.stages) <= room
         ]
 
     def room_needed(self, stages: int) -> float:
         """The values that are handed on, less the spills that a chain of this length is worth."""
-        return self._handed_on(stages) - self._length() / tuning.CYCLES_PER_SPILL
+        return self._handed_on(stages) - self._length / tuning.CYCLES_PER_SPILL
 
+    @cached_property
     def _length(self) -> int:
-        return max(self._leads().values(), default=0)
+        return max(self._leads.values(), default=0)
 
     def emit(
         self, builder: ir.IRBuilder, stages: int, load: Callable[[int], Sequence[Stored]]
@@ -70,7 +71,7 @@ class Chain:
 
         `load(age)` reads the inputs of the step that began so many passes ago.
         """
-        load, stage, remade = cache(load), self._stages(stages), self._remade()
+        load, stage, remade = cache(load), self._stages(stages), self._remade
         places = {r: (k, i) for k, each in enumerate(self.inputs) for i, r in enumerate(each)}
         made: dict[tuple[ir.Value, int], ir.Value] = {}
         handovers: list[tuple[ir.Value, int, ir.Value]] = []
@@ -102,6 +103,7 @@ class Chain:
             builder.store(value, kept)
         return results, doubt
 
+    @cached_property
     def _remade(self) -> set[ir.Value]:
         """What each stage makes for itself, rather than have it handed on."""
         remade: set[ir.Value] = {each for each in self.instructions if each.opname in _RESPELLINGS}
@@ -109,10 +111,10 @@ class Chain:
             return remade
         # Registers are scarce here. So make again each mask, which LLVM would pack and unpack, and
         # whatever serves only to find unusual lanes.
-        leads = self._leads()
         vectors = (each for each in self.instructions if isinstance(each.type, ir.VectorType))
-        return remade | {each for each in vectors if _is_mask(each) or each not in leads}
+        return remade | {each for each in vectors if _is_mask(each) or each not in self._leads}
 
+    @cached_property
     def _leads(self) -> dict[ir.Value, int]:
         """For what the results depend on, the cycles from its start until the last is ready."""
         leads = {r: _latency(r) for each in self.results for r in _computed(each)}
@@ -123,12 +125,12 @@ class Chain:
 
     def _stages(self, stages: int) -> dict[ir.Value, int]:
         """What the results need runs as late as it can, and all else as early."""
-        leads, stage = self._leads(), dict[ir.Value, int]()
-        length = self._length() + 1
+        leads, stage = self._leads, dict[ir.Value, int]()
         for value in self.instructions:
-            earliest = max((stage.get(each, 0) for each in _computed(value.operands)), default=0)
-            middle = length - 1 - leads.get(value, length) + _latency(value) / 2
-            stage[value] = max(earliest, int(middle * stages / length) if value in leads else 0)
+            stage[value] = max((stage.get(x, 0) for x in _computed(value.operands)), default=0)
+            if value in leads:
+                half_done = self._length - leads[value] + _latency(value) / 2  # at this cycle
+                stage[value] = max(stage[value], int(half_done * stages / (self._length + 1)))
         # A mask waits for its first use, so that a minimum stays in one piece.
         first_use: dict[ir.Value, int] = {}
         for value in filter(leads.__contains__, reversed(self.instructions)):
@@ -140,7 +142,7 @@ class Chain:
 
     def _handed_on(self, stages: int) -> float:
         """How many values pass from one stage to the next, for each register of a trial."""
-        stage, remade, last_use = self._stages(stages), self._remade(), dict[ir.Value, int]()
+        stage, remade, last_use = self._stages(stages), self._remade, dict[ir.Value, int]()
         for value in reversed(self.instructions):
             at = last_use.get(value, 0) if value in remade else stage[value]
             for operand in _computed(value.operands):

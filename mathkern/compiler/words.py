@@ -172,10 +172,9 @@ class Code:
             ir.GlobalVariable(module, stored, name).initializer = stored(None)
         return self.word(module.globals[name])
 
-    @contextmanager
-    def when(self, condition: Word, likely: bool | None = None) -> Iterator[None]:
-        with self.builder.if_then(condition.truth, likely):
-            yield
+    def when(self, condition: Word, likely: bool | None = None) -> Any:
+        """`with code.when(c):`"""
+        return self.builder.if_then(condition.truth, likely)
 
     def either(self, condition: Word, likely: bool | None = None) -> Any:
         """`with code.either(c) as (then, otherwise):`, then a `with` block for each."""

@@ -46,7 +46,7 @@ def _meet_numba(numba: ModuleType) -> None:
 
     internals.check()
     register_rewrite("before-inference")(literals.MarkConstants)
-    iteration.install()
+    internals.around_lowering(iteration.choose)
     # Programs that never call a kernel are spared the import.
     internals.around_optimization(internals.names_a_form, lambda x: load("jit.linking").optimize(x))
     internals.refuse_stale_kernels()

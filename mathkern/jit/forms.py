@@ -111,6 +111,6 @@ def define(form: Form, target: Target) -> ir.Module:
     for k, output in enumerate(outputs):
         for call, vector in enumerate(scope.regroup(output, form.lanes)):
             value = builder.extract_element(vector, INT32(0)) if form.lanes == 1 else vector
-            returned = builder.insert_value(returned, value, [call, k][form.calls == 1 :])
+            returned = builder.insert_value(returned, value, [call, k] if form.calls > 1 else k)
     builder.ret(returned)
     return module

@@ -16,11 +16,7 @@ from mathkern.compiler.promotion import RULES
 from mathkern.jit import internals, substitution
 
 
-def install() -> None:
-    internals.around_lowering(_choose)
-
-
-def _choose(context: Any, function: Any, kinds: Sequence[Any], usual: Any) -> Any:
+def choose(context: Any, function: Any, kinds: Sequence[Any], usual: Any) -> Any:
     """The way to lower a call of this function."""
     if function not in ("getiter", zip) or not kinds:
         return usual

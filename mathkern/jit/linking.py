@@ -7,7 +7,7 @@ vectorizer meets one call where the kernel has branches, and only the forms in u
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cache
 from itertools import count, groupby
@@ -76,16 +76,11 @@ def _vectorizer_options(target: Target) -> Iterator[None]:
         "enable-mem-access-versioning": (0, 1),
         **target.vectorizer_options,
     }
-
-    def set_all(which: int) -> None:
-        for name, values in options.items():
-            binding.set_option("mathkern", f"-{name}={values[which]}")
-
-    set_all(0)
-    try:
+    with ExitStack() as undo:
+        for name, (wanted, default) in options.items():
+            binding.set_option("mathkern", f"-{name}={wanted}")
+            undo.callback(binding.set_option, "mathkern", f"-{name}={default}")
         yield
-    finally:
-        set_all(1)
 
 
 def _silence(module: binding.ModuleRef, loop: binding.ValueRef, target: Target) -> None:
@@ -117,7 +112,8 @@ def _fuse_calls(text: str, target: Target) -> tuple[str, Counter[Form]]:
             continue
         calls = [call for line in group if (call := _CALL.fullmatch(line))]
         while calls:
-            size = min(_most_calls(form, target), 1 << len(calls).bit_length() - 1)
+            power_of_two = 1 << (len(calls).bit_length() - 1)
+            size = min(_most_calls(form, target), power_of_two)
             fused, batch, calls = replace(form, calls=size), calls[:size], calls[size:]
             returns, first = fused.type.return_type, batch[0]
             result = first["result"] if size == 1 else f"%mathkern.fused.{next(serial)}"
