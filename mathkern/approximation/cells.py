@@ -22,7 +22,7 @@ LEAST = FLOAT64.min_subnormal
 
 SHARE = 32
 """A cell may use one part in so many of the allowed error."""
-_DIP = 8
+DIP = 8
 """Beside a double zero, the least node is over 25 times smaller than the next but one."""
 
 
@@ -119,8 +119,8 @@ class Cell:
         start, stop = bool(below), len(sizes) - bool(above)
         for i in range(start, stop):
             near = slice(max(i - 2, start), min(i + 3, stop))
-            is_least = sizes[i] == min(sizes[near]) < max(sizes[near]) / _DIP
-            if is_least and allowed[i] < max(allowed[near]) / _DIP:
+            is_least = sizes[i] == min(sizes[near]) < max(sizes[near]) / DIP
+            if is_least and allowed[i] < max(allowed[near]) / DIP:
                 return i
         return None
 

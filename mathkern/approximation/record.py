@@ -27,6 +27,10 @@ class Target:
         ulp = np.maximum(size * (FLOAT64.epsilon / 2), FLOAT64.min_subnormal)
         return np.maximum(np.maximum(self.ulps * ulp, self.relative * size), self.absolute)
 
+    def is_absolute_at(self, size: Any) -> Any:
+        """Whether a float64 result of this size is allowed hardly more error than 0 is."""
+        return self.least(size) <= 1.5 * self.least(0.0)
+
     def __str__(self) -> str:
         others = {"a relative": self.relative, "an absolute": self.absolute}
         looser = (f" or {kind} error of {size:.3g}" for kind, size in others.items() if size)

@@ -14,9 +14,10 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb, arb_poly
 from mpmath import mp
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.polynomial import Chebyshev, Polynomial
 
-from mathkern.approximation.cells import DEGREE, MAX_ORDER, Cell
+from mathkern.approximation.cells import DEGREE, DIP, MAX_ORDER, Cell
 from mathkern.approximation.record import Piece
 from mathkern.approximation.survey import too_rough
 from mathkern.formats import FLOAT64, Format
@@ -116,7 +117,7 @@ class Span:
         terms = np.zeros(_TERMS + kept)
         terms[: len(self._exact)] = (self._exact * (1 / arb(self._unit))).coeffs()
         self._series = (self._basis.to_series * terms[kept:]).sum(1)
-        allowance = self._allowance(abs((powers * terms[:_TERMS]).sum(1)))
+        allowance = self._allowance(self._least_sizes((powers * terms[:_TERMS]).sum(1)))
         gain = max(abs(powers[:, kept]) / allowance)
         # Noise makes the high powers huge on a wide span, and then these floats lose too much.
         lost = 32 * FLOAT64.epsilon * abs(terms[MAX_DEGREE:]).sum()
@@ -141,6 +142,19 @@ class Span:
         first = degree + 1 - self._kept
         dropped = (self._basis.to_powers[first:] * self._series[first:, None]).sum(0)
         return np.append(np.zeros(self._kept), dropped)[: MAX_DEGREE + 1]
+
+    def _least_sizes(self, values: Floats) -> Floats:
+        """The function's size at each point of the grid, or 0 where it may vanish close by.
+
+        No cell ends at a zero that an absolute target covers in float64. But float32's ULP can be
+        far above that target at the grid's points, and below it between them.
+        """
+        sizes, target = abs(values), self.cell.target
+        if self.format is FLOAT64 or any(self.orders):
+            return sizes
+        near = sliding_window_view(np.pad(values, 2, "edge"), 5)
+        may_vanish = (near.min(1) < 0) & (near.max(1) > 0) | (sizes < abs(near).max(1) / DIP)
+        return np.where(may_vanish & target.is_absolute_at(sizes * self._unit), 0.0, sizes)
 
     def _allowance(self, sizes: Floats) -> Floats:
         """What a result may err by before its last rounding.

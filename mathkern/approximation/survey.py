@@ -189,7 +189,7 @@ class Survey:
         """The changes of sign, but for those that an absolute error or the noise covers."""
         points = np.array(self.samples.between(cell.first, cell.last))
         values = np.array(self.samples(points.tolist()), float)
-        matters = self.target.least(abs(values)) > 1.5 * self.target.least(0.0)
+        matters = ~self.target.is_absolute_at(abs(values))
         matters &= abs(values) > 64 * cell.noise.absolute
         points, values = points[matters], values[matters]
         return [

@@ -98,6 +98,15 @@ def test_looser_targets():
     assert 1e-12 < abs(rough(x) / np.exp(x) - 1).max() <= 2**-12
 
 
+@pytest.mark.parametrize("order", [1, 2])
+def test_an_absolute_target_holds_in_float32_beside_a_zero(order):
+    fitted = mk.approximate(f"sin(x)^{order}", (1, 7), absolute=1e-12)
+    x = np.float32(np.pi + np.linspace(-0.02, 0.02, 100_000))
+    exact = np.sin(x.astype(float)) ** order
+    allowed = np.maximum(2 * np.spacing(np.float32(abs(exact))), 1e-12)
+    assert (abs(fitted(x) - exact) <= allowed).all()
+
+
 def test_float32_results_may_overflow():
     fitted = mk.approximate("exp(x)", (88, 89), relative=1e-3)
     with pytest.warns(RuntimeWarning, match="overflow"):
