@@ -27,6 +27,7 @@ nav:
       - numpy.md
       - fuse.md
       - numba.md
+      - special.md
       - complex.md
       - axes.md
       - gpu.md

@@ -4,12 +4,15 @@ from argparse import ArgumentTypeError
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mathkern.catalogue import FUNCTIONS, OTHER_NAMES, Function
+from mathkern.catalogue import COMPLEX_VALUED, FUNCTIONS, OTHER_NAMES, Function, elementary
+
+ELEMENTARY = [function.name for function in elementary.DECLARED]
+"""The functions that are timed on uniform draws. `special` has the others."""
 
 
 def function_name(text: str) -> str:
     name = OTHER_NAMES.get(text.lower(), text.lower())
-    if name != "all" and name not in FUNCTIONS:
+    if name != "all" and name not in FUNCTIONS | COMPLEX_VALUED:
         raise ArgumentTypeError(f"{text!r} is none of mathkern's kernels")
     return name
 
@@ -32,7 +35,9 @@ class Selection:
         return not (self.names or self.types)
 
     def functions(self, default: Sequence[str]) -> list[Function]:
-        return [FUNCTIONS[name] for name in named_functions(self.names, default)]
+        return [
+            FUNCTIONS[name] for name in named_functions(self.names, default) if name in FUNCTIONS
+        ]
 
     def dtypes(self, default: Sequence[str] = ("float32", "float64")) -> list[str]:
         return list(dict.fromkeys(self.types or default))

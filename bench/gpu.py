@@ -22,6 +22,7 @@ from typing import Any
 import numpy as np
 
 import mathkern as mk
+from bench.arguments import ELEMENTARY
 from bench.report import Row, Table, figure, mean, publish, with_mean
 from bench.timing import Call, alternate
 from mathkern.accuracy import digests
@@ -33,7 +34,6 @@ from mathkern.catalogue import (
     UFUNC_NAMES,
     Function,
     Interval,
-    elementary,
 )
 from mathkern.compiler.operands import Loop
 from mathkern.cuda.launches import TABULATE_FROM
@@ -41,8 +41,6 @@ from mathkern.cuda.libraries import cupy, load_kernel
 from mathkern.formats import FORMATS
 
 SIZE = 1 << 27
-TIMED = [function.name for function in elementary.DECLARED]
-"""`bench.gpu_special` times the other real functions."""
 SWEPT, CHUNK = ("log", "sin", "arcsinh"), 1 << 24
 SIZE_ELSEWHERE = 1 << 25
 ELSEWHERE = {
@@ -477,7 +475,7 @@ def main() -> int:
     options = parser.parse_args()
     named = options.functions
     names = list(dict.fromkeys(named if named and "all" not in named else MEASURED))
-    timed = [] if options.bits else [name for name in names if name in TIMED]
+    timed = [] if options.bits else [name for name in names if name in ELEMENTARY]
     try:
         setting = describe_card()
     except RuntimeError as error:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from bench import machine, rivals
-from bench.arguments import Selection
+from bench.arguments import ELEMENTARY, Selection
 from bench.races import METHOD, OURS, Race, details, summary
 from bench.report import TABLES, publish
 from mathkern import correctly_rounded
@@ -97,13 +97,13 @@ def mkl(selection: Selection) -> None:
 
 def others(selection: Selection) -> None:
     """The remaining functions, beside NumPy, SciPy and SVML."""
-    names = [name for name in FUNCTIONS if name not in COMMON + SPECIAL]
+    names = [name for name in ELEMENTARY if name not in COMMON + SPECIAL]
     _beside_numpy("others", "The remaining functions", selection, names, ("float32", "float64"))
 
 
 def halves(selection: Selection) -> None:
     """float16 and bfloat16, beside NumPy and SciPy."""
-    _beside_numpy("halves", "16-bit floats", selection, list(FUNCTIONS), ("float16", "bfloat16"))
+    _beside_numpy("halves", "16-bit floats", selection, ELEMENTARY, ("float16", "bfloat16"))
 
 
 def rounded32(selection: Selection) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bench import inputs, rivals
-from bench.arguments import Selection
+from bench.arguments import ELEMENTARY, Selection
 from bench.inputs import SIZE
 from bench.report import LEGEND, Row, Table, figure, mean, publish
 from bench.timing import Call, alternate
@@ -77,7 +77,7 @@ def _huge_angles(dtype: str, name: str, seconds: float) -> Row:
 
 
 def _tables(selection: Selection) -> Iterator[Table]:
-    seconds, functions = SECONDS * selection.patience, selection.functions(list(FUNCTIONS))
+    seconds, functions = SECONDS * selection.patience, selection.functions(ELEMENTARY)
     costs = {
         dtype: {f.name: {kind: _cost(f, dtype, kind, seconds) for kind in KINDS} for f in functions}
         for dtype in selection.dtypes()

@@ -228,15 +228,18 @@ fdtrc: OneResult
 """1 - fdtr(dfn, dfd, f). The error is below 1 ULP in float32 and 8 ULP in float64."""
 betaincinv: OneResult
 """Inverse of betainc in x: the beta quantile. The error is below 1 ULP in float32 and 8 ULP in
-float64."""
+float64, where a ULP is the result's, or what half an ULP of the smaller tail moves it by if that is
+more."""
 betainccinv: OneResult
-"""Inverse of betaincc in x. The error is below 1 ULP in float32 and 8 ULP in float64."""
+"""Inverse of betaincc in x. The error is below 1 ULP in float32 and 8 ULP in float64, where a ULP
+is the result's, or what half an ULP of the smaller tail moves it by if that is more."""
 stdtrit: OneResult
 """Inverse of stdtr in t: Student's quantile. The error is below 1 ULP in float32 and 8 ULP in
-float64."""
+float64, where a ULP is the result's, or what half an ULP of the smaller tail moves it by if that is
+more."""
 fdtri: OneResult
-"""Inverse of fdtr in f: the F quantile. The error is below 1 ULP in float32 and 8 ULP in
-float64."""
+"""Inverse of fdtr in f: the F quantile. The error is below 1 ULP in float32 and 8 ULP in float64,
+where a ULP is the result's, or what half an ULP of the smaller tail moves it by if that is more."""
 gammainc: OneResult
 """P(a, x), the regularized lower incomplete gamma function. The error is below 1 ULP in float32 and
 8 ULP in float64."""

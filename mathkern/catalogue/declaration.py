@@ -14,6 +14,8 @@ Interval = tuple[float, float]
 
 POSITIVE, UNIT = (0, inf), (-1, 1)
 
+QUANTILE_UNIT = "the result's, or what half an ULP of the smaller tail moves it by if that is more"
+
 ROUNDED_IN_FLOAT64 = (
     *("exp", "exp2", "exp10", "expm1", "log", "log2", "log10", "log1p"),
     *("sin", "cos", "tan", "sincos", "sinpi", "cospi", "tanpi"),

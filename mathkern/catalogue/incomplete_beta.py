@@ -4,7 +4,7 @@ from functools import partial
 from math import inf
 from typing import Any
 
-from mathkern.catalogue.declaration import POSITIVE, Function, LogOf
+from mathkern.catalogue.declaration import POSITIVE, QUANTILE_UNIT, Function, LogOf
 from mathkern.operation import always
 
 _SHAPE, _FRACTION = (0.5, 100), (0, 1)
@@ -21,7 +21,8 @@ def _declare(
     )
 
 
-_tail, _inverse = partial(_declare, "incomplete_beta"), partial(_declare, "inverse_beta")
+_tail = partial(_declare, "incomplete_beta")
+_inverse = partial(_declare, "inverse_beta", unit=QUANTILE_UNIT)
 
 
 def _has_lower_tail(a: Any, b: Any, x: Any) -> Any:

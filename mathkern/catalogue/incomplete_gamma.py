@@ -4,7 +4,7 @@ from functools import partial
 from math import inf
 from typing import Any
 
-from mathkern.catalogue.declaration import POSITIVE, Function, LogOf
+from mathkern.catalogue.declaration import POSITIVE, QUANTILE_UNIT, Function, LogOf
 
 
 def _lower(mp: Any, a: Any, x: Any) -> Any:
@@ -47,7 +47,7 @@ _quantile = partial(
     range=POSITIVE,
     underflows=_is_open,
     pole=lambda a, p: (p == 0) | (p == 1),
-    unit="the result's, or what half an ULP of the smaller tail moves it by if that is more",
+    unit=QUANTILE_UNIT,
 )
 
 # fmt: off
