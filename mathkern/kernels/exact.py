@@ -24,14 +24,15 @@ from mathkern.lanes import (
     is_normal,
     is_regular,
     iterate,
+    mark_unusual,
     maximum,
     minimum,
     scale,
     select,
     to_float,
-    to_integer,
     trunc,
 )
+from mathkern.lanes.fields import fraction_and_exponent
 from mathkern.lanes.halves import nearest
 
 
@@ -149,27 +150,21 @@ def _long_remainder(dividend: Lanes, divisor: Lanes) -> Lanes:
 @kernel(screened=True, halves=halves.unchanged)
 def frexp(x: Lanes) -> tuple[Lanes, Bits]:
     """The fields of the float. Zeros, infinities and NaN come back as they are, with exponent 0."""
-
-    def general() -> tuple[Lanes, Bits]:
-        k, m = decompose(x)
-        has_fields = is_regular(x)
-        fraction = select(has_fields, copysign(m * 0.5, x), x)
-        return fraction, select(has_fields, to_integer(k) + 1, 0)
-
-    return amend(_fields(x), ~is_normal(x), general, warns=False)
+    return fraction_and_exponent(x)
 
 
-def _fields(x: Lanes) -> tuple[Lanes, Bits]:
-    format = x.format
-    field = x.bits & format.exponent_mask
-    fraction = ((x.bits ^ field) | x.like(0.5).bits).as_float()
-    return fraction, (field >> format.fraction_bits) + format.min_exponent
-
-
-@kernel()
+@kernel(screened=True)
 def ldexp(x: Lanes, n: Bits) -> Lanes:
     """One rounding, even where the result is subnormal."""
-    return scale(x, to_float(n))
+    result = scale(x, to_float(n))
+    unusual = ~is_regular(result)
+
+    def screen() -> Lanes:
+        """Zeros are common among arguments, and need no search for warnings."""
+        mark_unusual(unusual & is_regular(x))
+        return result
+
+    return amend(result, unusual, screen, warns=False)
 
 
 @kernel(screened=True, halves=halves.unchanged)

@@ -84,8 +84,9 @@ def rsqrt(x: Lanes) -> Lanes:
 
     def general() -> Lanes:
         mark_unusual(x <= 0)
-        limit = select(x == 0, copysign(math.inf, x), select(x > 0, x.like(0.0), math.nan))
-        return amend(limit, unusual & (x > 0) & (x < math.inf), extreme)
+        swapped = (x.bits ^ format.exponent_mask).as_float()  # zeros and infinities change places
+        is_extreme = unusual & is_between(x, format.min_subnormal, math.inf)
+        return amend(select(x >= 0, swapped, math.nan), is_extreme, extreme, warns=False)
 
     unusual = ~is_between(x, format.min_normal, 0.25 / format.min_normal)  # so that g² is normal
     # The estimate for a zero or an infinity would lead to subnormal products, which are slow.

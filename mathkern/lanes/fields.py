@@ -2,7 +2,7 @@
 
 import math
 
-from mathkern.lanes.arithmetic import clamp, floor, fma, select, to_float
+from mathkern.lanes.arithmetic import clamp, copysign, floor, fma, select, to_float, to_integer
 from mathkern.lanes.control import amend
 from mathkern.lanes.target import primitive
 from mathkern.lanes.values import Bits, Lanes, Mask
@@ -184,6 +184,23 @@ def decompose(x: Lanes) -> tuple[Lanes, Lanes]:
     is_tiny = size < x.format.min_normal
     normal = select(is_tiny, (size.bits | x.like(1.0).bits).as_float() - 1, size)
     return exponent(normal) + select(is_tiny, x.like(x.format.min_exponent), 0.0), mantissa(normal)
+
+
+@primitive
+def fraction_and_exponent(x: Lanes) -> tuple[Lanes, Bits]:
+    """C's `frexp`, for every x."""
+    format = x.format
+    field = x.bits & format.exponent_mask
+    fraction = ((x.bits ^ field) | x.like(0.5).bits).as_float()
+    fields = fraction, (field >> format.fraction_bits) + format.min_exponent
+    return amend(fields, ~is_normal(x), lambda: decomposed_fraction(x), warns=False)
+
+
+def decomposed_fraction(x: Lanes) -> tuple[Lanes, Bits]:
+    """The same with no rare path, for more steps unless a target has its own `decompose`."""
+    k, m = decompose(x)
+    has_fields = is_regular(x)
+    return select(has_fields, copysign(m * 0.5, x), x), select(has_fields, to_integer(k) + 1, 0)
 
 
 @primitive

@@ -11,7 +11,7 @@ from llvmlite import ir
 
 from mathkern.lanes.arithmetic import fma, select, sqrt
 from mathkern.lanes.control import mark_unusual
-from mathkern.lanes.fields import is_far_out
+from mathkern.lanes.fields import decomposed_fraction, is_far_out
 from mathkern.lanes.scope import BOOL, INT32, splat
 from mathkern.lanes.tables import Table, global_table, in_parts, lookup, table_register
 from mathkern.lanes.target import Shape
@@ -150,6 +150,10 @@ class Avx512(X86):
     @_in_vectors
     def decompose(self, x: Lanes) -> tuple[Lanes, Lanes]:
         return instruction("getexp", x), instruction("getmant", x, immediate=FROM_ONE)
+
+    @_in_vectors
+    def fraction_and_exponent(self, x: Lanes) -> tuple[Lanes, Bits]:
+        return decomposed_fraction(x)
 
     def one_of_two(self, table: Table, index: Bits) -> Lanes | None:
         """Unlike a blend, a permute holds both numbers in one register and needs no mask."""
