@@ -142,7 +142,7 @@ def _is_mixed(v: Lanes) -> Mask:
 def _half_turns(v: Lanes, matters: Mask) -> tuple[Lanes, Lanes]:
     """sin(π|v|) and cos(π|v|) in these lanes, and those of 0 in the others."""
     return by_regime(
-        (matters, lambda: sine_and_cosine(reduce_half_turns(abs(v))[0])),
+        (matters, lambda: sine_and_cosine(reduce_half_turns(abs(v)))),
         otherwise=lambda: (v.like(0.0), v.like(1.0)),
     )
 

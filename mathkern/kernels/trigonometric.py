@@ -3,17 +3,26 @@
 import math
 
 from mathkern.kernels.declaration import kernel
-from mathkern.lanes import Lanes, amend, flip_sign, has_bit, select
+from mathkern.lanes import Lanes, amend, copysign, flip_sign, has_bit, select
 from mathkern.numerics.angles import (
     TANGENT_PARTS,
     bit_as_sign,
     cosine,
     sine,
     sine_and_cosine,
+    sine_of_half_turns,
     sooner_if_small,
     tangent,
 )
-from mathkern.numerics.reduction import reduce_half_turns, reduce_radians
+from mathkern.numerics.hilo import HiLo
+from mathkern.numerics.reduction import (
+    DATA,
+    Angle,
+    is_tiny_turn,
+    reduce_radians,
+    split_half_turns,
+    tiny_angle,
+)
 
 
 @kernel(registers=8, screened=True)
@@ -44,27 +53,31 @@ def tan(x: Lanes) -> Lanes:
 
 @kernel(screened=True)
 def sinpi(x: Lanes) -> Lanes:
-    """sin(π*x), with x reduced exactly to [-1/4, 1/4] before it meets π."""
-    angle, _ = reduce_half_turns(abs(x))
-    return flip_sign(sine(angle) + 0.0, x)  # every zero takes the sign of x
+    """sin(π*(k/2 + t)) = ±sin(π*t) or ±cos(π*t), by series in the exact t, with |t| <= 1/4."""
+    result = sine_of_half_turns(*split_half_turns(x))
+    return select(result == 0, copysign(0.0, x), result)
 
 
 @kernel(screened=True)
 def cospi(x: Lanes) -> Lanes:
-    """cos(π*x), with x reduced exactly to [-1/4, 1/4] before it meets π."""
-    angle, _ = reduce_half_turns(abs(x))
-    return cosine(angle) + 0.0  # every zero is positive
+    """cos(π*(k/2 + t)) = ±cos(π*t) or ±sin(π*t), by series in the exact t, with |t| <= 1/4."""
+    sector, t = split_half_turns(x)
+    return sine_of_half_turns(sector + 1, t, is_dense=True) + 0.0  # every zero is positive
 
 
 @kernel(screened=True)
 def tanpi(x: Lanes) -> Lanes:
     """tan(π*x), with x reduced exactly to [-1/16, 1/16] before it meets π."""
-    angle, turn = reduce_half_turns(abs(x), TANGENT_PARTS)
+    size = abs(x)
+    is_tiny = is_tiny_turn(size)  # these would lead to subnormal products, which are slow
+    moderate = amend(size, is_tiny, lambda: x.like(0.25), warns=False)
+    sector, t = split_half_turns(moderate, TANGENT_PARTS)
+    result = tangent(Angle(sector, HiLo.constant(x, DATA["pi"][x.format]) * t))
 
-    def zero_or_pole() -> Lanes:
-        quadrant = angle.sector >> 2
-        size: Lanes = select(has_bit(quadrant, 0), math.inf, 0.0)
-        return flip_sign(size, bit_as_sign(quadrant, 1))
+    def on_an_eighth() -> Lanes:
+        quadrant = sector >> 2
+        zero_or_pole: Lanes = select(has_bit(quadrant, 0), math.inf, 0.0)
+        return select(sector & 3 == 0, flip_sign(zero_or_pole, bit_as_sign(quadrant, 1)), result)
 
-    on_axis = (turn == 0) & (angle.sector & 3 == 0)
-    return flip_sign(amend(tangent(angle), on_axis, zero_or_pole), x)
+    result = amend(result, t == 0, on_an_eighth)
+    return flip_sign(amend(result, is_tiny, lambda: tiny_angle(size), warns=False), x)

@@ -90,6 +90,26 @@ def _tail(r: HiLo, sector: Bits) -> Lanes:
     return fma(r.hi, horner(padded_square(r.hi), series), minus_lo)
 
 
+def sine_of_half_turns(sector: Bits, t: Lanes, is_dense: bool = False) -> Lanes:
+    """sin(π*(sector/2 + t)), for |t| <= 1/4. π is in the series, so t needs no low part.
+
+    The last rounding costs 0.5 ULP. In an even sector the tail is a ninth of the result at most:
+    its roundings add 0.25 and its fit 0.1, for 0.85, or 0.97 if it underflows. In an odd one the
+    series' roundings add 0.27, that of t**2 0.14 and the fit 0.05, for 0.96.
+
+    If t `is_dense` in an odd sector, being x itself, then one step of it may not outrun the series'
+    rounding. So most of the first term is kept out of that, and no result steps backwards.
+    """
+    format, z, kept_out = t.format, padded_square(t), -5.0 if is_dense else 0.0
+    (pi_hi, pi_lo), (first, *others) = DATA["pi"][format], DATA["cospi"][format]
+    pairs = zip((pi_lo, *DATA["sinpi"][format]), (first - kept_out, *others), strict=True)
+    series = horner(z, [lookup(pair, sector) for pair in pairs])
+    sin_t = fma(t, pi_hi, t * series)
+    cos_t = 1 + fma(z, kept_out, z * series) if is_dense else fma(z, series, 1.0)
+    signs = bit_as_sign(sector, 1)
+    return flip_sign(select(signs.as_float() == 0, sin_t, cos_t), signs)  # as in `sine`
+
+
 def tangent(angle: Angle) -> Lanes:
     """(rise*c + run*r)/(run*c - rise*r), with c = r*cot(r) and the direction from a table.
 

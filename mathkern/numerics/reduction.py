@@ -15,13 +15,14 @@ from mathkern.lanes import (
     amend,
     by_register,
     convert,
+    decompose,
     exceeds,
     fma,
     is_between,
     is_finite,
     lookup,
     rint,
-    select,
+    scale,
     to_float,
     widen,
 )
@@ -98,23 +99,37 @@ def subtract_quadrants(x: Lanes, k: Lanes) -> tuple[Lanes, Lanes]:
     return hi, fma(k, last[0], fma(k, middle, hi - rough)) if last else x.nothing()
 
 
-def reduce_half_turns(x: Lanes, parts: int = 1) -> tuple[Angle, Lanes]:
-    """Reduce π*x for any x >= 0. Also returns r/π, which is zero only where it should be."""
+def split_half_turns(x: Lanes, parts: int = 1) -> tuple[Bits, Lanes]:
+    """The sector and the exact t in x = k/2 + t, for any x. Infinity gives NaN."""
     shifter = x.format.shifter / (2 * parts)
-    boost = 2.0 ** (2 * x.format.precision)
-    tiny = x.format.min_normal * boost  # below this, the low part of π*x is subnormal
-    pi = HiLo.constant(x, DATA["pi"][x.format])
-    unusual, is_tiny = ~is_between(x, tiny, shifter / 4), (x > 0) & (x < tiny)
 
-    moderate = amend(x, unusual, lambda: select(is_tiny, tiny, fma(rint(x * 0.5), -2.0, x)))
-    shifted = moderate + shifter
-    turn = moderate - (shifted - shifter)
-    r = nearest_product(pi, turn) if parts == 1 else pi * turn  # the sine needs a small low part
+    def rounded(x: Lanes) -> Lanes:
+        return (x + shifter) - shifter
 
-    def small() -> HiLo:
-        return HiLo.of((pi * (x * boost)).rounded() * (1 / boost))
+    def split(x: Lanes) -> tuple[Bits, Lanes]:
+        return (x + shifter).bits, x - rounded(x)
 
-    return Angle(shifted.bits, amend(r, unusual, lambda: amend(r, is_tiny, small))), turn
+    is_huge = exceeds(rounded(x), shifter / 4)
+    return amend(split(x), is_huge, lambda: split(fma(rint(x * 0.5), -2.0, x)))
+
+
+def reduce_half_turns(x: Lanes) -> Angle:
+    """Reduce π*x for any x >= 0."""
+    sector, t = split_half_turns(x)
+    r = nearest_product(HiLo.constant(x, DATA["pi"][x.format]), t)
+    return Angle(sector, amend(r, is_tiny_turn(x), lambda: HiLo.of(tiny_angle(x))))
+
+
+def is_tiny_turn(x: Lanes) -> Mask:
+    """Whether x is positive, and so small that the low part of π*x may be subnormal."""
+    format = x.format
+    return is_between(x, format.min_subnormal, format.min_normal * 4.0**format.precision)
+
+
+def tiny_angle(x: Lanes) -> Lanes:
+    """π*x for such an x."""
+    k, m = decompose(x)
+    return scale((HiLo.constant(x, DATA["pi"][x.format]) * m).rounded(), k)
 
 
 def reduce_huge(x: Lanes, windows: Entry) -> Angle:

@@ -77,6 +77,19 @@ def cos(format: Format) -> Numbers:
 
 
 @recipe(FLOAT32, FLOAT64, WIDE)
+def sinpi(format: Format) -> Numbers:
+    """sin(pi*t) = pi*t + t**3 * P(t**2)."""
+    powers = range(3, 2 * TERMS[format] + 2, 2)
+    return polynomial(mp.sinpi, (0, 0.25), powers, format, fixed={1: +mp.pi})
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
+def cospi(format: Format) -> Numbers:
+    """cos(pi*t) = 1 + t**2 * P(t**2)."""
+    return even_series(mp.cospi, 0.25, TERMS[format] + 1, format)
+
+
+@recipe(FLOAT32, FLOAT64, WIDE)
 def cot(format: Format) -> Numbers:
     """r*cot(r) = 1 + r**2 * P(r**2)."""
     terms = {FLOAT32: 2, FLOAT64: 5, WIDE: 4}[format]

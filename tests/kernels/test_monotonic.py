@@ -1,4 +1,4 @@
-"""Rising functions that never step backwards, on runs of consecutive floats."""
+"""Functions that never step backwards, on runs of consecutive floats."""
 
 import numpy as np
 import pytest
@@ -18,3 +18,12 @@ def test_no_step_goes_backwards(name, dtype):
     runs = (bits[:, None] + np.arange(-2000, 2000, dtype=bits.dtype)).view(dtype)
     for x in runs, -runs[:, ::-1]:
         assert (np.diff(getattr(mk, name)(x)) >= 0).all()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(("name", "direction"), [("sinpi", 1), ("cospi", -1)])
+def test_no_step_goes_backwards_in_a_quarter_turn(name, direction, dtype):
+    centres = np.linspace(1 / 64, 31 / 64, 241, dtype=dtype)
+    bits = centres.view(f"i{centres.itemsize}")
+    runs = (bits[:, None] + np.arange(-2000, 2000, dtype=bits.dtype)).view(dtype)
+    assert (direction * np.diff(getattr(mk, name)(runs)) >= 0).all()
