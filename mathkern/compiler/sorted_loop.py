@@ -4,7 +4,7 @@ So the lanes of a step are mostly in one regime, and need about as many terms. T
 through buffers that are padded to whole steps, and the kernel is compiled only once.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -22,6 +22,8 @@ from mathkern.lanes.regimes import KEYS, key_of
 from mathkern.lanes.scope import Scope
 
 _UNROLL = 8
+_PLACE_BYTES = 2
+"""Of a place in a block, or a count of its elements."""
 _EACH_COUNTER = 0x0001_0001_0001_0001
 
 
@@ -53,7 +55,7 @@ def run_sorted(schedule: Schedule, code: Code, count: Word, operands: Word, opti
     sizes, step, raised = schedule.loop.sizes, schedule.step, code.variable(0)
     unit = max(step, _UNROLL)
     chunk = unit * max(1, SORTED_BUFFER_BYTES // (unit * sum(sizes)))
-    order = _Integers(code.stack(2 * (SORTED_BLOCK + unit)), 2)
+    order = _Integers(code.stack(_PLACE_BYTES * (SORTED_BLOCK + unit)), _PLACE_BYTES)
     arrays = [_Integers(operands[k], size) for k, size in enumerate(sizes)]
     buffers = [_Integers(code.stack(chunk * size), size) for size in sizes]
     is_scalar = [schedule.is_scalar(k, options) for k in schedule.inputs]
@@ -100,12 +102,13 @@ def _sort(
     options: Word,
 ) -> None:
     """A counting sort. It lists the places in the block by their elements' keys."""
-    order, width = _Integers(places, 2), schedule.width
+    order, width = _Integers(places, _PLACE_BYTES), schedule.width
     with code.when(total <= schedule.step):
         with code.range(0, total) as i:
             order[i] = i
         code.leave()
-    keys, starts = _Integers(code.stack(SORTED_BLOCK), 1), _Integers(code.stack(KEYS * WORD), 2)
+    keys = _Integers(code.stack(SORTED_BLOCK), size=1)
+    starts = _Integers(code.stack(KEYS * WORD), _PLACE_BYTES)
     with code.range(0, total, width) as i:
         inputs = read_register(schedule, first + i, (total - i).min(width), operands, options)
         scope = Scope(code.builder, code.target, width, remembers=True)
@@ -131,12 +134,17 @@ def _sort(
 
 
 def _gather(size: int, code: Code, buffer: Word, array: Word, places: Word, count: Word) -> None:
-    with code.range(0, count, _UNROLL) as start:
-        for i in (start + offset for offset in range(_UNROLL)):
-            _Integers(buffer, size).store(i, _Integers(array, size).load(_Integers(places, 2)[i]))
+    for i, place in _each_place(places, count):
+        _Integers(buffer, size).store(i, _Integers(array, size).load(place))
 
 
 def _scatter(size: int, code: Code, buffer: Word, array: Word, places: Word, count: Word) -> None:
-    with code.range(0, count, _UNROLL) as start:
+    for i, place in _each_place(places, count):
+        _Integers(array, size).store(place, _Integers(buffer, size).load(i))
+
+
+def _each_place(places: Word, count: Word) -> Iterator[tuple[Word, Word]]:
+    """An unrolled loop, whose body is that of the caller's `for`."""
+    with places.code.range(0, count, _UNROLL) as start:
         for i in (start + offset for offset in range(_UNROLL)):
-            _Integers(array, size).store(_Integers(places, 2)[i], _Integers(buffer, size).load(i))
+            yield i, _Integers(places, _PLACE_BYTES)[i]

@@ -121,28 +121,31 @@ def least_degree(problem: Problem, format: Format, target: float, may_centre: bo
         found = sketch(count, centre)
         return found.condition() * format.epsilon / 2 if found else 0.0
 
+    def lost_to_rounding(error: float) -> FitError:
+        return FitError(
+            f"{format.name} code does not reach {target:.3g}: degree {problem.powers[count - 1]} "
+            f"would in exact arithmetic, but rounding leaves about {error:.2g}; {_ADVICE}"
+        )
+
     centre = problem.centre
     if may_centre and rounding(centre) > max(target / 4, 2 * rounding(_middle(problem, format))):
         centre = _middle(problem, format)
-    reached = [rounding(centre) / 4]
-    if reached[0] < 4 * target:
-        reached.clear()
-        for more in range(count, min(count + _SPARE_DEGREES, most) + 1):
-            with suppress(ConvergenceError):
-                longer = replace(problem, powers=problem.powers[:more], centre=centre)
-                result = Fit.of(best_fit(longer), format)
-                from_rounding = max(result.evaluated_error - result.minimax_error, 0)
-                reached.append(result.evaluated_error + _UNSEEN * from_rounding)
-                if reached[-1] <= target:
-                    return result
-                if from_rounding > 2 * target:
-                    break
+    if (least := rounding(centre) / 4) >= 4 * target:
+        raise lost_to_rounding(least)
+    reached = []
+    for more in range(count, min(count + _SPARE_DEGREES, most) + 1):
+        with suppress(ConvergenceError):
+            longer = replace(problem, powers=problem.powers[:more], centre=centre)
+            result = Fit.of(best_fit(longer), format)
+            from_rounding = max(result.evaluated_error - result.minimax_error, 0)
+            reached.append(result.evaluated_error + _UNSEEN * from_rounding)
+            if reached[-1] <= target:
+                return result
+            if from_rounding > 2 * target:
+                break
     if not reached:
         raise _no_rational_fit(replace(problem, powers=problem.powers[:count]))
-    raise FitError(
-        f"{format.name} code does not reach {target:.3g}: degree {problem.powers[count - 1]} would "
-        f"in exact arithmetic, but rounding leaves about {min(reached):.2g}; {_ADVICE}"
-    )
+    raise lost_to_rounding(min(reached))
 
 
 def _require_within_reach(problem: Problem, format: Format, target: float) -> None:

@@ -178,9 +178,10 @@ class Grid:
         with mp.workprec(self._bits):
             width = self.high - self.low
             x = (self.low * (self.steps - position) + self.high * position) / self.steps
-            # Formulas such as (exp(x) - 1 - x) / x**2 cancel near 0.
-            cancelled = min(mp.mag(width) - mp.mag(x), nudge) // 16 * 64 if x else 0
-        with mp.workprec(self._bits + max(cancelled, 0)):
+            binades_down = min(mp.mag(width) - mp.mag(x), nudge) if x else 0
+        # Formulas such as (exp(x) - 1 - x) / x**2 cancel near 0, so each binade gets four more
+        # bits. They come in 64s, since mpmath computes its constants again for each precision.
+        with mp.workprec(self._bits + max(binades_down // 16, 0) * 64):
             found = self._evaluate(x)
         if found is None:  # Take the limit, from inside the interval.
             with mp.workprec(self._bits + 12 * nudge):

@@ -1,6 +1,7 @@
 """Rational functions of exp(x) or expm1(x). None magnifies their error, so their bounds hold."""
 
 from dataclasses import replace
+from functools import partial
 
 from mathkern.lanes import Lanes, minimum
 from mathkern.numerics.hilo import HiLo, exact_sum
@@ -15,6 +16,8 @@ from mathkern.precision.methods.exponential import (
 from mathkern.precision.nearest import Estimate, Midpoint, clamped, method
 
 TANH_SATURATED = 20.0
+SINH, COSH = range(2)
+"""Their places in `sinh_and_cosh`."""
 
 
 def _excess(which: int, midpoint: Midpoint, x: Lanes) -> Multiword:
@@ -39,7 +42,7 @@ def _plus(a: HiLo, b: Lanes) -> HiLo:
     return HiLo(total.hi, total.lo + a.lo)
 
 
-@method(lambda m, x: _excess(0, m, x), tame=clamped(0, SATURATED))
+@method(partial(_excess, SINH), tame=clamped(0, SATURATED))
 def sinh(x: Lanes) -> Estimate:
     """(e + e/(e + 1))/2, with e = expm1(x)."""
     estimate = expm1_of(x)
@@ -48,7 +51,7 @@ def sinh(x: Lanes) -> Estimate:
     return replace(estimate, value=twice.scaled(0.5), sign=None)
 
 
-@method(lambda m, x: _excess(1, m, x), tame=clamped(0, SATURATED))
+@method(partial(_excess, COSH), tame=clamped(0, SATURATED))
 def cosh(x: Lanes) -> Estimate:
     """(e + 1/e)/2, with e = exp(x)."""
     estimate = exp_of(x)

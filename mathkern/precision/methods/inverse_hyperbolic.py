@@ -3,10 +3,13 @@
 From `LINEAR` up that adds 4 units at most, and the logarithm's bound has 8 to spare.
 """
 
+from functools import partial
+
 from mathkern.lanes import Lanes, is_between, minimum, scale, select
 from mathkern.numerics.hilo import HiLo, exact_product, exact_sum, ordered_sum, select_pair
 from mathkern.numerics.multiword import Multiword
 from mathkern.numerics.multiword_series import Exponential
+from mathkern.precision.methods.hyperbolic import COSH, SINH
 from mathkern.precision.methods.logarithm import LOG_ERROR, log_of
 from mathkern.precision.nearest import Estimate, Midpoint, method
 
@@ -39,13 +42,13 @@ def _unless_small(value: HiLo, x: Lanes, cubic: float) -> HiLo:
     return select_pair(x < LINEAR, HiLo(x, x * x * (x * cubic)), value)
 
 
-@method(lambda m, x: _excess(0, m, x))
+@method(partial(_excess, SINH))
 def arcsinh(x: Lanes) -> Estimate:
     """Infinity gives NaN in the exact sum."""
     return Estimate(_unless_small(_log_of_sum(x, 1.0), x, -1 / 6), LOG_ERROR)
 
 
-@method(lambda m, x: _excess(1, m, x))
+@method(partial(_excess, COSH))
 def arccosh(x: Lanes) -> Estimate:
     return Estimate(_log_of_sum(x, -1.0), LOG_ERROR, ~is_between(x, 1.0, x.format.max))
 

@@ -53,7 +53,7 @@ def _log_times(x: Lanes, factor: HiLo) -> Estimate:
     logarithm = log_of(x)
     head = exact_product(logarithm.hi, factor.hi)
     lo = fma(logarithm.lo, factor.hi, fma(logarithm.hi, factor.lo, head.lo))
-    return Estimate(HiLo(head.hi, lo, False), LOG_ERROR, ~is_positive_normal(x))
+    return Estimate(HiLo(head.hi, lo, normalized=False), LOG_ERROR, ~is_positive_normal(x))
 
 
 def _excess(x: Lanes | HiLo, logarithm: Multiword) -> Multiword:

@@ -14,6 +14,7 @@ from mathkern.numerics.polynomial import horner
 from mathkern.numerics.reduction import Angle
 from mathkern.precision.methods import UNIT, numbers, pair, tabled
 from mathkern.precision.nearest import (
+    TINY_EXPONENT,
     Estimate,
     Midpoint,
     Tamed,
@@ -85,7 +86,8 @@ def _sine(angle: Angle, quarter_turns: int = 0) -> Estimate:
     sector = angle.sector + quarter_turns * SECTORS // 2
     value, error = _rotate(*_direction(sector), angle.r)
     sign = bit_as_sign(sector, SECTORS.bit_length() - 1)
-    return Estimate(HiLo(flip_sign(value.hi, sign), flip_sign(value.lo, sign), False), error)
+    hi, lo = flip_sign(value.hi, sign), flip_sign(value.lo, sign)
+    return Estimate(HiLo(hi, lo, normalized=False), error)
 
 
 def _tangent(angle: Angle) -> Estimate:
@@ -166,6 +168,5 @@ def cospi(x: Lanes) -> Estimate:
 def tanpi(x: Lanes) -> Estimate:
     """A pole gives NaN. A zero, whose sign alternates, is unusual like any tiny result."""
     estimate = _tangent(_half_turns(x))
-    return replace(
-        estimate, unusual=(abs(estimate.value.hi) < 2.0**-70) | (x > MODERATE_HALF_TURNS)
-    )
+    is_tiny = abs(estimate.value.hi) < 2.0**TINY_EXPONENT
+    return replace(estimate, unusual=is_tiny | (x > MODERATE_HALF_TURNS))
