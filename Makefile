@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-all test-versions test-systems lint lint-workflow docs accuracy bench
+.PHONY: demo test test-slow test-all test-torch test-versions test-systems lint lint-workflow docs accuracy bench
 
 demo: .venv/installed
 	$(BIN)/python -m bench.demo
@@ -14,6 +14,9 @@ test-slow: .venv/installed-dev
 
 test-all: .venv/installed-dev
 	$(BIN)/python -m pytest -q -n auto -p no:benchmark -m "" --every-case
+
+test-torch: .venv/installed-dev .venv/torch
+	PYTHONPATH=$(CURDIR)/.venv/torch $(BIN)/python -m pytest -q -n auto -p no:benchmark tests/pytorch
 
 test-versions:
 	.ci/versions oldest
@@ -46,6 +49,11 @@ bench: .venv/installed-dev
 
 .systems/actionlint:
 	micromamba create -q -y -c conda-forge -p $(CURDIR)/$@ actionlint
+
+# Apart from the other packages, since PyTorch's SymPy would bring an older mpmath for every test.
+.venv/torch: | .venv/installed
+	$(BIN)/python -m pip install -q --no-compile --target $@ torch==2.13.0
+	rm -rf $@/mpmath*
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

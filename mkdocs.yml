@@ -31,6 +31,7 @@ nav:
       - complex.md
       - axes.md
       - gpu.md
+      - torch.md
       - correctly-rounded.md
       - approximate.md
       - fitter.md

@@ -1,4 +1,4 @@
-"""The pages' links, examples and commands. The tests of export and of GPUs run those two pages."""
+"""The pages' links, examples and commands. The tests of export, GPUs and PyTorch run theirs."""
 
 import re
 import runpy
@@ -18,7 +18,7 @@ EXAMPLES = {
     page: "\n".join(blocks)
     for page, text in PAGES.items()
     if (blocks := re.findall(r"```python\n(.*?)```", text, re.DOTALL))
-    and page not in ("docs/export.md", "docs/gpu.md")
+    and page not in ("docs/export.md", "docs/gpu.md", "docs/torch.md")
 }
 COMMANDS = [
     command

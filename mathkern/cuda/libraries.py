@@ -96,7 +96,7 @@ class Torch:
         if array.requires_grad and self._torch.is_grad_enabled():
             raise ValueError(
                 "mathkern.cuda computes no gradients, and this tensor requires one: "
-                "pass tensor.detach(), or call it under torch.no_grad()"
+                "use mathkern.torch, or pass tensor.detach()"
             )
         if array.layout is not self._torch.strided or array.is_neg() or array.is_conj():
             raise TypeError(
