@@ -126,8 +126,8 @@ def csin(x: Lanes, y: Lanes) -> Parts:
 @kernel(registers=2)
 def ccos(x: Lanes, y: Lanes) -> Parts:
     """cosh(y - ix)."""
-    real, imaginary = ccosh(y, -x)
-    return real, imaginary
+    real, imaginary = _hyperbolic(abs(y), abs(x), is_sinh=False)
+    return real, flip_sign(imaginary, x.bits ^ y.bits ^ -1)  # a GPU may not negate a NaN's sign
 
 
 @kernel(registers=2)

@@ -17,6 +17,7 @@ from mathkern.lanes import (
     amend,
     copysign,
     decompose,
+    flip_sign,
     floor,
     fma,
     is_finite,
@@ -44,7 +45,7 @@ def casin(x: Lanes, y: Lanes) -> Parts:
 def cacos(x: Lanes, y: Lanes) -> Parts:
     """π/2 - arcsin(z), with the arguments of its arctan2 exchanged, so that nothing cancels."""
     angle, size = _angle_and_size(x, abs(y), is_arccos=True)
-    return angle, -copysign(size, y)
+    return angle, flip_sign(abs(size), y.bits ^ -1)  # a GPU may not negate a NaN's sign
 
 
 @kernel(registers=2)
