@@ -21,6 +21,8 @@ class Kernel:
 
     If so, a loop looks at the results only when `Scope.amended` is set. Else it always does.
     """
+    fades: bool = False
+    """Whether its ordinary path can give a subnormal result for a moderate argument."""
     underflows: Body | None = None
     """Stands for `Function.underflows` where that would need lanes' arithmetic, or the format."""
     pole: Body | None = None

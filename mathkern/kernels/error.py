@@ -94,7 +94,7 @@ def erf(x: Lanes) -> Lanes:
     return give_sign(select(is_rising, size, 1.0) + fma(p.d, slope, p.value.hi), x)
 
 
-@kernel(registers=8, screened=True)
+@kernel(registers=8, screened=True, fades=True)
 def erfc(x: Lanes) -> Lanes:
     """exp(g(x) - x**2), or a step from a tabulated point. erfc(-x) = 2 - erfc(x)."""
     return _reflected(x, ERFC)

@@ -73,16 +73,13 @@ def hasten(
     """
     if not x.scope.is_serial:
         return general(x)
-    scope, builder, so_far, ends = x.scope, x.scope.builder, x.scope.amended, []
+    builder, amended, ends = x.scope.builder, x.scope.amended, []
     with builder.if_else(any_lane(is_easy(x))) as branches:
         for arm, path in zip(branches, (quick, general), strict=True):
             with arm:
-                scope.amended = so_far
-                ends.append((path(x), builder.block, scope.amended))
-    scope.amended = builder.phi(BOOL)
-    for _, block, amended in ends:
-        scope.amended.add_incoming(amended, block)
-    return add_incoming(phis(*ends[0][:2]), *ends[1][:2])  # type: ignore[return-value]
+                ends.append((path(x), builder.block))
+                x.scope.amended = amended  # serial code gives no warnings, or has left by now
+    return add_incoming(phis(*ends[0]), *ends[1])  # type: ignore[return-value]
 
 
 def by_register(function: Callable[..., Tree], *operands: Any) -> Tree:
@@ -109,7 +106,10 @@ def by_register(function: Callable[..., Tree], *operands: Any) -> Tree:
 def mark_unusual(unusual: Mask) -> None:
     """Say that these lanes may merit a warning, though their results need no amending."""
     scope = unusual.scope
-    scope.amended = scope.builder.or_(scope.amended, any_lane(unusual))
+    if scope.leave_if:
+        scope.leave_if(any_lane(unusual))
+    else:
+        scope.amended = scope.builder.or_(scope.amended, any_lane(unusual))
 
 
 def _register(scope: Scope, index: int, value: Vector) -> Vector:

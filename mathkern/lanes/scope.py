@@ -1,6 +1,6 @@
 """Where a kernel is being expanded, and the few IR idioms that every primitive needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,6 +25,8 @@ class Scope:
     """Whether this is one lane on a CPU, whose caller may be waiting for the result."""
     omits_rare_paths: bool = False
     """Whether unusual lanes only set `amended`, for a caller that then starts over with them."""
+    leave_if: Callable[[ir.Value], None] | None = None
+    """Emits that caller's way out, if it wants to start over at the first unusual lane."""
     live: Any = None
     """The `Mask` of the lanes whose results will be kept, if that is not all of them."""
     remembers: bool = False

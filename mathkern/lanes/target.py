@@ -61,6 +61,8 @@ class Target:
     """The width of a register, or 0 where there are only scalars."""
     float_registers: ClassVar[tuple[FloatRegister, ...]] = ()
     vector_variants: ClassVar[tuple[VectorVariant, ...]] = ()
+    least_vector_bits: ClassVar[int] = 0
+    """LLVM pads shorter vectors to this with leftovers, which may raise flags."""
     packs_complex64: ClassVar[bool] = False
     """Whether C passes both parts of a `float complex` in one register."""
     inlines_rare_paths: ClassVar[bool] = False

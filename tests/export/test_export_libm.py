@@ -18,7 +18,7 @@ from mathkern.export.selection import select_for_libm
 from scripts import check_libm
 
 PROGRAMS = Path(__file__).with_name("programs")
-IN_PROGRAMS = "exp log sin cos sincos tanh pow hypot atan2 lgamma csqrt jn yn"
+IN_PROGRAMS = "exp log log2 sin cos sincos tanh pow hypot atan2 lgamma csqrt jn yn"
 FOR_ARM = "clang --target=aarch64-linux-gnu"
 ON_ARM = "qemu-aarch64 -L /usr/aarch64-linux-gnu"
 

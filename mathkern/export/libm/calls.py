@@ -31,7 +31,7 @@ from mathkern.compiler.words import Code, Word
 from mathkern.formats import FLOAT64, Format
 from mathkern.lanes import Lanes, Mask, is_between, is_normal
 from mathkern.lanes.control import any_lane
-from mathkern.lanes.scope import INT32, INT64, VOID, Scope, add_attributes, as_vector
+from mathkern.lanes.scope import INT32, INT64, VOID, Scope, add_attributes, broadcast
 from mathkern.lanes.storage import element_type
 from mathkern.lanes.target import Target
 from mathkern.lanes.values import Vector, float_type
@@ -75,18 +75,20 @@ def define_call(module: ir.Module, target: Target, loop: Loop, lanes: int) -> ir
 
 def _try_quickly(code: Code, schedule: Schedule, lanes: int, careful: ir.Function) -> None:
     builder, loop, operands = code.builder, schedule.loop, code.builder.function.args
-    scope = Scope(builder, code.target, lanes, is_serial=lanes == 1, omits_rare_paths=True)
 
     def give_up_if(doubt: ir.Value) -> None:
         with builder.if_then(doubt, likely=False):
             builder.ret(builder.call(careful, operands, tail=True))
 
     def inspect(results: Sequence[Vector]) -> None:
-        give_up_if(scope.amended)  # LLVM moves all that only the results need to after this test
-        if schedule.function.underflows:  # a subnormal result need not be unusual to the kernel
+        if schedule.kernel.fades:
             give_up_if(any_lane(reduce(or_, (~is_normal(y) for y in _floats(results)))))
 
-    inputs = [[as_vector(builder, operand)] for operand in operands]
+    count = max(lanes, code.target.least_vector_bits // loop.format.bits)
+    scope = Scope(builder, code.target, count, is_serial=lanes == 1)
+    # LLVM moves what only the results need to after the way out, so unusual lanes never meet it.
+    scope.omits_rare_paths, scope.leave_if = True, give_up_if
+    inputs = [[broadcast(builder, x, count) if lanes == 1 else x] for x in operands]
     x, *others = _floats(unpack(scope, loop, inputs))
     first_is_out = _is_immoderate(x, must_be_positive=loop.entry.domain[0] >= 0)
     rest_is_out = reduce(or_, map(_is_immoderate, others), first_is_out.like(False))
@@ -119,7 +121,7 @@ def _rounds_otherwise(scope: Scope, format: Format) -> ir.Value:
     """Only in rounding to nearest do 1 + tiny and 1 - tiny both come out as 1."""
     builder, pairs = scope.builder, max(1, scope.count // 2)
     vector = ir.VectorType(float_type(format), 2 * pairs)
-    stored = ir.GlobalVariable(builder.module, vector, f"tiny.{scope.count}")
+    stored = ir.GlobalVariable(builder.module, vector, builder.module.get_unique_name("tiny"))
     stored.initializer = vector([format.epsilon**2, -(format.epsilon**2)] * pairs)
     stored.linkage = "internal"
     stored.storage_class = "externally_initialized"  # or LLVM would do the sums itself

@@ -16,6 +16,7 @@ class AArch64(Target):
         FloatRegister("fpcr", mode=-1),
         FloatRegister("fpsr", watched=0xF, flags=(0, 1, 2, 3)),
     )
+    least_vector_bits = 64
     vector_variants = (
         VectorVariant("n", 128, convention="aarch64_vector_pcs"),
         VectorVariant("n", 64, convention="aarch64_vector_pcs"),

@@ -35,6 +35,7 @@ static void errors(void) {
     OVERFLOWS(exp(710), INFINITY); OVERFLOWS(expf(89), INFINITY); UNDERFLOWS(exp(-746), 0.0);
     GIVES(exp(-745), 0x1p-1074, 0, FE_UNDERFLOW);
     DOMAIN(log(-1)); POLE(log(0), -INFINITY); POLE(logf(-0.0f), -INFINITY); FINE(log(1), 0.0);
+    FINE(log2f(8), 3.0);
     DOMAIN(sin(INFINITY)); FINE(sin(-0.0), -0.0);
     DOMAIN(pow(-2, 0.5)); POLE(pow(-0.0, -1), -INFINITY); OVERFLOWS(pow(-10, 401), -INFINITY);
     UNDERFLOWS(powf(10, -50), 0.0); FINE(pow(NAN, 0), 1.0); FINE(pow(-2, 3), -8.0);
