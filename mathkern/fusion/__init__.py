@@ -5,7 +5,7 @@
 | `steps`, `formula`, `graph` | what may wait, a list of it, and the values that do |
 | `kernel`, `complex` | a formula in lanes; a warm start skips them |
 | `session`, `shells` | when values are computed, and how a stand-in becomes real |
-| `operations`, `deferring`, `containers` | waiting or not, for each operation |
-| `stand_ins`, `namespaces` | what the function sees |
+| `operations`, `deferring`, `containers`, `factors` | waiting or not, for each operation |
+| `stand_ins`, `namespaces`, `reach` | what the function sees |
 | `gate`, `entrance`, `calls` | the way in and out |
 """

@@ -3,7 +3,6 @@
 import inspect
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, update_wrapper
 from math import prod
@@ -19,7 +18,7 @@ from mathkern.fusion.entrance import LONGEST_SEQUENCE, PASSED, Entrance
 from mathkern.fusion.formula import loop_of
 from mathkern.fusion.graph import EXPORTED, Node, formula_of, in_order
 from mathkern.fusion.namespaces import adapted
-from mathkern.fusion.operations import OnGpu, is_on_gpu, real, stand_in
+from mathkern.fusion.operations import OnGpu, is_on_gpu, stand_in
 from mathkern.fusion.session import (
     HANDLES,
     NANOSECONDS_PER_ELEMENT,
@@ -183,14 +182,21 @@ class _Call(Session):
     def run(self, function: Any, arguments: Any, keywords: dict[str, Any], out: Any) -> Any:
         given = [HANDLES.get(id(x)) for x in (*arguments, *keywords.values())]
         self.outer = next((handle.session for handle in given if handle), None)
+        plain = arguments, keywords
         arguments = [self._enter(x) for x in arguments]
         keywords = {name: self._enter(x) for name, x in keywords.items()}
         if not self.entered:
-            function = adapted(function, self.outer) if self.outer else function
+            if self.outer:
+                self.outer.guard(keywords.values())
+                function = adapted(function, self.outer, arguments)
             return _delivered(function(*arguments, **keywords), out)
+        returned = []
         try:
-            self._guard_attributes(function, arguments)
-            returned = [adapted(function, self)(*arguments, **keywords)]
+            self.guard(keywords.values())
+            copy = adapted(function, self, arguments)
+            if not self.handles:
+                copy, (arguments, keywords) = function, plain
+            returned.append(copy(*arguments, **keywords))
             if out is not None and self._store(returned, out):
                 return returned[0]
         except BaseException:
@@ -199,7 +205,8 @@ class _Call(Session):
         finally:
             del arguments, keywords
             self.finish()
-        return _delivered(self._restored(returned[0]), out)
+            self._hand_back(returned)
+        return _delivered(returned[0], out)
 
     def _enter(self, x: Any, is_outermost: bool = True) -> Any:
         cls: type = type(x)
@@ -226,19 +233,6 @@ class _Call(Session):
         self.size = max(self.size, prod(handle.node.shape))
         return handle.stand_in
 
-    def _guard_attributes(self, function: Any, arguments: list[Any]) -> None:
-        """As in `self.u[0] = 0`, within a method that was given `self.u`."""
-        names = getattr(getattr(function, "__code__", None), "co_names", ())
-        for x in (getattr(function, "__self__", None), *arguments):
-            if type(x) is dict:
-                for value in x.values() if len(x) <= LONGEST_SEQUENCE else ():
-                    self.guard(value)
-            elif type(x).__dictoffset__ and id(x) not in HANDLES:
-                with suppress(AttributeError):
-                    attributes = object.__getattribute__(x, "__dict__")
-                    for name in attributes.keys() & names:
-                        self.guard(attributes[name])
-
     def _store(self, returned: list[Any], out: Any) -> bool:
         """Straight from the loop, if nothing else is pending that `out` could spoil."""
         is_several = type(returned[0]) is tuple
@@ -263,34 +257,27 @@ class _Call(Session):
             if handle.labels and type(handle.stand_in) is type(handle.original):
                 copy_state(handle.stand_in, handle.original)  # the function may have changed it
         super().finish()
-        for original, copy, before in self.lists:
-            if not _are_identical(copy, before):
-                original[:] = map(self._restored, copy)
 
-    def _restored(self, x: Any) -> Any:
-        """An argument that is returned is the caller's own, and no GPU's stand-in gets out."""
-        for handle in self.entered.values():
-            if x is handle.stand_in:
-                return handle.original
-        for original, copy, _ in self.lists:
-            if x is copy:
-                return original
-        if type(x) is tuple and len(x) <= LONGEST_SEQUENCE:
-            items = tuple(map(self._restored, x))
-            return x if _are_identical(items, x) else items
-        return self._off_the_gpu(x) if self.is_exposed else x
+    def _hand_back(self, returned: list[Any]) -> None:
+        """An argument that is returned or stored is the caller's own, and no GPU's stand-in is."""
+        originals = {id(handle.stand_in): handle.original for handle in self.entered.values()}
+        originals |= {id(copy): original for original, copy, _ in self.lists}
 
-    def _off_the_gpu(self, x: Any) -> Any:
-        if isinstance(x, tuple):
-            return getattr(x, "_make", type(x))(map(self._restored, x))
-        if isinstance(x, list):
-            x[:] = map(self._restored, x)
-        elif isinstance(x, dict):
-            x.update({name: self._restored(item) for name, item in x.items()})
-        elif hasattr(x, "__dataclass_fields__"):
-            for name in x.__dataclass_fields__:
-                object.__setattr__(x, name, self._restored(getattr(x, name)))
-        return real(x)
+        def restored(x: Any) -> Any:
+            return originals.get(id(x), x.array_on_gpu if type(x) is OnGpu else x)
+
+        def is_done() -> bool:
+            counts = [
+                sys.getrefcount(h.stand_in) - (h.node.array is h.stand_in)
+                for h in self.entered.values()
+            ]
+            return max(counts) < _HELD_BY_ONE and not self.is_exposed
+
+        changed = [(x, copy) for x, copy, before in self.lists if not _are_identical(copy, before)]
+        for original, copy in changed:
+            original[:] = copy
+        if not is_done():
+            self.reach.replace([returned, [x for x, _ in changed]], restored, is_done)
 
 
 _HELD_BY_ONE = 3

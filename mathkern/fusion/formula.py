@@ -13,7 +13,7 @@ import mathkern
 from mathkern.compiler import loader
 from mathkern.compiler.operands import Loop
 from mathkern.formats import DType, format_of
-from mathkern.fusion.steps import Step
+from mathkern.fusion.steps import CHOOSING, Step
 from mathkern.operation import Operation
 from mathkern.startup import first_use
 from mathkern.ufuncs import capi, factory
@@ -132,7 +132,17 @@ def agrees_with_numpy(step: Step) -> bool:
     others = [first[::-1], *(np.roll(first, k) for k in range(0, len(first), 29)), *first[::43]]
     pairs = [pair for other in others for pair in ((first, other), (other, first))]
     cases = pairs if count == 2 else [(first,), (first[::-1],), (first[::3],)]
+    if step.name in CHOOSING:
+        cases = _zeros(step)
     return all(_have_same_bits(ours(*case), step(*case)) for case in cases)
+
+
+def _zeros(step: Step) -> list[Any]:
+    """Of each sign in each operand. 127 elements take a vector loop through all of its tails."""
+    zeros = [np.full(127, zero, step.takes[0]) for zero in (0.0, -0.0)]
+    arrays, numbers = [*zeros, *(x.repeat(2)[::2] for x in zeros)], [x[0] for x in zeros]
+    others = numbers if step.constant else arrays + numbers
+    return list(product(arrays + numbers, *[others] * (len(step.takes) - 1)))
 
 
 def _have_same_bits(ours: Any, theirs: Any) -> bool:

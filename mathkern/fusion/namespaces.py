@@ -1,18 +1,16 @@
 """A copy of a function that sees other globals, so that fusing goes on past `np.asarray`.
 
 The real `np.asarray` and `isinstance` would turn a stand-in into an array. The copy's do not. The
-copy also ends the tracing when it names something that would take a stand-in for what it is.
+copy also has each global examined as it reads it, so a branch that is not taken costs nothing.
 """
 
 import dis
 import sys
-import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
-from importlib.machinery import ExtensionFileLoader
-from itertools import pairwise
+from itertools import dropwhile
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -20,71 +18,88 @@ import numpy as np
 
 from mathkern.fusion import deferring
 from mathkern.fusion.operations import attempt
+from mathkern.fusion.reach import ANY_GLOBAL, TRUSTED, attachments, codes, exposed, package
 from mathkern.fusion.session import HANDLES, NANOSECONDS_PER_EVENT, Session
 from mathkern.fusion.shells import Shell
-
-_UNASKING = {*map(id, (type, memoryview, bytes, bytearray, np.frombuffer, weakref, weakref.ref))}
-"""These look at an object without asking it anything. So may any extension but the next few."""
-
-_ASKING = "numpy", "mathkern", "math", "cmath", "_operator", "time", "itertools", "ml_dtypes"
-
-_LEFT_ALONE = {*_ASKING, *sys.stdlib_module_names} - {"__main__"}
-"""The packages whose functions are not copied."""
 
 
 class _Use(IntEnum):
     """What code does with a global. The less that is, the more safely another can replace it."""
 
-    CALLS = 0  # it, or an attribute of it
-    READS_ATTRIBUTES = 1
-    ANYTHING = 2
+    TESTS = 0  # whether something is an instance of it
+    CALLS = 1  # it, or an attribute of it
+    READS_ATTRIBUTES = 2
+    ANYTHING = 3
 
 
-def adapted(function: Any, session: Session) -> Any:
+def adapted(function: Any, session: Session, arguments: Sequence[Any] = ()) -> Any:
+    """`arguments` are what it will be called with, if those have yet to be examined."""
+    if session.is_over:
+        return function
     if type(function) is MethodType:
-        return MethodType(adapted(function.__func__, session), function.__self__)
-    if type(function) is not FunctionType or session.is_over:
+        owner = function.__self__
+        return MethodType(adapted(function.__func__, session, [owner, *arguments]), owner)
+    if type(function) is not FunctionType or (uses := _uses(function.__code__)) is None:
+        session.guard([function, *arguments])
         return function
-    cells = tuple(_cell(cell, function, session) for cell in function.__closure__ or ())
-    uses = _uses(function.__code__)
-    if uses is None:
-        return function
+    code, cells = function.__code__, list(function.__closure__ or ())
+    variables = list(zip(arguments, code.co_varnames[: code.co_argcount], strict=False))
+    values = [*attachments(function), *arguments[code.co_argcount :]]
+    for k, name in enumerate(code.co_freevars):
+        with suppress(ValueError):  # the cell is still empty
+            value = cells[k].cell_contents
+            if type(value) is FunctionType and value is getattr(function, "__wrapped__", None):
+                cells[k] = CellType(adapted(value, session))  # a decorator's wrapper gets a copy
+            else:
+                variables.append((value, name))
+    session.guard([*values, *(x for pair in variables for x in exposed(code, *pair))], code)
+    session.reach.stores += function.__closure__ or ()
     session.gain -= NANOSECONDS_PER_EVENT
     names = _Globals(function, uses, session)
-    copy = FunctionType(function.__code__, names, function.__name__, function.__defaults__, cells)
+    copy = FunctionType(
+        function.__code__, names, function.__name__, function.__defaults__, (*cells,)
+    )
     copy.__kwdefaults__, copy.__dict__ = function.__kwdefaults__, function.__dict__
     return copy
-
-
-def _cell(cell: CellType, function: FunctionType, session: Session) -> CellType:
-    """A decorator's wrapper gets a copy of the function that it wraps."""
-    with suppress(ValueError):  # the cell is still empty
-        session.guard(value := cell.cell_contents)
-        if type(value) is FunctionType and value is getattr(function, "__wrapped__", None):
-            return CellType(adapted(value, session))
-    return cell
 
 
 @lru_cache(maxsize=1024)
 def _uses(code: CodeType) -> dict[str, _Use] | None:
     """Of each global that it reads. None if it may bind one, or look one up in another way."""
     uses: dict[str, _Use] = {}
-    for instruction, following in _instructions(code):
+    instructions = [each for part in codes(code) for each in dis.get_instructions(part)]
+    for k, instruction in enumerate(instructions):
         if instruction.opname in ("STORE_GLOBAL", "DELETE_GLOBAL", "LOAD_NAME"):
             return None
         if instruction.opname == "LOAD_GLOBAL":
-            use = _Use.READS_ATTRIBUTES if following.opname == "LOAD_ATTR" else _Use.ANYTHING
-            if "NULL" in instruction.argrepr.split() or following.opname == "LOAD_METHOD":
-                use = _Use.CALLS
+            use = _use(instructions, k)
             uses[instruction.argval] = max(use, uses.get(instruction.argval, use))
-    return None if uses.keys() & {"globals", "exec", "eval"} else uses
+    return None if uses.keys() & ANY_GLOBAL else uses
 
 
-def _instructions(code: CodeType) -> Iterator[tuple[dis.Instruction, dis.Instruction]]:
-    yield from pairwise(dis.get_instructions(code))
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _instructions(constant)
+def _use(instructions: list[dis.Instruction], start: int) -> _Use:
+    """A call has a NULL beside its function: before it up to Python 3.12, and since then after."""
+    first = end = start + 1
+    while instructions[first - 1].opname in ("LOAD_GLOBAL", "LOAD_ATTR") and first > 2:
+        first -= 1
+    if instructions[first - 2].argval == "isinstance" and _is_one_variable(instructions[first - 1]):
+        rest = dropwhile(lambda each: each.opname in _IN_A_CLASS_LIST, instructions[end:])
+        if (call := next(rest)).opname in ("PRECALL", "CALL") and call.arg == 2:
+            return _Use.TESTS
+    while instructions[end].opname == "LOAD_ATTR":
+        end += 1
+    marks = "LOAD_METHOD", "PUSH_NULL" if sys.version_info >= (3, 13) else None
+    words = {word for each in instructions[start:end] for word in each.argrepr.split()}
+    if words & {"NULL", "NULL|self"} or instructions[end].opname in marks:
+        return _Use.CALLS
+    return _Use.READS_ATTRIBUTES if end > start + 1 else _Use.ANYTHING
+
+
+_IN_A_CLASS_LIST = "LOAD_GLOBAL", "LOAD_ATTR", "BUILD_TUPLE"
+
+
+def _is_one_variable(instruction: dis.Instruction) -> bool:
+    return instruction.opname in ("LOAD_FAST", "LOAD_FAST_BORROW", "LOAD_DEREF")
 
 
 class _Globals(dict[str, Any]):
@@ -94,7 +109,6 @@ class _Globals(dict[str, Any]):
         self.real: dict[str, Any] = getattr(function.__globals__, "real", function.__globals__)
         self.builtins = function.__builtins__  # type: ignore[attr-defined]
         self.uses, self.session = uses, session
-        self.package = _package(self.real.get("__name__"))
         self.real.setdefault("__warningregistry__", {})  # so that a warning is still given once
         super().__init__(self.real)
         for name in uses:
@@ -106,23 +120,19 @@ class _Globals(dict[str, Any]):
 
     def seen(self, value: Any, use: _Use) -> Any:
         session = self.session
-        if session.is_over or not session.handles:
+        if session.is_over or use is _Use.TESTS:
             return value
         session.gain -= NANOSECONDS_PER_EVENT // 10
-        if _asks_nothing(value):
-            session.give_up()
-        session.guard(value)
-        if use is _Use.ANYTHING:
-            return value
-        if type(value) is ModuleType:
-            is_own = use is _Use.CALLS and _package(value.__name__) == self.package
-            is_searched = _is_searched(value.__name__) or (is_own and self.package != "numpy")
-            return _Module(value, self, use) if is_searched else value
-        if type(value) is FunctionType and id(value) not in _SUBSTITUTES:
-            home = str(value.__module__)
-            is_copied = home.startswith("numpy.polynomial") or _package(home) not in _LEFT_ALONE
-            return adapted(value, session) if is_copied and use is _Use.CALLS else value
-        return _SUBSTITUTES.get(id(value), value)
+        if use is not _Use.ANYTHING and session.handles:
+            if id(value) in _SUBSTITUTES:
+                return _SUBSTITUTES[id(value)]
+            if type(value) is ModuleType and _is_copied(value.__name__, use, _SEARCHED):
+                return _Module(value, self, use)
+            is_called = type(value) is FunctionType and use is _Use.CALLS
+            if is_called and _is_copied(str(value.__module__), use):
+                return adapted(value, session)
+        session.guard([value])
+        return value
 
 
 class _Module:
@@ -133,23 +143,12 @@ class _Module:
         return self.__names.seen(getattr(self.__module, name), self.__use)
 
 
-def _package(module: object) -> str:
-    return str(module).partition(".")[0]
+_SEARCHED = "numpy", "numpy._core.numeric"
 
 
-def _is_searched(module: str) -> bool:
-    return module in ("numpy", "numpy._core.numeric") or module.startswith("numpy.polynomial")
-
-
-def _asks_nothing(value: Any) -> bool:
-    if id(value) in _UNASKING:
-        return True
-    if type(value) is not ModuleType:
-        if not callable(value) or type(value) in (FunctionType, np.ufunc):
-            return False
-        value = sys.modules.get(str(getattr(value, "__module__", None)))
-    is_compiled = isinstance(getattr(value, "__loader__", None), ExtensionFileLoader)
-    return is_compiled and _package(value.__name__) not in _ASKING
+def _is_copied(module: str, use: _Use, others: tuple[str, ...] = ()) -> bool:
+    is_called = use is _Use.CALLS and package(module) not in TRUSTED
+    return is_called or module in others or module.startswith("numpy.polynomial")
 
 
 def _isinstance(x: Any, classes: Any) -> bool:

@@ -36,7 +36,7 @@ from mathkern.fusion.session import (
     not_exportable,
 )
 from mathkern.fusion.shells import Shell
-from mathkern.fusion.steps import Step, has_lanes, steps_for
+from mathkern.fusion.steps import CHOOSING, Step, has_lanes, steps_for
 from mathkern.patches import local
 from mathkern.patches.counterparts import SCIPY_PREFIX
 
@@ -119,7 +119,7 @@ def defer(
     shape, layout, mask = form
     is_on_cpu = layout is not ON_GPU and layout is not EXPORTED
     steps = steps_for(function, constant, local.choosers() if is_on_cpu else None, *types)
-    if not steps or not suits(steps[0]) or (is_on_cpu and not _is_safe(session, steps[0])):
+    if not steps or not suits(steps[0]) or (is_on_cpu and not _is_safe(session, steps[0], given)):
         return []
     try:
         pairs = zip(given, steps[0].takes, strict=True)
@@ -172,13 +172,16 @@ def _is_row_or_column(x: Node) -> bool:
 _broadcast = lru_cache(maxsize=256)(np.broadcast_shapes)
 
 
-def _is_safe(session: Session, step: Step) -> bool:
+def _is_safe(session: Session, step: Step, given: list[Any]) -> bool:
     """Whether a loop would give NumPy's bits, and lose no exception that `errstate` asks for."""
     if (errstate := _extobj_contextvar.get()) is not session.errstate:
         session.errstate, modes = errstate, np.geterr()
         session.raises = not {*modes.values()} <= {"ignore", "warn"}
         session.ignored |= {kind: mode for kind, mode in modes.items() if mode == "ignore"}
-    if session.raises or (step.is_platform_dependent and not agrees_with_numpy(step)):
+    is_doubted = step.is_platform_dependent
+    if step.name in CHOOSING:  # two zeros cannot meet if all but one operand are other numbers
+        is_doubted &= sum(type(x) is Node or x == 0 for x in given) > 1
+    if session.raises or (is_doubted and not agrees_with_numpy(step)):
         return False
     if not (step.loop and step.loop.function.name.startswith(SCIPY_PREFIX)):
         return True

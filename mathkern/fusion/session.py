@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from math import prod
 from time import process_time
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from mathkern.cuda.calls import loop_function
 from mathkern.fusion import shells
 from mathkern.fusion.formula import Formula, loop_of, on_blocks, ufunc_of, ufuncs
 from mathkern.fusion.graph import EXPORTED, F_ORDER, ON_GPU, Node, formula_of, in_order
+from mathkern.fusion.reach import Reach
 from mathkern.fusion.steps import FUNCTION_WEIGHT
 
 DEFER_FROM = 4096
@@ -73,6 +74,7 @@ _UNREFERENCED = 2
 class Session:
     def __init__(self) -> None:
         self.handles: list[Handle] = []
+        self.reach = Reach(HANDLES)
         self.lock = threading.RLock()
         self.gain = 0.0
         """Over the plain function, in nanoseconds, as far as that can be told without a clock."""
@@ -225,10 +227,14 @@ class Session:
                 self.flush()
                 self._become_real(self.handles)
 
-    def guard(self, value: Any) -> None:
-        """Give up if the function can reach our memory by another name, and so write unseen."""
-        if type(value) is np.ndarray and self.sharing(value):
+    def guard(self, values: Iterable[Any], code: CodeType | None = None) -> None:
+        """Give up if with these the function could write to our memory, or tell a stand-in."""
+        count = len(self.reach.found)
+        if not self.handles:
+            self.reach.stores += values
+        elif not self.reach.is_harmless(values, code, self.sharing):
             self.give_up()
+        self.gain -= (len(self.reach.found) - count) * NANOSECONDS_PER_EVENT // 4
 
     def sharing(self, array: Any) -> list[Handle]:
         return [handle for handle in self.handles if may_overlap(array, handle.node.array)]

@@ -52,6 +52,19 @@ def become_array(shell: Any, array: Any) -> None:
     ours.raw = full
 
 
+def replace_fields(holder: Any, changes: dict[int, tuple[Any, Any]]) -> None:
+    """In a tuple, a cell or slots, which Python cannot set. By `id`, the old and the new."""
+    length = tuple.__len__(holder) if issubclass(type(holder), tuple) else 0
+    count = (type(holder).__basicsize__ - HEAD) // WORD + length
+    fields = (ctypes.c_size_t * count).from_address(id(holder) + HEAD)
+    for k, address in enumerate(fields):
+        if address in changes:
+            old, new = changes[address]
+            ctypes.pythonapi.Py_IncRef(py_object(new))
+            fields[k] = id(new)
+            ctypes.pythonapi.Py_DecRef(py_object(old))
+
+
 def become_object(shell: Any, real: Any) -> None:
     """For an object of a subclass that adds no state. The two then share all of theirs."""
     object.__setattr__(shell, "__class__", type(real))

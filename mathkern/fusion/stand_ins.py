@@ -7,13 +7,14 @@ import sys
 from collections.abc import Callable
 from functools import cache, partial
 from math import prod
+from sys import _getframe
 from typing import Any
 
 import numpy as np
 from numpy._core import _methods
 
 from mathkern.compiler import native
-from mathkern.fusion import deferring
+from mathkern.fusion import deferring, factors
 from mathkern.fusion.containers import enter_labelled
 from mathkern.fusion.entrance import symbol
 from mathkern.fusion.namespaces import adapted
@@ -86,6 +87,8 @@ def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *operands: Any, **opti
     if method == "__call__" and not options:
         if ufunc is np.divmod:
             return _divmod(operands[0], operands[1], self)
+        if ufunc is np.multiply and factors.are_complex(operands) and _is_at("BINARY_OP"):
+            operands = factors.in_numpys_order(factors.holders(operands), operands, _getframe(1))
         result = attempt(deferring.elementwise, self, (ufunc, operands))
     elif method == "__call__" and options.keys() <= {"out", "where"} and "out" in options:
         arguments = ufunc, operands, options["out"][0], options.get("where", True)
@@ -138,6 +141,8 @@ def _native(function: Any, subject: Any) -> Any:
 def _operator(operation: Any, ufunc: np.ufunc, is_reflected: bool = False) -> Callable[..., Any]:
     def method(self: Any, *others: Any) -> Any:
         operands = (*others, self) if is_reflected else (self, *others)
+        if ufunc is np.multiply and factors.are_complex(operands):
+            operands = factors.in_numpys_order(factors.holders(operands), operands, _getframe(1))
         result = attempt(deferring.elementwise, self, (ufunc, operands, operation))
         return run(operation, operands, {}, only_reads=True) if result is None else result
 
@@ -228,19 +233,19 @@ def _revealing(name: str) -> Callable[..., Any]:
     return lambda self, *arguments, **options: getattr(real(self), name)(*arguments, **options)
 
 
-def _is_asked_by_name() -> bool:
-    """Whether Python code is reading the property that calls this, and not some C function."""
-    frame = sys._getframe(2)
+def _is_at(instruction: str) -> bool:
+    """Whether the method that calls this is run by that instruction, and not by some C function."""
+    frame = _getframe(2)
     code, place = frame.f_code.co_code, frame.f_lasti
     while dis.opname[code[place]] == "CACHE":
         place -= 2
-    return dis.opname[code[place]] == "LOAD_ATTR"
+    return dis.opname[code[place]] == instruction
 
 
 def _class_of(self: Any) -> type:
     """`isinstance` asks after it has tried the type, and ignores an answer that is now the type."""
     real(self)
-    return np.ndarray if _is_asked_by_name() else _SUBCLASS
+    return np.ndarray if _is_at("LOAD_ATTR") else _SUBCLASS
 
 
 _SUBCLASS = type("ndarray", (np.ndarray,), {})
@@ -248,7 +253,7 @@ _SUBCLASS = type("ndarray", (np.ndarray,), {})
 
 def _interface(self: Any) -> Any:
     """NumPy would take this before `__array__`, and make another array of it."""
-    if not _is_asked_by_name():
+    if not _is_at("LOAD_ATTR"):
         raise AttributeError("__array_interface__")
     return real(self).__array_interface__
 

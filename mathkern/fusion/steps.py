@@ -18,11 +18,13 @@ FUNCTION_WEIGHT, ITERATING_WEIGHT = 16, 200
 """About so many operators take as long to compile as an elementary function, and as any other."""
 
 COMPARISONS = "less", "less_equal", "greater", "greater_equal", "equal", "not_equal"
+CHOOSING = "maximum", "minimum", "fmax", "fmin", "clip"
+"""Between two zeros, their choice depends on the processor, and even on the place in an array."""
 LOGIC = "bitwise_and", "bitwise_or", "bitwise_xor", "invert"
 _ARITHMETIC = "add", "subtract", "multiply", "square", "negative", "positive", "absolute"
 _ON_REALS = (
     *(*COMPARISONS, *_ARITHMETIC, "conjugate", "sign", "floor", "ceil", "trunc"),
-    *("maximum", "minimum", "fmax", "fmin", "clip", "isnan", "isinf", "isfinite"),
+    *(*CHOOSING, "isnan", "isinf", "isfinite"),
     *("logical_and", "logical_or", "logical_xor", "logical_not"),
 )
 EXACT = {
@@ -75,7 +77,7 @@ class Step:
         """Whether NumPy's bits vary with the processor, so that ours must first be compared."""
         if self.function is astype:
             return self.takes[0].kind not in "biu" and self.dtype.kind in "iu"
-        return self.takes[0].kind == "c" and self.name in _ROUNDED_TWICE
+        return self.name in {"c": _ROUNDED_TWICE, "f": CHOOSING}.get(self.takes[0].kind, ())
 
     def __call__(self, *operands: Any) -> Any:
         """By NumPy, on its own."""

@@ -109,6 +109,28 @@ def test_exact_functions_on_every_pair_of_special_values(check, dtype):
     check(formula, np.tile(x, 40), np.tile(y, 40), loops=1)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_choice_between_zeros_is_numpys(check, dtype):
+    def formula(x, y):
+        pairs = [f(x, z) for f in (np.maximum, np.minimum, np.fmax, np.fmin) for z in (y, 0)]
+        return *pairs, np.clip(x, 0, 1), np.clip(x, -1, -0.0), np.clip(x, y[:, :1], 1)
+
+    check(formula, *np.random.default_rng(0).choice([0.0, -0.0], (2, 67, 67)).astype(dtype))
+
+
+@pytest.mark.parametrize("length", [8000, 40_000])
+def test_complex_factors_are_swapped_when_numpy_swaps_them(check, without_compiling, length):
+    def formula(z, w):
+        named, number = w + 1, 0.3 + 0.7j
+        arrays = z * (w + 1), z * named, (z + 1) * (w + 1), z[::-1] * (w + 1), z * w[::-1]
+        numbers = number * (w + 1), number * named, np.complex128(number) * (w + 1)
+        others = other * (w + 1), other * named, z * (other + 1), (other + 1) * (w + 1)
+        return *arrays, *numbers, *others, np.multiply(other, w + 1)
+
+    z, w, other = np.random.default_rng(0).random((3, 2 * length)).view(complex)
+    check(formula, z, w)
+
+
 @pytest.mark.parametrize("dtype", ["int8", "int64", "uint64"])
 def test_integers_wrap_and_divide_as_numpys(check, dtype):
     def formula(m, n):

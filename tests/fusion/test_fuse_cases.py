@@ -8,6 +8,7 @@ from collections import deque, namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -267,3 +268,74 @@ def test_what_people_commonly_write_is_one_loop(check, name):
 def test_a_numba_function_takes_a_pending_value(check):
     second = pytest.importorskip("numba").njit(lambda y: y[1])
     check(lambda a: second(a * 2 + 1) * a, x)
+
+
+class Holder(SimpleNamespace):
+    """Its methods are not copied."""
+
+    def clear(self):
+        self.grid.u[0] = 50
+
+    def kind(self, a):
+        return type(a)
+
+    def __call__(self):
+        SHARED[0] = 50
+
+    @property
+    def scale(self):
+        return 2.0
+
+
+SHARED = x.copy()
+
+
+def binding_a_global():
+    global calls
+    SHARED[0] = calls = 50
+
+
+WRITERS = {
+    "a deep attribute": (Holder(grid=Holder(u=SHARED)), lambda h: h.grid.u.fill(50)),
+    "a list in a dict": ({"k": [SHARED[:9]]}, lambda h: np.copyto(h["k"][0], 50)),
+    "a method": (Holder(grid=Holder(u=SHARED)), lambda h: h.clear()),
+    "a special method": (Holder(), lambda h: h()),
+    "a computed name": (Holder(), lambda h: getattr(h, "__call__".lower())()),
+    "a helper that is not copied": (None, lambda _: binding_a_global()),
+    "a bound method": (SHARED.fill, lambda fill: fill(50)),
+    "a memoryview": (memoryview(SHARED), lambda view: view.__setitem__(0, 50.0)),
+    "an iterator": (SHARED.flat, lambda flat: flat.__setitem__(0, 50)),
+    "a weak reference": (weakref.ref(SHARED), lambda ref: ref().fill(50)),
+    "a table": (pd.DataFrame(SHARED, copy=False), lambda t: t.iloc.__setitem__((0, 0), 50)),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_write_under_another_name_comes_after_what_was_read(without_compiling, name):
+    def formula(a, holder, write):
+        before = a * 2 + 1
+        write(holder)
+        return before, a + 1
+
+    SHARED[:] = x
+    before, after = mk.fuse(formula).explain(SHARED, *WRITERS[name]).result
+    assert (before[0], after[0]) == (-1, 51)
+
+
+def test_a_method_gets_an_array_if_it_could_tell(check):
+    holder = Holder()
+    check(lambda a: holder.kind(a * 2 + 1), x)
+    assert mk.fuse(lambda a: a * holder.scale + 1).explain(x).loops == 1
+
+
+def test_an_argument_that_is_stored_is_the_callers_own(without_compiling):
+    def store(a, arrays, holder, kept):
+        holder.a, holder.arrays = a, arrays
+        kept.append({"pair": Pair(a, 2)})
+        return State(a * 2 + 1, a), lambda: a
+
+    holder, kept, arrays = Holder(), deque(), [-x]
+    explained = mk.fuse(store).explain(x, arrays, holder, kept)
+    state, closure = explained.result
+    assert explained.passes[0].operations == 2 and holder.arrays is arrays
+    assert holder.a is kept[0]["pair"].low is state.saved is closure() is x

@@ -38,8 +38,8 @@ ELEMENTWISE = [
         ]
     ),
     *("v = s - a", "v = -a", "v = abs(a)", "v = ~a", "v = a**2", "v = a**0.5", "v = np.sqrt(a)"),
-    *("v = np.exp(a)", "v = np.floor(a)", "v = np.isnan(a)", "v = np.maximum(a, s) + 0"),
-    *("v = np.where(a > 0, b, s)", "v = np.clip(a, -1, 2) + 0", "v = np.round(a, 1)"),
+    *("v = np.exp(a)", "v = np.floor(a)", "v = np.isnan(a)", "v = np.maximum(a, s)"),
+    *("v = np.where(a > 0, b, s)", "v = np.clip(a, 0, 2)", "v = np.round(a, 1)"),
     *("v = np.nan_to_num(a)", "v = np.select([a > 0, b > 0], [c, 2], s)", "v = a + 1j"),
     *("v = a.astype('f4')", "v = a.astype(int)", "v = a.astype('f2')", "v = a.copy()"),
     *("v = np.zeros_like(a)", "v = np.full_like(a, 3, float)", "v = np.array(a)"),
@@ -108,11 +108,6 @@ def program(seed, arguments, length):
         except Exception:
             if len(lines) < length - 1 or seed % 10:
                 continue
-        if (
-            sum(np.iscomplexobj(trial[n]) for n in (a, chosen["s"]) if n in trial) == 2
-            and "*" in line
-        ):
-            continue  # NumPy may swap the factors, which changes a product's last bit
         lines.append(line)
         tried = trial
         names += [new] * (new not in names and np.size(trial.get(new)) > 1)

@@ -1,6 +1,7 @@
 """A little of everything that depends on the system. `.ci/systems` runs this on each."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import ml_dtypes
 import numpy as np
@@ -44,6 +45,19 @@ def test_the_patch():
     x = np.linspace(-9, 9, 1001)
     with mk.patch_numpy():
         assert np.array_equal(np.exp(x), mk.exp(x))
+
+
+def test_a_fused_function():
+    def formula(x):
+        weights = mk.exp(-x * x)
+        return {"x": x, "shares": np.maximum(weights / weights.sum(), 1e-9) * 100}
+
+    x, fused = np.linspace(-9, 9, 10_001), mk.fuse(formula)
+    with ThreadPoolExecutor(4) as pool:
+        for explained in [fused.explain(x), *pool.map(fused.explain, [x] * 8)]:
+            assert explained.loops and explained.result["x"] is x
+            assert type(explained.result["shares"]) is np.ndarray
+            assert np.array_equal(explained.result["shares"], formula(x)["shares"])
 
 
 def test_numba():
