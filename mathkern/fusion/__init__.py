@@ -6,6 +6,6 @@
 | `kernel`, `complex` | a formula in lanes; a warm start skips them |
 | `session`, `shells` | when values are computed, and how a stand-in becomes real |
 | `operations`, `deferring`, `containers`, `factors` | waiting or not, for each operation |
-| `stand_ins`, `namespaces`, `reach` | what the function sees |
+| `stand_ins`, `namespaces`, `uses`, `reach` | what the function sees |
 | `gate`, `entrance`, `calls` | the way in and out |
 """

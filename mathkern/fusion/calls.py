@@ -194,7 +194,7 @@ class _Call(Session):
         try:
             self.guard(keywords.values())
             copy = adapted(function, self, arguments)
-            if not self.handles:
+            if not self.handles:  # it has been given up already
                 copy, (arguments, keywords) = function, plain
             returned.append(copy(*arguments, **keywords))
             if out is not None and self._store(returned, out):

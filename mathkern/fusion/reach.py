@@ -14,14 +14,12 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from datetime import date, timedelta
 from functools import lru_cache
 from importlib.machinery import ExtensionFileLoader
-from inspect import getattr_static
-from itertools import pairwise
-from types import CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from mathkern.fusion import shells
+from mathkern.fusion.shells import Shell, replace_fields
 
 MAX_EXAMINED, MAX_SEARCHED = 500, 20_000
 """Objects in a call, at about a microsecond each: before it, and for an argument that it stored."""
@@ -39,9 +37,9 @@ _HIDDEN = type
 ANY_GLOBAL = {"globals", "exec", "eval"}
 _CONSTRUCTORS = "__new__", "__init__", "__post_init__"
 _ANY_NAME = {"getattr", "vars", "attrgetter", "methodcaller", "__dict__", "__getattribute__"}
-_INERT = (
+_INERT: tuple[type, ...] = (
     *(int, float, complex, str, bytes, range, date, timedelta, np.number, np.bool, np.dtype),
-    *(np.datetime64, shells.Shell, CodeType, *map(type, (None, ..., NotImplemented, np.sum))),
+    *(np.datetime64, Shell, CodeType, *map(type, (None, ..., NotImplemented, np.sum))),
 )
 _IS_COLLECTED = 1 << 14
 """`Py_TPFLAGS_HAVE_GC`. What any other object holds cannot be seen."""
@@ -65,9 +63,8 @@ class Reach:
         while waiting:
             x = waiting.pop()
             cls: Any = type(x)
-            if issubclass(cls, _INERT) or id(x) in self.found or (cls is np.ufunc and x.ntypes > 1):
-                continue
-            if id(x) in self.stand_ins:
+            is_inert = issubclass(cls, _INERT) or (cls is np.ufunc and x.ntypes > 1)
+            if is_inert or id(x) in self.found or id(x) in self.stand_ins:
                 continue
             self.found[id(x)] = x
             if len(self.found) > MAX_EXAMINED or _asks_nothing(x):
@@ -86,6 +83,8 @@ class Reach:
                 classes = [each for each in x.__mro__ if package(each.__module__) not in TRUSTED]
                 waiting += [vars(each).get(name) for each in classes for name in _CONSTRUCTORS]
                 waiting += self._enter([*classes, *cls.__mro__])
+            elif cls is BuiltinFunctionType and issubclass(type(x.__self__), ModuleType):
+                continue
             elif package(cls.__module__) == "mathkern":
                 waiting.append(getattr(x, "__wrapped__", None))
             elif cls.__flags__ & _IS_COLLECTED or cls is object:
@@ -107,16 +106,16 @@ class Reach:
                 yield from self._attributes(scope)
 
     def _named_by(self, code: CodeType) -> Iterator[Any]:
-        names, _, imports = _names(code)
+        names = _names(code)[0]
         if not names <= self.names:
             self.names |= names
             for scope in self.scopes.values():
                 yield from self._attributes(scope)
-        for name in imports:  # what has yet to be imported cannot be examined
-            yield from (sys.modules.get(each, _HIDDEN) for each in (name, package(name)))
 
     def _read_by(self, function: Any) -> Iterator[Any]:
         yield from self._named_by(function.__code__)
+        for name in _names(function.__code__)[2]:  # what has yet to be imported cannot be examined
+            yield from (sys.modules.get(each, _HIDDEN) for each in (name, package(name)))
         space = getattr(function.__globals__, "real", function.__globals__)
         self.stores.append(space)
         for name in _names(function.__code__)[1]:
@@ -165,9 +164,9 @@ def _replace_within(holder: Any, by: Callable[[Any], Any], names: set[str]) -> l
         if base := next((each for each in (dict, list, deque) if issubclass(cls, each)), None):
             items: Any = dict.items(holder) if base is dict else enumerate(holder)
             for key, x in list(items):
-                base.__setitem__(holder, key, by(x))  # type: ignore[attr-defined]
+                base.__setitem__(holder, key, by(x))
         else:
-            shells.replace_fields(holder, {id(x): (x, by(x)) for x in parts if by(x) is not x})
+            replace_fields(holder, {id(x): (x, by(x)) for x in parts if by(x) is not x})
         if cls.__dictoffset__:
             _replace_within(object.__getattribute__(holder, "__dict__"), by, names)
     return [x for x in map(by, parts) if type(x).__flags__ & _IS_COLLECTED]
@@ -176,34 +175,6 @@ def _replace_within(holder: Any, by: Callable[[Any], Any], names: set[str]) -> l
 def attachments(function: FunctionType) -> list[Any]:
     attributes = [x for name, x in vars(function).items() if name[:2] != "__"]
     return [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values(), *attributes]
-
-
-def exposed(code: CodeType, x: Any, variable: str) -> list[Any]:
-    """What code gets from an object in this variable: only some data, if it only reads those."""
-    names, cls = _attributes_read(code, variable), type(x)
-    if (
-        names is None
-        or issubclass(cls, _INERT)
-        or (names and cls.__getattribute__ is not object.__getattribute__)
-    ):
-        return [x]
-    values = [getattr_static(x, name, exposed) for name in names]
-    return [x] if any(hasattr(type(value), "__get__") for value in values) else values
-
-
-@lru_cache(maxsize=1024)
-def _attributes_read(code: CodeType, variable: str) -> set[str] | None:
-    """None if it does anything else with the variable."""
-    names = set()
-    for each, following in pairwise(dis.get_instructions(code)):
-        *earlier, last = (
-            each.argval if type(each.argval) is tuple and each.argval else [each.argval]
-        )
-        if each.opcode in (*dis.haslocal, *dis.hasfree) and variable in (*earlier, last):
-            if variable in earlier or "LOAD" not in each.opname or following.opname != "LOAD_ATTR":
-                return None
-            names.add(following.argval)
-    return None if {"super", "locals", "vars", *ANY_GLOBAL} & {*code.co_names} else names
 
 
 def codes(code: CodeType) -> Iterator[CodeType]:

@@ -230,6 +230,8 @@ class Session:
     def guard(self, values: Iterable[Any], code: CodeType | None = None) -> None:
         """Give up if with these the function could write to our memory, or tell a stand-in."""
         count = len(self.reach.found)
+        if self.is_over:
+            return
         if not self.handles:
             self.reach.stores += values
         elif not self.reach.is_harmless(values, code, self.sharing):

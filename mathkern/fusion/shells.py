@@ -40,7 +40,7 @@ def _shell_type() -> Any:
     return native.call(native.python_function("PyType_FromSpec"), py_object, ctypes.pointer(spec))
 
 
-Shell = native.immortal(_shell_type())
+Shell: Any = native.immortal(_shell_type())
 """Its objects are allocated as arrays are, and hold nothing."""
 
 

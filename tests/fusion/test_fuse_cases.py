@@ -322,10 +322,38 @@ def test_a_write_under_another_name_comes_after_what_was_read(without_compiling,
     assert (before[0], after[0]) == (-1, 51)
 
 
+def test_a_write_through_self_comes_after_what_was_read(without_compiling):
+    def step(self, a):
+        before = a * 2 + 1
+        self.clear()
+        return before, a + 1
+
+    SHARED[:] = x
+    before, after = mk.fuse(step).explain(Holder(grid=Holder(u=SHARED)), SHARED).result
+    assert (before[0], after[0]) == (-1, 51)
+
+
 def test_a_method_gets_an_array_if_it_could_tell(check):
     holder = Holder()
     check(lambda a: holder.kind(a * 2 + 1), x)
     assert mk.fuse(lambda a: a * holder.scale + 1).explain(x).loops == 1
+
+
+def test_fusing_goes_on_within_methods(check):
+    class Model:
+        scale, generator = 2.0, np.random.default_rng(0)
+
+        def predict(self, a):
+            return self.inner(a + 1) * self.scale if type(self.scale) is float else None
+
+        def inner(self, a):
+            from scipy.special import erf
+
+            self.last = a
+            return np.asarray(a) * erf(2)
+
+    check(Model().predict, x, loops=1)
+    assert mk.fuse(Model.predict).explain(Model(), x).passes[0].operations == 3
 
 
 def test_an_argument_that_is_stored_is_the_callers_own(without_compiling):
