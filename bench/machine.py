@@ -6,6 +6,7 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
+import mathkern
 from mathkern.compiler.host import host
 
 HELD_TO_AVX2 = {
@@ -23,5 +24,6 @@ def describe(*packages: str) -> str:
     """The processor, and the versions of mathkern, NumPy, SciPy and these other packages."""
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     processor = model[1] if model else platform.machine()
-    versions = (f"{name} {version(name)}" for name in ("mathkern", "numpy", "scipy", *packages))
+    others = (f"{name} {version(name)}" for name in ("numpy", "scipy", *packages))
+    versions = f"mathkern {mathkern.__version__}", *others
     return f"{processor} ({host().cpu}, {host().vector_bits}-bit vectors), {', '.join(versions)}"
