@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mathkern.accuracy.parts import in_parts
-from mathkern.catalogue import Function
+from mathkern.catalogue import UFUNCS, Function
 from mathkern.kernels.declaration import Kernel
 from mathkern.startup import first_use
 from mathkern.ufuncs import factory
@@ -16,13 +16,14 @@ CASES = {
 
 
 @pytest.mark.parametrize("operands", CASES)
-def test_arrays_and_scalars(operands):
+def test_arrays_and_scalars(operands, monkeypatch):
     body, expected = CASES[operands]
     signature = operands.replace("c", "ff")
     function = Function(
         f"mixed_{operands[:2]}", "", "", (), expected,
         signature=signature, complex_signature=operands, define=lambda: Kernel(body),
     )  # fmt: skip
+    monkeypatch.setitem(UFUNCS, function.name, function)
     ufunc = first_use(factory._make, function.name, function)
     assert (ufunc.nin, ufunc.nout) == (2, 1)
     parts = np.random.default_rng(0).normal(size=(signature.index("-"), 301))
