@@ -19,7 +19,7 @@ from mathkern.fusion.operations import attempt, real
 from mathkern.fusion.reach import TRUSTED, attachments, package
 from mathkern.fusion.session import HANDLES, NANOSECONDS_PER_EVENT, Session
 from mathkern.fusion.shells import Shell
-from mathkern.fusion.uses import Use, of_attributes, of_globals
+from mathkern.fusion.uses import Use, of_attributes, of_globals, tested_classes
 
 
 def adapted(function: Any, session: Session, arguments: list[Any] | None = None) -> Any:
@@ -76,11 +76,13 @@ class _Globals(dict[str, Any]):
 
     def __missing__(self, name: str) -> Any:
         value = self.real[name] if name in self.real else self.builtins[name]
+        if (frame := sys._getframe(1)).f_lasti in tested_classes(frame.f_code):
+            return value
         return self.seen(value, self.uses.get(name, Use.ANYTHING))
 
     def seen(self, value: Any, use: Use) -> Any:
         session = self.session
-        if session.is_over or use is Use.TESTS:
+        if session.is_over:
             return value
         session.gain -= NANOSECONDS_PER_EVENT // 10
         if use is not Use.ANYTHING and session.handles:

@@ -16,10 +16,9 @@ _IN_A_CLASS_LIST = "LOAD_GLOBAL", "LOAD_ATTR", "BUILD_TUPLE"
 class Use(IntEnum):
     """What code does with a global. The less that is, the more safely another can replace it."""
 
-    TESTS = 0  # whether something is an instance of it
-    CALLS = 1  # it, or an attribute of it
-    READS_ATTRIBUTES = 2
-    ANYTHING = 3
+    CALLS = 0  # it, or an attribute of it
+    READS_ATTRIBUTES = 1
+    ANYTHING = 2
 
 
 @lru_cache(maxsize=1024)
@@ -46,9 +45,17 @@ def of_globals(code: CodeType) -> dict[str, Use] | None:
         if instruction.opname in ("STORE_GLOBAL", "DELETE_GLOBAL", "LOAD_NAME"):
             return None
         if instruction.opname == "LOAD_GLOBAL":
-            use = _use(instructions, k)
+            use = Use.CALLS if _is_tested_for(instructions, k) else _use(instructions, k)
             uses[instruction.argval] = max(use, uses.get(instruction.argval, use))
     return None if uses.keys() & ANY_GLOBAL else uses
+
+
+@lru_cache(maxsize=1024)
+def tested_classes(code: CodeType) -> set[int]:
+    """The offsets at which it reads a global only to show it to `isinstance`."""
+    every = list(dis.get_instructions(code))
+    places = [k for k, each in enumerate(every) if each.opname == "LOAD_GLOBAL"]
+    return {every[k].offset for k in places if _is_tested_for(every, k)}
 
 
 def _use(instructions: list[dis.Instruction], start: int) -> Use:
@@ -58,8 +65,6 @@ def _use(instructions: list[dis.Instruction], start: int) -> Use:
     following = instructions[end]
     if instructions[start].argval == "type" and instructions[start + 1].opname in _READS:
         return Use.ANYTHING  # its substitute can only be called
-    if _is_tested_for(instructions, start):
-        return Use.TESTS
     if _is_called(instructions, start, end):
         return Use.CALLS
     if following.opname == "STORE_FAST":  # as in `convert = module.function`

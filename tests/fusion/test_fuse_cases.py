@@ -356,6 +356,15 @@ def test_fusing_goes_on_within_methods(check):
     assert mk.fuse(Model.predict).explain(Model(), x).passes[0].operations == 3
 
 
+def test_a_class_that_is_only_tested_for_is_not_examined(check):
+    def formula(a):
+        y = a * 2 + 1
+        return (memoryview(y) if isinstance(a, (memoryview, np.matrix)) else y) * 2
+
+    explained, _ = check(formula, x, loops=1)
+    assert explained.passes[0].operations == 3
+
+
 def test_an_argument_that_is_stored_is_the_callers_own(without_compiling):
     def store(a, arrays, holder, kept):
         holder.a, holder.arrays = a, arrays
