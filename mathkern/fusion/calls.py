@@ -96,7 +96,7 @@ class Fused:
         result = call.run(self.__wrapped__, arguments, keywords, out)
         # A large array drives our own code out of the caches, which costs about two passes.
         cost = 5 * NANOSECONDS_PER_EVENT + 2 * call.size * NANOSECONDS_PER_ELEMENT
-        if call.entered and call.gain < cost:
+        if call.size and call.gain < cost:
             self._entrance.note_loss(call.size, cost - call.gain)
         return result
 
@@ -206,6 +206,7 @@ class _Call(Session):
             del arguments, keywords
             self.finish()
             self._hand_back(returned)
+            self.entered.clear()  # a cycle would keep the arguments alive
         return _delivered(returned[0], out)
 
     def _enter(self, x: Any, is_outermost: bool = True) -> Any:

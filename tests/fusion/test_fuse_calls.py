@@ -235,6 +235,13 @@ def test_a_long_iteration_holds_few_arrays(is_enclosed):
     assert peak < 10 * x.nbytes
 
 
+def test_no_argument_outlives_the_call():
+    x = X.copy()
+    before = sys.getrefcount(x)
+    mk.fuse(density).explain(x, 0.5)
+    assert sys.getrefcount(x) == before
+
+
 def test_a_functions_own_out_is_passed_on(check):
     check(lambda x, out=None: np.add(x * 2, out, out=out), X, out=np.ones(8000))
 
