@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy._core import _multiarray_umath  # type: ignore[attr-defined]
+from numpy._core import _multiarray_umath  # type: ignore[attr-defined, unused-ignore]
 
 from mathkern.catalogue import ROUNDED_IN_FLOAT64
 from mathkern.compiler.operands import Loop

@@ -66,7 +66,7 @@ class _Globals(dict[str, Any]):
 
     def __init__(self, function: FunctionType, uses: dict[str, Use], session: Session) -> None:
         self.real: dict[str, Any] = getattr(function.__globals__, "real", function.__globals__)
-        self.builtins = function.__builtins__  # type: ignore[attr-defined]
+        self.builtins = function.__builtins__  # type: ignore[attr-defined, unused-ignore]
         self.uses, self.session = uses, session
         self.real.setdefault("__warningregistry__", {})  # so that a warning is still given once
         super().__init__(self.real)

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy._core import _multiarray_umath  # type: ignore[attr-defined]
+from numpy._core import _multiarray_umath  # type: ignore[attr-defined, unused-ignore]
 
 from mathkern.compiler.abi import WORD
 from mathkern.compiler.native import array, call, immortal, python_function
