@@ -20,7 +20,7 @@ from mathkern import export
 from mathkern.accuracy import digests
 from mathkern.accuracy.floats import Array
 from mathkern.accuracy.parts import in_parts
-from mathkern.catalogue import MEASURED
+from mathkern.catalogue import MEASURED, Function
 from mathkern.compiler.host import host
 from mathkern.compiler.operands import Loop
 from mathkern.export.interface import c_name, c_type
@@ -162,7 +162,7 @@ def build(toolchain: str, named: dict[str, Loop], folder: Path) -> dict[Loop, Ca
         return results
 
     def function(name: str, loop: Loop) -> Callable[..., Any]:
-        if is_object and loop.entry.is_complex:
+        if is_object and isinstance(loop.function, Function) and loop.function.is_complex:
             result = loop.entry.stored_dtypes(loop.format)[-1:]
             return in_parts(lambda *xs: call(name, result, *xs)[0], loop.entry.complex_signature)
         return partial(call, name, loop.outputs)

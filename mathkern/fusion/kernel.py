@@ -246,7 +246,7 @@ def _pole(step: Step) -> Body | None:
         return None
     if step.name in ("divide", "reciprocal"):
         return lambda *arguments: arguments[-1] == 0
-    return step.loop.function.pole if step.loop else None
+    return (kernel_of(step.loop).pole or step.loop.function.pole) if step.loop else None
 
 
 def _constant(scope: Scope, number: Any) -> Vector:

@@ -25,7 +25,14 @@ def rounded(kernel: Kernel, format: Format, adapt: Callable[[Body], Body] = lamb
         return lambda *arguments: nearest(adapt(body)(*arguments), format)
 
     shortcuts = {value: narrowed(body) for value, body in kernel.shortcuts.items()}
-    return Kernel(narrowed(kernel), kernel.registers, shortcuts=shortcuts, sorts=kernel.sorts)
+    return Kernel(
+        narrowed(kernel),
+        kernel.registers,
+        underflows=kernel.underflows,
+        pole=kernel.pole,
+        shortcuts=shortcuts,
+        sorts=kernel.sorts,
+    )
 
 
 def in_short_lanes(kernel: Kernel, format: Format) -> Kernel:

@@ -32,7 +32,7 @@ def step_bits(format: Format) -> int:
 
 
 @dataclass(frozen=True)
-class Step:
+class Eighths:
     """2**n = 2**floor(n) * head * exp(tail), for the multiple n of 1/8."""
 
     n: Lanes
@@ -59,7 +59,7 @@ class Step:
 class Exponential:
     """2**floor(step.n) * step.head * (1 + excess), to 0.15 ULP. |excess| < 0.045."""
 
-    step: Step
+    step: Eighths
     excess: Lanes
 
     @property
@@ -70,7 +70,7 @@ class Exponential:
     def over(self, k: Lanes) -> "Exponential":
         """Divided by 2**k, for whole k."""
         step = self.step
-        return Exponential(Step(step.n - k, step.shifted - k, step.head, step.tail), self.excess)
+        return Exponential(Eighths(step.n - k, step.shifted - k, step.head, step.tail), self.excess)
 
     def rounded_mantissa(self) -> Lanes:
         return fma(self.step.head, self.excess, self.step.head)
@@ -88,16 +88,16 @@ class Exponential:
         return amend(self.rounded_if_normal(), self.step.is_extreme(), self.rounded_anywhere)
 
 
-def nearest_step(x: Lanes, log2_base: float = 1 / math.log(2)) -> Step:
+def nearest_step(x: Lanes, log2_base: float = 1 / math.log(2)) -> Eighths:
     """The step nearest to x * log2_base."""
     shifter = x.format.shifter / 2 ** step_bits(x.format)
     shifted = fma(x, log2_base, shifter)
     heads, tails = DATA["steps"].columns(x.format)
     tail = lookup(tails, shifted.bits) if x.format.compensated else x.nothing()
-    return Step(shifted - shifter, shifted, lookup(heads, shifted.bits), tail)
+    return Eighths(shifted - shifter, shifted, lookup(heads, shifted.bits), tail)
 
 
-def remainder(x: HiLo, step: Step, log_of_2: Values) -> HiLo:
+def remainder(x: HiLo, step: Eighths, log_of_2: Values) -> HiLo:
     """x - n*log_of_2, by Cody and Waite's method.
 
     The first step is exact: 8n is whole, and the difference is under a sixteenth of log_of_2.
@@ -109,7 +109,7 @@ def remainder(x: HiLo, step: Step, log_of_2: Values) -> HiLo:
     return HiLo(head, fma(-step.n, unit.lo, x.lo), normalized=False)
 
 
-def exponential(step: Step, reduced: Lanes, series: Entry) -> Exponential:
+def exponential(step: Eighths, reduced: Lanes, series: Entry) -> Exponential:
     """2**n * b**reduced, where b**r = 1 + r*series(r)."""
     return Exponential(step, fma(reduced, horner(reduced, series[reduced.format]), step.tail))
 
@@ -139,7 +139,7 @@ def exp2_parts(x: Lanes | HiLo) -> Exponential:
     return exponential(step, (x.hi - step.n) + x.lo, DATA["exp2"])
 
 
-def expm1_parts(x: Lanes | HiLo) -> tuple[Step, Lanes, HiLo]:
+def expm1_parts(x: Lanes | HiLo) -> tuple[Eighths, Lanes, HiLo]:
     """The step, s and e with exp(x) = s * (1 + e), where s is a normal float.
 
     e is accurate relative to exp(x) - 1, and e.lo is below 2% of that.

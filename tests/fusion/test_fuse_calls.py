@@ -378,6 +378,7 @@ def test_threads(check, two_threads):
         (lambda x: np.log(x) + 1 / (x - 2), 2, "divide by zero"),
         (lambda x: np.log(x) + 1 / (x - 2), np.nan, None),
         (lambda x: np.log(np.exp(x)), 8000, "overflow"),
+        (lambda x: mk.beta(x, 0.5) + 1, -3, "divide by zero"),
         (lambda x: np.where(x > 0, np.log(x), 0), -1, None),
         (lambda x: np.where(x > 0, np.log(x), np.nan), -1, None),
         (lambda x: (x > 0) / (x > 0), -1, "invalid value"),

@@ -91,19 +91,50 @@ def test_a_log_of_a_sum_underflows_among_subnormals():
     assert flags(mk.logaddexp2, -1.0, -1.0) == flags(mk.logaddexp2, np.float16(-1), -1) == 0
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_a_kernel_s_own_poles_and_zeros_hold_in_every_type(dtype):
+    assert flags(mk.poch, *np.array([1, -1], dtype)) == DIVIDE
+    assert flags(mk.poch, *np.array([-1, 3], dtype)) == 0
+    assert flags(mk.poch, *np.array([1000, -500], dtype)) == UNDERFLOW
+
+
 def test_flags_add_up_over_numpy_s_chunks():
     x = np.ones(40_000, ">f8")
     x[0], x[-1] = 0, -1
     assert flags(mk.log, x) == DIVIDE | INVALID
 
 
+def is_pole_of_gamma(x):
+    return x <= 0 and x.denominator == 1
+
+
+# These take exact arithmetic, so the catalogue does not have them.
+POLES = {
+    "beta": lambda a, b: is_pole_of_gamma(a) or is_pole_of_gamma(b),
+    "betaln": lambda a, b: any(map(is_pole_of_gamma, (a, b, a + b))),
+    "poch": lambda x, m: is_pole_of_gamma(x + m) and not is_pole_of_gamma(x),
+    "zeta": lambda s, q: s == 1 or is_pole_of_gamma(q),
+    "polygamma": lambda n, x: is_pole_of_gamma(x),
+}
+ZEROS = {
+    "fma": lambda x, y, z: x * y + z == 0,
+    **dict.fromkeys(("logaddexp", "logaddexp2"), lambda x, y: x == y == -1),
+    "beta": lambda a, b: is_pole_of_gamma(a + b) and not POLES["beta"](a, b),
+    "binom": lambda n, k: is_pole_of_gamma(k + 1) or is_pole_of_gamma(n - k + 1),
+    "poch": lambda x, m: is_pole_of_gamma(x) and not is_pole_of_gamma(x + m),
+}
+
+
+def is_pole(function, arguments):
+    if function.name in POLES:
+        return POLES[function.name](*(Fraction(float(x)) for x in arguments))
+    return function.pole and function.pole(*arguments)
+
+
 def is_inexact_zero(function, arguments):
-    if function.name.startswith("logaddexp"):
-        return arguments != (-1, -1)
-    if function.name != "fma":
-        return function.underflows and function.underflows(*arguments)
-    x, y, z = (Fraction(float(argument)) for argument in arguments)
-    return x * y + z != 0
+    if function.name in ZEROS:
+        return not ZEROS[function.name](*(Fraction(float(x)) for x in arguments))
+    return function.underflows and function.underflows(*arguments)
 
 
 @pytest.mark.slow
@@ -123,7 +154,7 @@ def test_every_function_warns_as_its_results_say(name, dtype):
         expected = INVALID * (np.isnan(results).any() and not np.isnan(arguments).any())
         if np.isfinite(arguments).all():
             if np.isinf(results).any():
-                expected |= DIVIDE if function.pole and function.pole(*arguments) else OVERFLOW
+                expected |= DIVIDE if is_pole(function, arguments) else OVERFLOW
             if (results == 0).any() and is_inexact_zero(function, arguments):
                 expected |= UNDERFLOW
         assert flags(ufunc, *arguments) == expected, arguments
