@@ -260,5 +260,5 @@ def test_refusals_name_the_cause(function, interval, options, message):
 
 def test_long_work_shows_progress(monkeypatch, capsys):
     monkeypatch.setattr(request, "_QUIET_SECONDS", 0)
-    mk.approximate(mp.exp, (0, 1), relative="2^-12")
-    assert "fitting exp(x)" in capsys.readouterr().err
+    mk.approximate(lambda x: mp.exp(x), (0, 1), relative="2^-12")
+    assert "fitting f(x)" in capsys.readouterr().err

@@ -17,7 +17,7 @@ slow = pytest.mark.slow
 
 
 def debye(x):
-    return integrate.quad(lambda t: t**3 / math.expm1(t), 0, x)[0]
+    return integrate.quad(lambda t: t and t**3 / math.expm1(t), 0, x)[0]
 
 
 def logistic_growth():

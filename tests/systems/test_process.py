@@ -66,6 +66,7 @@ def test_the_smallest_stack(python, tmp_path):
     script = """
         import threading
         size = {14: 65536, 15: 131072}.get(sys.version_info.minor, 32768)  # Python needs these
+        size += 24576 * np.__version__.startswith("2.2.")  # which any of its own ufuncs takes
         threading.stack_size(size)
         x = np.zeros(1_000_000)
         print(mk.exp(0.0))
