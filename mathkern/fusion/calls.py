@@ -31,6 +31,9 @@ from mathkern.fusion.session import (
 from mathkern.fusion.shells import Shell, copy_state
 from mathkern.fusion.stand_ins import enter
 
+_MOST_EVICTED = 1 << 19
+"""Arrays drive our own code out of the caches. That costs two passes, up to so many elements."""
+
 
 def fuse(function: Callable[..., Any]) -> "Fused":
     """Run the elementwise parts of any NumPy function as vector loops, or as GPU kernels.
@@ -94,8 +97,8 @@ class Fused:
             return _delivered(self.__wrapped__(*arguments, **keywords), out)
         call = _Call()
         result = call.run(self.__wrapped__, arguments, keywords, out)
-        # A large array drives our own code out of the caches, which costs about two passes.
-        cost = 5 * NANOSECONDS_PER_EVENT + 2 * call.size * NANOSECONDS_PER_ELEMENT
+        evicted = min(2 * call.size, _MOST_EVICTED)
+        cost = 5 * NANOSECONDS_PER_EVENT + evicted * NANOSECONDS_PER_ELEMENT
         if call.size and call.gain < cost:
             self._entrance.note_loss(call.size, cost - call.gain)
         return result

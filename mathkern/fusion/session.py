@@ -183,7 +183,7 @@ class Session:
                     ufuncs[formula](*inputs, **options) if is_loop else formula.replay(*inputs)
                 )
         if is_loop:
-            saved = len(formula.lines) - len(formula.results)
+            saved = sum([step.passes for step, _ in formula.lines]) - len(formula.results)
             self.gain += saved * size * NANOSECONDS_PER_ELEMENT
         self.gain -= 4 * NANOSECONDS_PER_EVENT
         if self.passes is not None:

@@ -73,6 +73,11 @@ class Step:
         return ITERATING_WEIGHT if iterates else FUNCTION_WEIGHT * max(self.loop.parts)
 
     @cached_property
+    def passes(self) -> int:
+        """Its time in NumPy, where a sum takes 1. `where` has no vector loop, and it branches."""
+        return 8 if self.function is np.where else 1
+
+    @cached_property
     def is_platform_dependent(self) -> bool:
         """Whether NumPy's bits vary with the processor, so that ours must first be compared."""
         if self.function is astype:

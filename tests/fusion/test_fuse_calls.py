@@ -18,6 +18,7 @@ from scipy import special
 import mathkern as mk
 from mathkern.compiler.host import host
 from mathkern.compiler.standalone import compile_loop
+from mathkern.fusion.entrance import Entrance
 from mathkern.lanes.targets import TARGETS
 
 X = np.random.default_rng(0).uniform(0.1, 4, 8000)
@@ -200,6 +201,20 @@ def test_tracing_is_skipped_where_it_cannot_pay():
     assert fused(X) != here  # which saves nothing
     assert fused(X) == here
     assert fused(np.tile(X, 2)) != here
+
+
+@pytest.mark.parametrize(
+    ("formula", "size"),
+    [(lambda x: np.where(x > 0, x, 0), 10**5), (lambda x: (x + 1) * 2, 2 * 10**6)],
+)
+def test_a_short_formula_is_still_traced_where_that_pays(formula, size, monkeypatch):
+    losses = []
+    monkeypatch.setattr(Entrance, "note_loss", lambda _, *loss: losses.append(loss))
+    fused = mk.fuse(formula)
+    fused(np.ones(size))
+    assert not losses
+    fused(X)
+    assert losses
 
 
 def test_an_explanation_names_the_line_that_ended_each_loop():
