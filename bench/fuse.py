@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
 from importlib.metadata import version
+from itertools import count
 from time import perf_counter, process_time
 from types import FunctionType, SimpleNamespace
 from typing import Any
@@ -88,6 +89,12 @@ def with_torch(formula: Formula, tensors: Sequence[Any]) -> Call:
     return partial(torch.compile(function, fullgraph=True, dynamic=False), *tensors)
 
 
+def with_new_numbers(formula: Formula, arguments: Sequence[Any]) -> Call:
+    """As in a fit, whose parameters change with every call."""
+    fused, shifts = mk.fuse(formula.function), count(0, 1e-12)
+    return lambda: fused(*[x + next(shifts) if type(x) is float else x for x in arguments])
+
+
 def check(expected: Any, results: Sequence[Any]) -> None:
     """That all compute the same formula, in the same type."""
     for result in results:
@@ -98,6 +105,7 @@ def on_cpu(formula: Formula, size: int) -> Row:
     arguments = formula.arguments(size)
     calls: dict[str, Call] = {
         "ours": partial(mk.fuse(formula.function), *arguments),
+        "fitting": with_new_numbers(formula, arguments),
         "NumPy": partial(formula.function, *arguments),
     }
     if size == SIZES[0]:
@@ -107,9 +115,10 @@ def on_cpu(formula: Formula, size: int) -> Row:
     check(calls["NumPy"](), [np.asarray(call()) for call in calls.values()])
     # A rival's long call outlasts the scheduler's slice, and must not pay for others' turns.
     seconds, clock = (0.5, process_time) if size == SIZES[0] else (0.1, perf_counter)
-    ours, *others = alternate(calls, size, seconds, clock=clock).values()
+    ours, fitting, plain, *others = alternate(calls, size, seconds, clock=clock).values()
     ratios = [other / ours for other in others]
-    return [formula.name, ours, *ratios, *([min(ratios[1:])] if ratios[1:] else [])]
+    best = [min(ratios)] if ratios else []
+    return [formula.name, ours, plain / ours, plain / fitting, *ratios, *best]
 
 
 def first_calls(index: int) -> Row:
@@ -125,7 +134,8 @@ def cpu_tables() -> list[Table]:
     tables = []
     for size in SIZES:
         rivals = ["numexpr", "jax.jit", "torch.compile", "the best of the three"]
-        header = ["", "ns", "× NumPy", *(f"× {name}" for name in rivals if size == SIZES[0])]
+        header = ["", "ns", "× NumPy", "with new numbers"]
+        header += [f"× {name}" for name in rivals if size == SIZES[0]]
         rows = [on_cpu(formula, size) for formula in FORMULAS]
         tables.append(Table(f"{size:,} elements", header, with_mean(rows)))
     rows = [first_calls(index) for index in range(3)]  # the third is the longest
@@ -171,7 +181,8 @@ def main() -> None:
     mk.set_num_threads(1)
     method = f"""The formulas are in `bench/formulas.py`. All run on one core and allocate their
     result. JAX and PyTorch are given their own arrays, and "NumPy" includes SciPy. Times are per
-    element. {LEGEND} A first call includes importing the compiler, and with an empty cache
+    element. {LEGEND} "With new numbers" is the gain over NumPy when a formula's parameters, if it
+    has any, change with every call. A first call includes importing the compiler, and with an empty cache
     compiling the runtime that all loops share."""
     return publish("fuse", "Fused formulas", method, cpu_tables(), setting=setting)
 

@@ -43,6 +43,8 @@ def measure(case: Case, explains: bool) -> Row:
         with mk.patch_numpy(), mk.patch_scipy():
             given = case.arguments(size)
             check((explanation.result, arguments), (case.function(*given), given))
+            for _ in range(2):  # the second call may repeat the first
+                check(fused(*case.arguments(size)), explanation.result)
         if size == SIZES[0]:
             loops = explanation.loops
             if explains:

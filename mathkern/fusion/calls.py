@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, update_wrapper
 from math import prod
@@ -16,9 +16,10 @@ from mathkern.cuda.libraries import library_of
 from mathkern.fusion.containers import labelled_size, labels_for
 from mathkern.fusion.entrance import LONGEST_SEQUENCE, PASSED, Entrance
 from mathkern.fusion.formula import loop_of
-from mathkern.fusion.graph import EXPORTED, Node, formula_of, in_order
+from mathkern.fusion.graph import EXPORTED, ON_GPU, Node, formula_of, in_order
 from mathkern.fusion.namespaces import adapted
 from mathkern.fusion.operations import OnGpu, is_on_gpu, stand_in
+from mathkern.fusion.repeats import Repeat, key_of
 from mathkern.fusion.session import (
     HANDLES,
     NANOSECONDS_PER_ELEMENT,
@@ -26,6 +27,7 @@ from mathkern.fusion.session import (
     Handle,
     Pass,
     Session,
+    as_one_loop,
     not_exportable,
 )
 from mathkern.fusion.shells import Shell, copy_state
@@ -33,6 +35,9 @@ from mathkern.fusion.stand_ins import enter
 
 _MOST_EVICTED = 1 << 19
 """Arrays drive our own code out of the caches. That costs two passes, up to so many elements."""
+
+_MOST_REPEATS, _REPEAT_FROM = 16, 200_000
+"""For one function, and the elements in all saved passes that surely repay looking one up."""
 
 
 def fuse(function: Callable[..., Any]) -> "Fused":
@@ -75,6 +80,8 @@ class Fused:
     def __init__(self, function: Callable[..., Any]) -> None:
         update_wrapper(self, function, updated=())
         self.__call__ = self._first_call
+        self._repeats: dict[Hashable, Repeat] = {}
+        self._has_repeated = True
 
     def _first_call(self, /, *arguments: Any, **keywords: Any) -> Any:
         self.__call__ = self._entrance.call
@@ -95,8 +102,20 @@ class Fused:
         out = self._take_out(keywords)
         if not self._entrance.traces(max(map(_size, (*arguments, *keywords.values())), default=0)):
             return _delivered(self.__wrapped__(*arguments, **keywords), out)
-        call = _Call()
+        given = *arguments, *keywords.values()
+        key = key_of(self.__wrapped__, given, [*keywords]) if out is None else None
+        if repeat := self._repeats.get(key):
+            self._has_repeated = True
+            return repeat(given)
+        call = _Call(may_repeat=key is not None)
         result = call.run(self.__wrapped__, arguments, keywords, out)
+        if call.repeat:
+            if len(self._repeats) >= _MOST_REPEATS:
+                self._repeats.clear()
+            self._repeats[key] = call.repeat
+            is_hopeful, self._has_repeated = self._has_repeated, False
+            if is_hopeful:
+                return result
         evicted = min(2 * call.size, _MOST_EVICTED)
         cost = 5 * NANOSECONDS_PER_EVENT + evicted * NANOSECONDS_PER_ELEMENT
         if call.size and call.gain < cost:
@@ -172,8 +191,10 @@ def _patched(task: Callable[[], Any]) -> Any:
 
 
 class _Call(Session):
-    def __init__(self) -> None:
+    def __init__(self, may_repeat: bool = False) -> None:
         super().__init__()
+        self.may_repeat = may_repeat
+        self.repeat: Repeat | None = None
         self.entered: dict[int, Handle] = {}
         """By the `id` of each argument that has a stand-in."""
         self.lists: list[tuple[list[Any], list[Any], list[Any]]] = []
@@ -202,6 +223,8 @@ class _Call(Session):
             returned.append(copy(*arguments, **keywords))
             if out is not None and self._store(returned, out):
                 return returned[0]
+            if self.may_repeat and not self.has_looked:
+                self._note_repeat(returned, [*plain[0], *plain[1].values()])
         except BaseException:
             self.compiling_seconds = 0  # the traceback keeps every local value alive
             raise
@@ -237,24 +260,35 @@ class _Call(Session):
         self.size = max(self.size, prod(handle.node.shape))
         return handle.stand_in
 
+    def _results(self, returned: list[Any]) -> list[Node]:
+        """If they are all that is pending, and nothing else holds them. Else none."""
+        parts = returned[0] if type(returned[0]) is tuple else returned
+        handles = [h for x in parts if (h := HANDLES.get(id(x))) and h.session is self]
+        alone = [h for h in handles if sys.getrefcount(h.stand_in) <= _HELD_BY_ONE]
+        results = [handle.node for handle in alone if not handle.labels]
+        return results if len(results) == len(parts) and {*self.pending()} == {*results} else []
+
     def _store(self, returned: list[Any], out: Any) -> bool:
         """Straight from the loop, if nothing else is pending that `out` could spoil."""
-        is_several = type(returned[0]) is tuple
-        handles = [HANDLES.get(id(x)) for x in (returned[0] if is_several else returned)]
-        outs = out if type(out) is tuple else (out,)
-        are_ours = all(h and h.session is self and not h.labels for h in handles)
+        outs, results = out if type(out) is tuple else (out,), self._results(returned)
         are_plain = all(type(x) is np.ndarray or is_on_gpu(x) for x in outs)
-        if not (are_ours and are_plain and len(outs) == len(handles) > 0):
-            return False
-        results = [handle.node for handle in handles if handle]
-        holders = [sys.getrefcount(handle.stand_in) for handle in handles if handle]
-        if set(self.pending()) != set(results) or max(holders) > _HELD_BY_ONE:
+        if not (are_plain and len(outs) == len(results) and (loop := as_one_loop(results))):
             return False
         self.is_over = True
-        if not self.compute_into(results, outs):
-            return False
-        returned[0] = outs if is_several else outs[0]
+        self.evaluate(*loop, results[0], outs)
+        returned[0] = outs if type(returned[0]) is tuple else outs[0]
         return True
+
+    def _note_repeat(self, returned: list[Any], given: list[Any]) -> None:
+        if not (loop := as_one_loop(results := self._results(returned))):
+            return
+        (formula, inputs), last, addresses = loop, results[0], [*map(id, given)]
+        count, model = len(formula.arrays), Node(last.shape, last.dtype, last.layout)
+        places = [addresses.index(id(x)) for x in inputs[:count] if id(x) in addresses]
+        pays = last.layout is ON_GPU or formula.saved_passes * prod(last.shape) >= _REPEAT_FROM
+        if pays and len(places) == count:
+            is_tuple = type(returned[0]) is tuple
+            self.repeat = Repeat(formula, places, inputs[count:], model, is_tuple)
 
     def finish(self) -> None:
         for handle in self.entered.values():

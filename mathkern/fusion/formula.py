@@ -35,6 +35,10 @@ class Formula(NamedTuple):
     def outputs(self) -> tuple[DType, ...]:
         return tuple(self.lines[x - len(self.inputs)][0].dtype for x in self.results)
 
+    @property
+    def saved_passes(self) -> int:
+        return sum([step.passes for step, _ in self.lines]) - len(self.results)
+
     def replay(self, *inputs: Any) -> list[Any]:
         """One step at a time. Each value is dropped after its last use."""
         last_use = {x: k for k, (_, operands) in enumerate(self.lines) for x in operands}

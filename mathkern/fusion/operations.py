@@ -127,7 +127,7 @@ def defer(
     except (OverflowError, TypeError, ValueError):
         return []
     for x in arrays:
-        if x.shape != shape:
+        if x.shape != shape and x.array is None:
             session.compute([x])  # and not once for each element that it is broadcast to
     nodes = [Node(shape, step.dtype, layout, step, inputs, mask) for step in steps]
     session.weight += steps[0].weight

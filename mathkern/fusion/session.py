@@ -85,6 +85,8 @@ class Session:
         self.is_exposed = False
         """Whether other code holds a GPU array of ours. No stand-in can turn into one of those."""
         self.is_export = self.is_over = False
+        self.has_looked = False
+        """Whether anything has needed an array's elements."""
         self.passes: list[Pass] | None = None
 
     def pending(self) -> list[Node]:
@@ -105,6 +107,7 @@ class Session:
 
     def compute(self, targets: Sequence[Node]) -> None:
         """Other values on the way are left pending once, in case they are never needed."""
+        self.has_looked = True
         if all(node.array is not None for node in targets):
             return
         alive = self.pending()
@@ -122,18 +125,6 @@ class Session:
                     wanted = {*alive, *_read_by(fresh)}
                     kept.update(node for node in nodes if node.is_repeated and node in wanted)
                 self._run(nodes, kept)
-
-    def compute_into(self, results: Sequence[Node], out: tuple[Any, ...]) -> bool:
-        """Whether one loop could store these straight to `out`."""
-        nodes = in_order(results)
-        kinds = {(node.shape, node.layout, node.mask, node.array is None) for node in results}
-        if len(kinds) > 1 or not nodes or nodes[-1].mask or type(nodes[-1].layout) is tuple:
-            return False
-        formula, inputs = formula_of(nodes, results)
-        if not _fits(formula):
-            return False
-        self._evaluate(formula, inputs, results[0], out)
-        return True
 
     def _select(self, selection: Node) -> None:
         """Let NumPy pick the elements under a mask. What follows from them then has a shape."""
@@ -158,11 +149,11 @@ class Session:
             return self._run(second, kept)
         for node in nodes:
             node.is_repeated = True
-        arrays = self._evaluate(formula, inputs, results[0])
+        arrays = self.evaluate(formula, inputs, results[0])
         for node, array in zip(results, arrays, strict=True):
             node.settle(array)
 
-    def _evaluate(
+    def evaluate(
         self, formula: Formula, inputs: list[Any], model: Node, out: tuple[Any, ...] | None = None
     ) -> Sequence[Any]:
         layout, size, is_loop = model.layout, prod(model.shape), True
@@ -183,8 +174,7 @@ class Session:
                     ufuncs[formula](*inputs, **options) if is_loop else formula.replay(*inputs)
                 )
         if is_loop:
-            saved = sum([step.passes for step, _ in formula.lines]) - len(formula.results)
-            self.gain += saved * size * NANOSECONDS_PER_ELEMENT
+            self.gain += formula.saved_passes * size * NANOSECONDS_PER_ELEMENT
         self.gain -= 4 * NANOSECONDS_PER_EVENT
         if self.passes is not None:
             self.passes.append(Pass(len(formula.lines), size, is_loop, self._culprit()))
@@ -286,6 +276,16 @@ def not_exportable() -> TypeError:
         "only elementwise operations on the arguments can be exported: this function also has a "
         "reduction, a branch, indexing, an enclosed array or a function that has no kernel"
     )
+
+
+def as_one_loop(results: Sequence[Node]) -> tuple[Formula, list[Any]] | None:
+    """The formula and its inputs, if one loop can give all these."""
+    nodes = in_order(results)
+    kinds = {(node.shape, node.layout, node.mask, node.array is None) for node in results}
+    if len(kinds) > 1 or not nodes or nodes[-1].mask or type(nodes[-1].layout) is tuple:
+        return None
+    formula, inputs = formula_of(nodes, results)
+    return (formula, inputs) if _fits(formula) else None
 
 
 def _fits(formula: Formula) -> bool:

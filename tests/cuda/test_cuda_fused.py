@@ -34,6 +34,16 @@ def assert_same(results, expected):
         )
 
 
+def test_a_repeated_call(cupy):
+    fused = mk.fuse(lambda x, y, k: (np.exp(k * x) + y, x - y))
+    x, y, _ = sample("float32")
+    for arguments in [(x, y, 0.5), (-x, y + 1, 0.5), (x, y, 0.25), (x, y, 0.5)]:
+        results = fused(*map(cupy.asarray, arguments[:2]), arguments[2])
+        assert all(type(each) is cupy.ndarray for each in results)
+        assert_same(results, fused(*arguments))
+    assert len(fused._repeats) == 2
+
+
 @pytest.mark.parametrize("dtype", ["float16", ml_dtypes.bfloat16, "float32", "float64"])
 def test_every_type_has_the_cpus_bits(cupy, dtype):
     arguments = sample(dtype)
