@@ -182,8 +182,8 @@ def main() -> None:
     method = f"""The formulas are in `bench/formulas.py`. All run on one core and allocate their
     result. JAX and PyTorch are given their own arrays, and "NumPy" includes SciPy. Times are per
     element. {LEGEND} "With new numbers" is the gain over NumPy when a formula's parameters, if it
-    has any, change with every call. A first call includes importing the compiler, and with an empty cache
-    compiling the runtime that all loops share."""
+    has any, change with every call. A first call includes importing the compiler, and with an
+    empty cache compiling the runtime that all loops share."""
     return publish("fuse", "Fused formulas", method, cpu_tables(), setting=setting)
 
 
