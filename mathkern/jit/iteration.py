@@ -42,21 +42,33 @@ def _iterate(
     array = context.make_array(kind)(context, builder, values[0])
     length, stride = (builder.extract_value(field, 0) for field in (array.shape, array.strides))
     size = stride.type(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
-    has_gaps = builder.and_(
-        builder.icmp_signed("!=", stride, size), builder.icmp_signed(">", length, length.type(1))
-    )
+    has_gaps = builder.icmp_signed("!=", stride, size)
     with builder.if_then(has_gaps, likely=False):
         array.meminfo = context.nrt.meminfo_alloc(builder, builder.mul(length, size))
         copy = builder.bitcast(context.nrt.meminfo_data(builder, array.meminfo), array.data.type)
-        with cgutils.for_range(builder, length) as loop:
-            element = cgutils.pointer_add(builder, array.data, builder.mul(loop.index, stride))
-            builder.store(builder.load(element, align=1), builder.gep(copy, [loop.index]))
+        _gather(builder, kind, copy, array.data, length, stride)
         array.data = copy
     array.strides = cgutils.pack_array(builder, [size])
     iterator = usual(builder, [array._getvalue()], loc)
     with builder.if_then(has_gaps, likely=False):  # the iterator now owns the copy
         context.nrt.decref(builder, kind, array._getvalue())
     return iterator
+
+
+def _gather(caller: ir.IRBuilder, kind: Any, *arguments: ir.Value) -> None:
+    """Out of line, since any test of the length here would hide the loop's own from LLVM."""
+    takes = ir.FunctionType(ir.VoidType(), [each.type for each in arguments])
+    function = cgutils.get_or_insert_function(caller.module, takes, f"mathkern.gather.{kind.dtype}")
+    if function.is_declaration:
+        function.linkage = "internal"
+        function.attributes.add("noinline")
+        builder = ir.IRBuilder(function.append_basic_block())
+        copy, data, length, stride = function.args
+        with cgutils.for_range(builder, length) as loop:
+            element = cgutils.pointer_add(builder, data, builder.mul(loop.index, stride))
+            builder.store(builder.load(element, align=1), builder.gep(copy, [loop.index]))
+        builder.ret_void()
+    caller.call(function, arguments)
 
 
 def _zip(

@@ -68,7 +68,14 @@ def zipped(x, y, out):
         out[i] = mk.exp(u) * v
 
 
-@pytest.mark.parametrize("loop", [over_values, enumerated, zipped])
+def zipped_into_a_sum(x, y, out):
+    total = 0.0
+    for u, v in zip(x, y):  # noqa: B905
+        total += mk.exp(u) * v
+    out[0] = total
+
+
+@pytest.mark.parametrize("loop", [over_values, enumerated, zipped, zipped_into_a_sum])
 def test_iterating(loop):
     compiled = numba.njit(loop)
 
