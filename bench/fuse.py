@@ -105,8 +105,8 @@ def on_cpu(formula: Formula, size: int) -> Row:
     arguments = formula.arguments(size)
     calls: dict[str, Call] = {
         "ours": partial(mk.fuse(formula.function), *arguments),
-        "fitting": with_new_numbers(formula, arguments),
         "NumPy": partial(formula.function, *arguments),
+        "fitting": with_new_numbers(formula, arguments),
     }
     if size == SIZES[0]:
         calls["numexpr"] = with_numexpr(formula, arguments)
@@ -115,7 +115,7 @@ def on_cpu(formula: Formula, size: int) -> Row:
     check(calls["NumPy"](), [np.asarray(call()) for call in calls.values()])
     # A rival's long call outlasts the scheduler's slice, and must not pay for others' turns.
     seconds, clock = (0.5, process_time) if size == SIZES[0] else (0.1, perf_counter)
-    ours, fitting, plain, *others = alternate(calls, size, seconds, clock=clock).values()
+    ours, plain, fitting, *others = alternate(calls, size, seconds, clock=clock).values()
     ratios = [other / ours for other in others]
     best = [min(ratios)] if ratios else []
     return [formula.name, ours, plain / ours, plain / fitting, *ratios, *best]
