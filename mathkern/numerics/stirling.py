@@ -18,12 +18,11 @@ from mathkern.numerics.hilo import (
 )
 from mathkern.numerics.logarithm import extended_log, log_quotient
 from mathkern.numerics.piecewise import Expansion, Pieces
-from mathkern.numerics.polynomial import horner, padded_square
 
 DATA, GAMMA = load("stirling"), load("gamma")
 
 STIRLING_FROM = 8.0
-"""The least argument of `stirling_remainder`."""
+"""From here, `DATA["remainder"]` is a series for what Stirling's formula leaves of lgamma."""
 
 
 def deviance(a: Lanes, x: Lanes | HiLo, gap: HiLo | None = None) -> HiLo:
@@ -56,16 +55,10 @@ def deviance(a: Lanes, x: Lanes | HiLo, gap: HiLo | None = None) -> HiLo:
     return amend(total, ~is_finite(total.hi), lambda: HiLo.of(fma(-a, (log + 1).rounded(), x.hi)))
 
 
-def stirling_remainder(a: Lanes) -> Lanes:
-    """lgamma(a) - (a - 1/2)*log(a) + a - log(2π)/2, about 1/(12a), to 2 ULP. a may be infinite."""
-    reciprocal = 1 / a
-    return reciprocal * horner(padded_square(reciprocal), DATA["remainder"][a.format])
-
-
 def log_scaled_factorial(a: Lanes) -> HiLo:
     """log(gamma(1 + a) * (e/a)**a), for any positive finite a, within epsilon/4.
 
-    It rises from 0, and for large a it is log(2πa)/2 + stirling_remainder(a).
+    It rises from 0, and for large a it is about log(2πa)/2 + 1/(12a).
     """
     p, _, is_large = gamma_piece("absolute", a)
     log = extended_log(*split_any(a, 0.75))

@@ -82,14 +82,3 @@ def test_the_factorial_of_a_small_number_has_a_small_relative_error(format):
     a = np.concatenate([spread(-200, -1.1, 0), -spread(-60, -1.1, 1), np.linspace(0, 2.8, COUNT)])
     found = bits_right(stirling.log_factorial, lambda a: mp.loggamma(1 + a), format, a)
     assert found > (53.5 if format.compensated else 36)
-
-
-@formats
-def test_stirlings_remainder(format):
-    found = bits_right(
-        stirling.stirling_remainder,
-        lambda a: mp.loggamma(a) - (a - 0.5) * mp.log(a) + a - mp.log(2 * mp.pi) / 2,
-        format,
-        stirling.STIRLING_FROM * spread(0, 8, 0),
-    )
-    assert found > (51 if format.compensated else 36)
