@@ -61,11 +61,11 @@ typedef char mathkern_refuses_single_precision_constants[sizeof(1.0) == sizeof(d
 #define MATHKERN_HIDE(type, a) do { volatile type hidden = a; a = hidden; } while (0)
 #endif
 
-/* Clang's pragma does not reach a call of fma. With GCC, hiding its values would only cost time. */
+/* Clang's pragma does not reach fma or a negation. With GCC, hiding would only cost time. */
 #if defined(__clang__)
-#define MATHKERN_HIDE_FMA MATHKERN_HIDE
+#define MATHKERN_SHIELD MATHKERN_HIDE
 #else
-#define MATHKERN_HIDE_FMA(type, a) (void)0
+#define MATHKERN_SHIELD(type, a) (void)0
 #endif
 
 /* Where Clang ignores that pragma, it must know nothing of any operand, nor of what a NaN does. */
@@ -134,7 +134,13 @@ def text() -> str:
                 parameters = ", ".join(map("{} {}".format, each.takes, "abc"))
                 head = f"{each.returns} {operation(each.name, bits)}({parameters})"
                 lines.append(f"MATHKERN_FUNCTION {head} {{ MATHKERN_STRICT {body(each)} }}")
-    return "\n".join([*lines, "#endif", ""])
+    # Clang's pragma does not reach `?:`, which may then lose the sign of a zero.
+    choices = [
+        f"MATHKERN_FUNCTION {real} {operation('select', bits)}(int test, {real} a, {real} b)"
+        " { if (test) return a; return b; }"
+        for bits, real in FLOATS.items()
+    ]
+    return "\n".join([*lines, "#endif", *choices, ""])
 
 
 def _operations(bits: int) -> Iterator[_Operation]:
@@ -176,9 +182,11 @@ def _in_c(each: _Operation) -> str:
         return f"{veils}return MATHKERN_IS_NUMBER({are_numbers}) && {each.c};"
     is_single_call = each.returns == "float" and each.c.startswith(f"{each.name}(")
     value, hide = each.c.replace("(", "f(") if is_single_call else each.c, "MATHKERN_VEIL"
-    if each.name == "fma":  # a zero or a negation among its operands would be folded into it
-        veils = "".join(f"MATHKERN_HIDE_FMA({real}, {name}); " for name in names)
-        value, hide = f"MATHKERN_FMA({value.replace('(', ')(')}", "MATHKERN_HIDE_FMA"
+    if each.name in ("fma", "fneg"):  # else -(a - b), say, would become b - a
+        veils = "".join(f"MATHKERN_SHIELD({real}, {name}); " for name in names)
+        hide = "MATHKERN_SHIELD"
+    if each.name == "fma":
+        value = f"MATHKERN_FMA({value.replace('(', ')(')}"
     if each.name in ("fmul", "fdiv"):  # a quotient may be compiled as a product
         hide = "MATHKERN_HIDE"
     return f"{veils}{{ {each.returns} r = {value}; {hide}({each.returns}, r); return r; }}"

@@ -122,6 +122,8 @@ class _Printer:
         elif isinstance(step, ir.CompareInstr):
             kind = step.op
         names, source, result = list(map(self.name, values)), values[0].type, _c_type(step.type)
+        if kind == "select" and _is_float(step.type):
+            return f"{operation(kind, _bits(step.type))}({', '.join(names)})"
         if kind == "select":
             return "{} ? {} : {}".format(*names)
         if kind == "load":

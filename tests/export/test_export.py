@@ -18,7 +18,7 @@ from mathkern.export.selection import select
 from scripts import check_export
 
 PAGE = (Path(__file__).parents[2] / "docs" / "export.md").read_text("utf-8")
-SHARE = ["exp", "sin", "power", "frexp", "ldexp", "isnormal", "fmod", "erf", "clog"]
+SHARE = ["exp", "sin", "power", "frexp", "ldexp", "isnormal", "fmod", "erf", "clog", "wofz"]
 
 needs_compilers = pytest.mark.skipif(
     sys.platform != "linux" or not (shutil.which("gcc") and shutil.which("clang")),
