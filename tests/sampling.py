@@ -3,7 +3,7 @@
 Compiling a loop costs more than most tests of it. So a test of the machinery around the kernels is
 marked `sampled(n)`, and keeps n cases from each family unless `--every-case` is given. `--sample`
 is for runs on other systems and versions: every such test keeps only the functions in `SAMPLE`,
-unless it is marked `versions`.
+unless it is marked `versions`. Of the tests that keep every function, the dearest types are `slow`.
 """
 
 import random
@@ -14,7 +14,7 @@ import pytest
 
 from mathkern.catalogue import MEASURED, UFUNCS
 
-FAMILIES = {name: function.family for name, function in (UFUNCS | MEASURED).items()}
+FUNCTIONS = UFUNCS | MEASURED
 
 SAMPLE = {"exp", "sin", "arctan2", "erf", "frexp", "ldexp", "cexp", "gammainc"}
 """Each kind of operand, a table in memory, a long rare path, and a kernel that iterates."""
@@ -28,19 +28,38 @@ def pytest_addoption(parser):
     parser.addoption("--every-case", action="store_true", help="run `sampled` tests in full")
 
 
-@pytest.hookimpl(trylast=True)  # so that `-k NAME` keeps every case of that function
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config, items):
-    tests = defaultdict(dict)
-    for item in items:
-        test, _, case = item.nodeid.partition("[")
-        if names := [word for word in re.findall(r"\w+", case) if word in FAMILIES]:
-            tests[test, bool(item.get_closest_marker("slow"))][item] = names[0]
-    dropped = set()
-    for cases in tests.values():
-        if len(set(cases.values())) > MANY:
-            dropped |= cases.keys() - kept(config, cases)
+    for cases in tests_of_many(items):
+        for case, name in cases.items():
+            if is_dear(case, name) and not case.get_closest_marker("sampled"):
+                case.add_marker("slow")
+    yield  # `-m` and `-k` choose here, so `-k NAME` keeps every case of that function
+    dropped = {
+        case for cases in tests_of_many(items) for case in cases.keys() - kept(config, cases)
+    }
     config.hook.pytest_deselected(items=list(dropped))
     items[:] = [item for item in items if item not in dropped]
+
+
+def words(case):
+    return re.findall(r"\w+", case.nodeid.partition("[")[2])
+
+
+def tests_of_many(items):
+    """For each test, its cases and the function of each."""
+    tests = defaultdict(dict)
+    for item in items:
+        if names := [word for word in words(item) if word in FUNCTIONS]:
+            test = item.nodeid.partition("[")[0]
+            tests[test, bool(item.get_closest_marker("slow"))][item] = names[0]
+    return [cases for cases in tests.values() if len(set(cases.values())) > MANY]
+
+
+def is_dear(case, name):
+    """bfloat16 differs from float16 only in its rounding. A long kernel takes a second a type."""
+    others = {"float16", "float32"} if FUNCTIONS[name].has_parameters else set()
+    return name not in SAMPLE and bool({"bfloat16", *others} & {*words(case)})
 
 
 def kept(config, cases):
@@ -52,5 +71,5 @@ def kept(config, cases):
         return cases.keys()
     families = defaultdict(list)
     for case in sorted(cases, key=lambda case: random.Random(case.nodeid).random()):
-        families[FAMILIES[cases[case]]].append(case)
+        families[FUNCTIONS[cases[case]].family].append(case)
     return {case for family in families.values() for case in family[: marker.args[0]]}

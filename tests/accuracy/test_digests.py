@@ -26,13 +26,7 @@ def test_the_published_errors_were_measured_on_these_bits():
     assert certified == json.loads(digests.FILE.read_text()), "run scripts/update_accuracy.py"
 
 
-def case(loop):
-    """A long kernel's 16-bit loops only round its float32 results once more."""
-    is_slow = loop.entry.has_parameters and loop.format.bits == 16
-    return pytest.param(loop, id=str(loop), marks=pytest.mark.slow if is_slow else ())
-
-
-@pytest.mark.parametrize("loop", [*map(case, digests.loops())])
+@pytest.mark.parametrize("loop", digests.loops(), ids=str)
 def test_this_machine_gives_the_committed_bits(loop):
     assert digests.verify(only=[loop]) == [], "if a kernel changed, run scripts/update_accuracy.py"
 

@@ -21,8 +21,13 @@ SIZES = 0, 0.5, 1, 2, 3, 45, 90, 180, 270, 360, 450, 540, 1e4, np.inf
 SPECIAL = [*SIZES, *np.negative(SIZES, dtype=float), np.nan]
 
 
+def case(name):
+    is_long = FUNCTIONS[NAMES[name]].has_parameters
+    return pytest.param(name, marks=pytest.mark.slow if is_long else ())
+
+
 @pytest.mark.parametrize("dtype", ["float64", pytest.param("float32", marks=pytest.mark.slow)])
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [*map(case, NAMES)])
 @pytest.mark.versions
 def test_our_bits_with_scipys_special_values_and_silence(name, dtype):
     theirs, ours = getattr(special, name), getattr(mk, NAMES[name])

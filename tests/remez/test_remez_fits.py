@@ -193,6 +193,7 @@ def test_a_wide_interval_hides_no_zero():
         ("2 + cos(x)", (-8, 8), (3, 4), {}, 0.3994377),
     ],
 )
+@pytest.mark.slow
 def test_awkward_rational_fits_equioscillate(function, interval, degrees, options, error):
     problem = {
         "function": function,

@@ -71,6 +71,7 @@ def undecided(method):
     return replace(method, first_stage=stage)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ONE_RESULT)
 def test_the_second_look_alone_decides_every_lane(name):
     function = FUNCTIONS[name]
