@@ -17,7 +17,7 @@ import numpy as np
 from mathkern.compiler.promotion import RULES
 from mathkern.fusion.formula import Formula
 from mathkern.fusion.graph import Node
-from mathkern.fusion.operations import is_on_gpu
+from mathkern.fusion.operations import leaf
 from mathkern.fusion.session import Session
 from mathkern.patches import local
 
@@ -61,7 +61,7 @@ def key_of(function: Any, arguments: Sequence[Any], keywords: Sequence[str]) -> 
     try:
         key: list[Any] = [_described(function, _DEEPEST), *keywords]
         for x in arguments:
-            if type(x) is np.ndarray or is_on_gpu(x):
+            if leaf(x):  # a trace would not see what is done to any other array
                 first = addresses.index(id(x))  # an array may be given twice
                 key.append((type(x), x.dtype, x.shape, getattr(x, "strides", None), first))
             else:

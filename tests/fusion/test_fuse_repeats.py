@@ -154,6 +154,24 @@ def test_a_function_that_does_more_is_traced_every_time(function):
     assert not fused._repeats
 
 
+@pytest.mark.parametrize("dtype", ["longdouble", "m8[s]", "M8[D]", "U1", "S1", "object"])
+def test_an_array_that_has_no_stand_in_may_change(dtype):
+    fused = mk.fuse(lambda x, a, b: (x * x + 1) * x - x if a == b else (x * x + 2) * x - x)
+    for value in (1, 1, 2):
+        agrees(fused, X, *(np.array(each, dtype) for each in (value, 1)))
+
+
+def test_every_write_to_such_an_array_is_made():
+    def tick(x, clock):
+        clock += 1
+        return (x * x + 1) * x - x
+
+    fused, clock = mk.fuse(tick), np.zeros(3, "m8[s]")
+    for _ in range(4):
+        fused(X, clock)
+    assert_array_equal(clock, np.full(3, 4, "m8[s]"))
+
+
 def test_numbers_that_keep_changing_do_not_keep_a_small_call_traced(traces):
     fused = mk.fuse(lambda x, k: (((x + k) * x + k) * x + k) * x + k)
     for k in range(10):
