@@ -242,6 +242,8 @@ class _Call(Session):
         if cls in (tuple, list):
             if not is_outermost or len(x) > LONGEST_SEQUENCE:
                 return x
+            if copies := [copy for original, copy, _ in self.lists if original is x]:
+                return copies[0]
             items = [self._enter(item, False) for item in x]
             if _are_identical(items, x):
                 return x

@@ -151,7 +151,7 @@ def defer_labelled(
         return None
     if type(twin) is np.ndarray:
         return None if type(node.layout) is tuple else stand_in(session, node).stand_in
-    session.ignored["all"] = "ignore"  # as these libraries do
+    session.error_modes = dict.fromkeys(session.error_modes, "ignore")  # as these libraries do
     shell = object.__new__(type(handle.stand_in))
     return Handle(session, shell, node, replace(labels, twin=twin)).stand_in
 

@@ -15,6 +15,7 @@ from mathkern.compiler.operands import Loop
 from mathkern.formats import DType, format_of
 from mathkern.fusion.steps import CHOOSING, Step
 from mathkern.operation import Operation
+from mathkern.patches import local
 from mathkern.startup import first_use
 from mathkern.ufuncs import capi, factory
 
@@ -38,6 +39,12 @@ class Formula(NamedTuple):
     @property
     def saved_passes(self) -> int:
         return sum([step.passes for step, _ in self.lines]) - len(self.results)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether a patch has changed since a step was written down, and so NumPy's bits too."""
+        now = local.choosers()
+        return any(step.loop and step.choosers != now for step, _ in self.lines)
 
     def replay(self, *inputs: Any) -> list[Any]:
         """One step at a time. Each value is dropped after its last use."""
@@ -104,9 +111,9 @@ def _letters(dtypes: Sequence[DType]) -> str:
 
 def ufunc_of(formula: Formula) -> Callable[..., Any]:
     """A ufunc of one row, which gives a loop NumPy's broadcasting and the runtime's threads."""
-    if formula not in ufuncs:
-        ufuncs[formula] = first_use(_make_ufunc, loop_of(formula))
-    return ufuncs[formula]
+    if not (ufunc := ufuncs.get(formula)):
+        ufunc = ufuncs[formula] = first_use(_make_ufunc, loop_of(formula))
+    return ufunc
 
 
 def _make_ufunc(loop: Loop) -> Callable[..., Any]:

@@ -177,7 +177,8 @@ def _is_safe(session: Session, step: Step, given: list[Any]) -> bool:
     if (errstate := _extobj_contextvar.get()) is not session.errstate:
         session.errstate, modes = errstate, np.geterr()
         session.raises = not {*modes.values()} <= {"ignore", "warn"}
-        session.ignored |= {kind: mode for kind, mode in modes.items() if mode == "ignore"}
+        ignored = {kind: mode for kind, mode in modes.items() if mode == "ignore"}
+        session.error_modes = dict.fromkeys(modes, "warn") | session.error_modes | ignored
     is_doubted = step.is_platform_dependent
     if step.name in CHOOSING:  # two zeros cannot meet if all but one operand are other numbers
         is_doubted &= sum(type(x) is Node or x == 0 for x in given) > 1

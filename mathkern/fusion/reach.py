@@ -14,6 +14,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from datetime import date, timedelta
 from functools import lru_cache
 from importlib.machinery import ExtensionFileLoader
+from itertools import pairwise
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -31,10 +32,15 @@ TRUSTED = {*ASKING, "pandas", "xarray", *sys.stdlib_module_names}
 """These packages work only on what they are given, so their code is neither read nor copied."""
 
 _UNASKING = {*map(id, (type, memoryview, bytes, bytearray, np.frombuffer, weakref, weakref.ref))}
+_UNBOUND = type(np.ndarray.sum), type(np.ndarray.__add__)
 _HIDDEN = type
 """In place of what cannot be examined."""
 
+ATTRIBUTE_READS = "LOAD_ATTR", "LOAD_METHOD"
 ANY_GLOBAL = {"globals", "exec", "eval"}
+_OF_THE_OBJECT = {"setflags", "writeable", "ndarray."}
+"""These concern the caller's very array, or call a method of the class that takes no other."""
+
 _CONSTRUCTORS = "__new__", "__init__", "__post_init__"
 _ANY_NAME = {"getattr", "vars", "attrgetter", "methodcaller", "__dict__", "__getattribute__"}
 _INERT: tuple[type, ...] = (
@@ -107,6 +113,8 @@ class Reach:
 
     def _named_by(self, code: CodeType) -> Iterator[Any]:
         names = _names(code)[0]
+        if names & _OF_THE_OBJECT:
+            yield _HIDDEN
         if not names <= self.names:
             self.names |= names
             for scope in self.scopes.values():
@@ -187,10 +195,14 @@ def codes(code: CodeType) -> Iterator[CodeType]:
 
 @lru_cache(maxsize=1024)
 def _names(code: CodeType) -> tuple[set[str], set[str], set[str]]:
-    """All that it names, the globals that it reads, and the modules that it imports."""
+    """All that it names, the globals that it reads, and the modules that it imports.
+
+    A name is listed with a dot, too, if an attribute of it is read.
+    """
     every = [each for part in codes(code) for each in dis.get_instructions(part)]
+    reads = (f"{a.argval}." for a, b in pairwise(every) if b.opname in ATTRIBUTE_READS)
     return (
-        {name for part in codes(code) for name in part.co_names},
+        {*reads, *(name for part in codes(code) for name in part.co_names)},
         {each.argval for each in every if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")},
         {each.argval for each in every if each.opname == "IMPORT_NAME"},
     )
@@ -201,7 +213,7 @@ def package(module: object) -> str:
 
 
 def _asks_nothing(value: Any) -> bool:
-    if id(value) in _UNASKING:
+    if id(value) in _UNASKING or (type(value) in _UNBOUND and value.__objclass__ is np.ndarray):
         return True
     if type(value) is not ModuleType:
         if not callable(value) or type(value) in (FunctionType, np.ufunc):

@@ -18,6 +18,7 @@ from mathkern.compiler.promotion import RULES
 from mathkern.fusion.formula import Formula
 from mathkern.fusion.graph import Node
 from mathkern.fusion.operations import leaf
+from mathkern.fusion.reach import ATTRIBUTE_READS
 from mathkern.fusion.session import Session
 from mathkern.patches import local
 
@@ -119,7 +120,7 @@ def _paths(code: CodeType) -> list[tuple[str, ...]] | None:
         if each.opname == "LOAD_GLOBAL":
             paths.append((each.argval,))
             is_open = True
-        elif each.opname in ("LOAD_ATTR", "LOAD_METHOD") and is_open and not each.is_jump_target:
+        elif each.opname in ATTRIBUTE_READS and is_open and not each.is_jump_target:
             paths[-1] += (each.argval,)
         elif each.opname.startswith(_COMPUTING):
             is_open = False

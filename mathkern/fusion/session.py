@@ -81,7 +81,8 @@ class Session:
         self.weight, self.retained, self.compiling_seconds = 0, 0, COMPILING_SECONDS
         self.cut_at: object = None
         self.errstate: object = None
-        self.raises, self.ignored = False, dict[str, Any]()
+        self.raises, self.error_modes = False, dict[str, Any]()
+        """The mildest that any step has waited under. Those of the moment may be stricter."""
         self.is_exposed = False
         """Whether other code holds a GPU array of ours. No stand-in can turn into one of those."""
         self.is_export = self.is_over = False
@@ -166,13 +167,12 @@ class Session:
             results = on_blocks(formula, inputs)
         else:
             is_worth_it = len(formula.lines) > 1 and size >= DEFER_FROM
-            is_loop = bool(out) or (is_worth_it and self._has_loop(formula))
-            if layout is F_ORDER:
+            needs_loop = bool(out) or formula.is_outdated
+            is_loop = needs_loop or (is_worth_it and self._has_loop(formula))
+            if is_loop and layout is F_ORDER:
                 options["order"] = layout
-            with np.errstate(**self.ignored):
-                results = (
-                    ufuncs[formula](*inputs, **options) if is_loop else formula.replay(*inputs)
-                )
+            with np.errstate(**self.error_modes):
+                results = (ufunc_of(formula) if is_loop else formula.replay)(*inputs, **options)
         if is_loop:
             self.gain += formula.saved_passes * size * NANOSECONDS_PER_ELEMENT
         self.gain -= 4 * NANOSECONDS_PER_EVENT

@@ -55,6 +55,8 @@ class Step:
     """Which of the function's results this is."""
     loop: Loop | None = None
     """Whose kernel computes it, if it is one of mathkern's functions."""
+    choosers: local.Choosers | None = None
+    """Those that chose it."""
 
     @cached_property
     def name(self) -> str:
@@ -135,7 +137,8 @@ def steps_for(
     loop = _kernel_loop(function, dtypes, choosers) if isinstance(function, np.ufunc) else None
     if not (loop or _is_exact(function, constant, takes, gives[0], bool(choosers))):
         return ()
-    return tuple(Step(function, takes, gives, constant, k, loop) for k in range(len(gives)))
+    results = range(len(gives))
+    return tuple(Step(function, takes, gives, constant, k, loop, choosers) for k in results)
 
 
 def _resolve(

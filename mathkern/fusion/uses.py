@@ -7,9 +7,9 @@ from functools import lru_cache
 from itertools import dropwhile, pairwise
 from types import CodeType
 
-from mathkern.fusion.reach import ANY_GLOBAL, codes
+from mathkern.fusion.reach import ANY_GLOBAL, ATTRIBUTE_READS, codes
 
-_READS, _NULLS = ("LOAD_ATTR", "LOAD_METHOD"), {"NULL", "NULL|self"}
+_NULLS = {"NULL", "NULL|self"}
 _IN_A_CLASS_LIST = "LOAD_GLOBAL", "LOAD_ATTR", "BUILD_TUPLE"
 
 
@@ -27,7 +27,7 @@ def of_attributes(code: CodeType, variable: str) -> dict[str, Use] | None:
     uses: dict[str, Use] = {}
     for each, after in pairwise(dis.get_instructions(code)):
         if variable in (loaded := _variables(each)):
-            is_read = "LOAD" in each.opname and after.opname in (*_READS, "STORE_ATTR")
+            is_read = "LOAD" in each.opname and after.opname in (*ATTRIBUTE_READS, "STORE_ATTR")
             if variable in loaded[:-1] or not is_read:
                 return None
             is_called = after.opname == "LOAD_METHOD" or "NULL|self" in after.argrepr
@@ -63,7 +63,7 @@ def _use(instructions: list[dis.Instruction], start: int) -> Use:
     while instructions[end].opname == "LOAD_ATTR":
         end += 1
     following = instructions[end]
-    if instructions[start].argval == "type" and instructions[start + 1].opname in _READS:
+    if instructions[start].argval == "type" and instructions[start + 1].opname in ATTRIBUTE_READS:
         return Use.ANYTHING  # its substitute can only be called
     if _is_called(instructions, start, end):
         return Use.CALLS
@@ -71,7 +71,10 @@ def _use(instructions: list[dis.Instruction], start: int) -> Use:
         places = [k for k, each in enumerate(instructions) if following.argval in _variables(each)]
         if all(
             instructions[k].opname == "STORE_FAST"
-            or (_is_called(instructions, k, k + 1) and instructions[k + 1].opname not in _READS)
+            or (
+                _is_called(instructions, k, k + 1)
+                and instructions[k + 1].opname not in ATTRIBUTE_READS
+            )
             for k in places
         ):
             return Use.CALLS

@@ -377,6 +377,15 @@ def test_out(check):
         fused(X, 0.5, out=np.zeros(8000, int))
 
 
+@pytest.mark.parametrize("order", "CF")
+def test_out_in_the_first_call_of_a_formula(without_compiling, order):
+    x = np.asarray(X.reshape(80, 100), order=order)
+    out = np.empty_like(x)
+    formula = {"C": lambda x: -x * x - x, "F": lambda x: -x - x * x}[order]
+    assert mk.fuse(formula)(x, out=out) is out
+    assert_array_equal(out, formula(x))
+
+
 def test_threads(check, two_threads):
     check(density, np.tile(X, 250), 0.5)
     fused = mk.fuse(lambda x, k: np.floor(x * k) + k)

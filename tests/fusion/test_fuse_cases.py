@@ -174,6 +174,34 @@ def under_scipys_errstate(a):
         return special.ndtri(a) + 1
 
 
+def before_errstate(a):
+    y = np.log(a) + 1
+    with np.errstate(all="raise"):
+        return y[-1]
+
+
+def around_a_patch(a):
+    before = np.tan(a)
+    with mk.patch_numpy(correctly_rounded=True):
+        total, within = before.sum(), np.tan(a)
+    return before, total, within
+
+
+def frozen(a):
+    a.setflags(write=False)
+    a += 1
+
+
+def frozen_by_its_flags(a):
+    a.flags.writeable = False
+    a[1:] = 1
+
+
+def appending(arrays, others):
+    arrays.append(arrays[0] * 2 + 1)
+    return len(others)
+
+
 def on_threads(a):
     with ThreadPoolExecutor(2) as pool:
         return list(pool.map(lambda k: np.cumsum(a * k + 1), range(8)))
@@ -212,6 +240,14 @@ CASES |= {
     "an exception": (failing_halfway, x, []),
     "errstate": (under_errstate, x),
     "SciPy's errstate": (under_scipys_errstate, x),
+    "a later errstate": (before_errstate, x),
+    "a patch that comes and goes": (around_a_patch, x),
+    "a frozen argument": (frozen, x),
+    "frozen by its flags": (frozen_by_its_flags, x),
+    "a list that is given twice": (appending, *[[x]] * 2),
+    "a method of the class": (lambda a: np.ndarray.sum(a * 2 + 1), x),
+    "such a method as a value": (lambda a, total: total(a * 2 + 1), x, np.ndarray.sum),
+    "such an operator": (lambda a, minus=np.ndarray.__neg__: minus(a * 2), x),
     "threads": (on_threads, x),
     "a new shape": (reshaped, x),
     "a Series that is changed": (renamed, series(1.0, 2)),
@@ -241,6 +277,8 @@ CASES |= {
 }
 RAISING = {
     "+= that cannot broadcast": ValueError,
+    "a frozen argument": ValueError,
+    "frozen by its flags": ValueError,
     "an exception": KeyError,
     "errstate": FloatingPointError,
     "SciPy's errstate": special.SpecialFunctionError,
