@@ -43,6 +43,7 @@ def test_our_bits_with_scipys_special_values_and_silence(name, dtype):
     expected[np.isnan(unusual).any(axis=0) & np.isnan(actual)] = np.nan  # SciPy is not asked
     tiny = np.finfo(dtype).tiny / np.finfo(dtype).eps  # SciPy's expit and fdtrc underflow too soon
     is_special = ~np.isfinite(expected) | (expected == 0) & ~((actual > 0) & (actual < tiny))
+    is_special &= ~(np.isinf(expected) & np.isfinite(closer))  # 1.14's float32 expi(90) is inf
     if name == "stdtrit":  # SciPy 1.14 has up to 1e-16 for the median
         closer[unusual[1] == 0.5] = 0
     cases = zip(unusual.T.tolist(), actual.tolist(), expected.tolist(), is_special, strict=True)
