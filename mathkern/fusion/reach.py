@@ -16,7 +16,7 @@ from functools import lru_cache
 from importlib.machinery import ExtensionFileLoader
 from itertools import pairwise
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,9 +38,7 @@ _HIDDEN = type
 
 ATTRIBUTE_READS = "LOAD_ATTR", "LOAD_METHOD"
 ANY_GLOBAL = {"globals", "exec", "eval"}
-_OF_THE_OBJECT = {"setflags", "writeable", "ndarray."}
-"""These concern the caller's very array, or call a method of the class that takes no other."""
-
+_FREEZING = {"setflags", "writeable"}
 _CONSTRUCTORS = "__new__", "__init__", "__post_init__"
 _ANY_NAME = {"getattr", "vars", "attrgetter", "methodcaller", "__dict__", "__getattribute__"}
 _INERT: tuple[type, ...] = (
@@ -112,21 +110,22 @@ class Reach:
                 yield from self._attributes(scope)
 
     def _named_by(self, code: CodeType) -> Iterator[Any]:
-        names = _names(code)[0]
-        if names & _OF_THE_OBJECT:
+        names = _names(code)
+        if names.needs_real_arrays:
             yield _HIDDEN
-        if not names <= self.names:
-            self.names |= names
+        if not names.all <= self.names:
+            self.names |= names.all
             for scope in self.scopes.values():
                 yield from self._attributes(scope)
 
     def _read_by(self, function: Any) -> Iterator[Any]:
         yield from self._named_by(function.__code__)
-        for name in _names(function.__code__)[2]:  # what has yet to be imported cannot be examined
+        names = _names(function.__code__)
+        for name in names.imports:  # what has yet to be imported cannot be examined
             yield from (sys.modules.get(each, _HIDDEN) for each in (name, package(name)))
         space = getattr(function.__globals__, "real", function.__globals__)
         self.stores.append(space)
-        for name in _names(function.__code__)[1]:
+        for name in names.globals:
             builtin = _HIDDEN if name in ANY_GLOBAL else function.__builtins__.get(name)
             yield space.get(name, builtin)
 
@@ -193,18 +192,24 @@ def codes(code: CodeType) -> Iterator[CodeType]:
             yield from codes(constant)
 
 
-@lru_cache(maxsize=1024)
-def _names(code: CodeType) -> tuple[set[str], set[str], set[str]]:
-    """All that it names, the globals that it reads, and the modules that it imports.
+class _Names(NamedTuple):
+    all: set[str]
+    globals: set[str]
+    imports: set[str]
+    needs_real_arrays: bool
+    """To freeze the caller's own array, or for a method of `ndarray`, which takes no stand-in."""
 
-    A name is listed with a dot, too, if an attribute of it is read.
-    """
+
+@lru_cache(maxsize=1024)
+def _names(code: CodeType) -> _Names:
     every = [each for part in codes(code) for each in dis.get_instructions(part)]
-    reads = (f"{a.argval}." for a, b in pairwise(every) if b.opname in ATTRIBUTE_READS)
-    return (
-        {*reads, *(name for part in codes(code) for name in part.co_names)},
+    names = {name for part in codes(code) for name in part.co_names}
+    owners = (a.argval for a, b in pairwise(every) if b.opname in ATTRIBUTE_READS)
+    return _Names(
+        names,
         {each.argval for each in every if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")},
         {each.argval for each in every if each.opname == "IMPORT_NAME"},
+        needs_real_arrays=bool(names & _FREEZING) or "ndarray" in owners,
     )
 
 
