@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, update_wrapper
 from math import prod
@@ -16,10 +16,11 @@ from mathkern.cuda.libraries import library_of
 from mathkern.fusion.containers import labelled_size, labels_for
 from mathkern.fusion.entrance import LONGEST_SEQUENCE, PASSED, Entrance
 from mathkern.fusion.formula import loop_of
-from mathkern.fusion.graph import EXPORTED, ON_GPU, Node, formula_of, in_order
+from mathkern.fusion.graph import EXPORTED, ON_GPU, Node, formula_of, in_order, is_on_gpu
 from mathkern.fusion.namespaces import adapted
-from mathkern.fusion.operations import OnGpu, is_on_gpu, stand_in
-from mathkern.fusion.repeats import Repeat, key_of
+from mathkern.fusion.operations import OnGpu, stand_in
+from mathkern.fusion.reading import Reading
+from mathkern.fusion.repeats import RESULT_TYPES, Repeat, is_unchanged, key_of, only_computed
 from mathkern.fusion.session import (
     HANDLES,
     NANOSECONDS_PER_ELEMENT,
@@ -28,6 +29,7 @@ from mathkern.fusion.session import (
     Pass,
     Session,
     as_one_loop,
+    loop_for,
     not_exportable,
 )
 from mathkern.fusion.shells import Shell, copy_state
@@ -36,8 +38,11 @@ from mathkern.fusion.stand_ins import enter
 _MOST_EVICTED = 1 << 19
 """Arrays drive our own code out of the caches. That costs two passes, up to so many elements."""
 
-_MOST_REPEATS, _REPEAT_FROM = 16, 200_000
-"""For one function, and the elements in all saved passes that surely repay looking one up."""
+_MOST_REPEATS = 16
+"""For one function."""
+
+_NANOSECONDS_PER_READ, _LEAST_READS = 500, 30
+"""What a repeat takes to check each thing that was read, and what all else in it amounts to."""
 
 
 def fuse(function: Callable[..., Any]) -> "Fused":
@@ -102,14 +107,15 @@ class Fused:
         out = self._take_out(keywords)
         if not self._entrance.traces(max(map(_size, (*arguments, *keywords.values())), default=0)):
             return _delivered(self.__wrapped__(*arguments, **keywords), out)
-        given = *arguments, *keywords.values()
-        key = key_of(self.__wrapped__, given, [*keywords]) if out is None else None
-        if repeat := self._repeats.get(key):
-            self._has_repeated = True
-            return repeat(given)
-        call = _Call(may_repeat=key is not None)
+        if self._repeats and out is None:
+            key, reading = key_of(self.__wrapped__, arguments, keywords)
+            if (repeat := self._repeats.get(key)) and reading.finds(repeat.reads):
+                self._has_repeated = True
+                return repeat(reading)
+        call, (key, before) = _Call(), key_of(self.__wrapped__, arguments, keywords)
+        call.reading = before
         result = call.run(self.__wrapped__, arguments, keywords, out)
-        if call.repeat:
+        if call.repeat and is_unchanged(key, before, self.__wrapped__, arguments, keywords):
             if len(self._repeats) >= _MOST_REPEATS:
                 self._repeats.clear()
             self._repeats[key] = call.repeat
@@ -191,9 +197,8 @@ def _patched(task: Callable[[], Any]) -> Any:
 
 
 class _Call(Session):
-    def __init__(self, may_repeat: bool = False) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.may_repeat = may_repeat
         self.repeat: Repeat | None = None
         self.entered: dict[int, Handle] = {}
         """By the `id` of each argument that has a stand-in."""
@@ -223,8 +228,8 @@ class _Call(Session):
             returned.append(copy(*arguments, **keywords))
             if out is not None and self._store(returned, out):
                 return returned[0]
-            if self.may_repeat and not self.has_looked:
-                self._note_repeat(returned, [*plain[0], *plain[1].values()])
+            if self.reading and only_computed(self.reading, self.reach):
+                self._note_repeat(returned, self.reading)
         except BaseException:
             self.compiling_seconds = 0  # the traceback keeps every local value alive
             raise
@@ -262,9 +267,8 @@ class _Call(Session):
         self.size = max(self.size, prod(handle.node.shape))
         return handle.stand_in
 
-    def _results(self, returned: list[Any]) -> list[Node]:
+    def _results(self, parts: Collection[Any]) -> list[Node]:
         """If they are all that is pending, and nothing else holds them. Else none."""
-        parts = returned[0] if type(returned[0]) is tuple else returned
         handles = [h for x in parts if (h := HANDLES.get(id(x))) and h.session is self]
         alone = [h for h in handles if sys.getrefcount(h.stand_in) <= _HELD_BY_ONE]
         results = [handle.node for handle in alone if not handle.labels]
@@ -272,7 +276,8 @@ class _Call(Session):
 
     def _store(self, returned: list[Any], out: Any) -> bool:
         """Straight from the loop, if nothing else is pending that `out` could spoil."""
-        outs, results = out if type(out) is tuple else (out,), self._results(returned)
+        outs = out if type(out) is tuple else (out,)
+        results = self._results(returned[0] if type(returned[0]) is tuple else returned)
         are_plain = all(type(x) is np.ndarray or is_on_gpu(x) for x in outs)
         if not (are_plain and len(outs) == len(results) and (loop := as_one_loop(results))):
             return False
@@ -281,16 +286,20 @@ class _Call(Session):
         returned[0] = outs if type(returned[0]) is tuple else outs[0]
         return True
 
-    def _note_repeat(self, returned: list[Any], given: list[Any]) -> None:
-        if not (loop := as_one_loop(results := self._results(returned))):
+    def _note_repeat(self, returned: list[Any], reading: Reading) -> None:
+        container = type(returned[0]) if type(returned[0]) in RESULT_TYPES else None
+        parts: Any = returned[0] if container else returned
+        names = [*parts] if isinstance(parts, dict) else None
+        results = self._results(parts.values() if names else parts)
+        if any(each.labels for each in self.entered.values()) or not (loop := as_one_loop(results)):
             return
-        (formula, inputs), last, addresses = loop, results[0], [*map(id, given)]
-        count, model = len(formula.arrays), Node(last.shape, last.dtype, last.layout)
-        places = [addresses.index(id(x)) for x in inputs[:count] if id(x) in addresses]
-        pays = last.layout is ON_GPU or formula.saved_passes * prod(last.shape) >= _REPEAT_FROM
-        if pays and len(places) == count:
-            is_tuple = type(returned[0]) is tuple
-            self.repeat = Repeat(formula, places, inputs[count:], model, is_tuple)
+        (formula, inputs), layout, count = loop, results[0].layout, len(loop[0].arrays)
+        places = [reading.places[id(x)] for x in inputs[:count] if id(x) in self.entered]
+        saved = formula.saved_passes * prod(results[0].shape) * NANOSECONDS_PER_ELEMENT
+        cost = (_LEAST_READS + len(reading.reads)) * _NANOSECONDS_PER_READ
+        if (saved >= cost or layout is ON_GPU) and len(places) == count:
+            run = np.errstate(**self.error_modes)(loop_for(formula, layout))
+            self.repeat = Repeat(reading.reads, run, places, inputs[count:], container, names)
 
     def finish(self) -> None:
         for handle in self.entered.values():

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from mathkern.cuda.libraries import library_of
 from mathkern.formats import DType
 from mathkern.fusion.formula import Formula
 from mathkern.fusion.steps import Step
@@ -48,6 +49,11 @@ class Node:
 def native(dtype: DType) -> DType:
     """In the processor's byte order, which NumPy converts a loop's operands to."""
     return dtype if dtype.isnative else dtype.newbyteorder()
+
+
+def is_on_gpu(x: Any) -> bool:
+    cls: type = type(x)
+    return bool(library_of(cls)) and getattr(x, "is_cuda", True)
 
 
 def layout_of(array: Any) -> str | None:

@@ -5,21 +5,22 @@ copy also has each global examined as it reads it, so a branch that is not taken
 """
 
 import sys
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from inspect import getattr_static
-from types import CellType, FunctionType, MethodType, ModuleType
+from types import CellType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from mathkern.fusion import deferring
 from mathkern.fusion.operations import attempt, real
-from mathkern.fusion.reach import TRUSTED, attachments, package
+from mathkern.fusion.reach import TRUSTED, attachments, names_in, package
 from mathkern.fusion.session import HANDLES, NANOSECONDS_PER_EVENT, Session
 from mathkern.fusion.shells import Shell
-from mathkern.fusion.uses import Use, of_attributes, of_globals, tested_classes
+from mathkern.fusion.uses import Use, of_attributes, of_globals
 
 
 def adapted(function: Any, session: Session, arguments: list[Any] | None = None) -> Any:
@@ -32,23 +33,44 @@ def adapted(function: Any, session: Session, arguments: list[Any] | None = None)
         method = MethodType(adapted(function.__func__, session, given), given[0])
         arguments[:] = given[1:]
         return method
-    if type(function) is not FunctionType or (uses := of_globals(function.__code__)) is None:
+    if type(function) is not FunctionType or names_in(function.__code__).needs_real_globals:
         session.guard([function, *arguments])
         return function
-    code = function.__code__
-    names = _Globals(function, uses, session)
+    code, *_ = session.read(_definition, function, "")
     for k, x in enumerate(arguments[: code.co_argcount]):
         is_object = type(x).__dictoffset__ and id(x) not in HANDLES
         if is_object and (read := of_attributes(code, code.co_varnames[k])) is not None:
-            arguments[k] = _Attributes(x, names, read.__getitem__)
+            arguments[k] = _Attributes(x, session, read)
     session.guard(
         [*attachments(function), *(x for x in arguments if type(x) is not _Attributes)], code
     )
     cells = tuple(_cell(cell, function, session) for cell in function.__closure__ or ())
     session.gain -= NANOSECONDS_PER_EVENT
-    copy = FunctionType(function.__code__, names, function.__name__, function.__defaults__, cells)
+    names = _Globals(function, session)
+    copy = FunctionType(code, names, function.__name__, function.__defaults__, cells)
     copy.__kwdefaults__, copy.__dict__ = function.__kwdefaults__, function.__dict__
     return copy
+
+
+@cache
+def with_substitutes(function: FunctionType) -> FunctionType:
+    """The copy of one of NumPy's pure functions, whose globals need no examining."""
+
+    def substituted(x: Any) -> Any:
+        if type(x) is not ModuleType or package(x.__name__) != "numpy":
+            return _SUBSTITUTES.get(id(x), x)
+        return SimpleNamespace(**{k: _SUBSTITUTES.get(id(v), v) for k, v in vars(x).items()})
+
+    code = function.__code__
+    names = {name: substituted(_global(function, name)) for name in names_in(code).globals}
+    copy = FunctionType(code, function.__globals__ | names, None, function.__defaults__)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
+
+
+def _definition(function: FunctionType, _: str) -> tuple[Any, ...]:
+    defaults = function.__defaults__, function.__kwdefaults__
+    return function.__code__, *defaults, function.__closure__, vars(function)
 
 
 def _cell(cell: CellType, function: FunctionType, session: Session) -> CellType:
@@ -64,38 +86,47 @@ def _cell(cell: CellType, function: FunctionType, session: Session) -> CellType:
 class _Globals(dict[str, Any]):
     """The names that the code reads are missing, so that each is looked up when it is read."""
 
-    def __init__(self, function: FunctionType, uses: dict[str, Use], session: Session) -> None:
+    def __init__(self, function: FunctionType, session: Session) -> None:
+        self.function, self.session = function, session
         self.real: dict[str, Any] = getattr(function.__globals__, "real", function.__globals__)
-        self.builtins = function.__builtins__  # type: ignore[attr-defined, unused-ignore]
-        self.uses, self.session = uses, session
         self.real.setdefault("__warningregistry__", {})  # so that a warning is still given once
         super().__init__(self.real)
-        self["__builtins__"] = {**self.builtins, "__import__": partial(_import, session)}
-        for name in uses:
+        builtins = function.__builtins__  # type: ignore[attr-defined, unused-ignore]
+        self["__builtins__"] = {**builtins, "__import__": partial(_import, session)}
+        for name in names_in(function.__code__).globals:
             self.pop(name, None)
 
     def __missing__(self, name: str) -> Any:
-        value = self.real[name] if name in self.real else self.builtins[name]
-        if (frame := sys._getframe(1)).f_lasti in tested_classes(frame.f_code):
-            return value
-        return self.seen(value, self.uses.get(name, Use.ANYTHING))
+        frame = sys._getframe(1)
+        uses = of_globals(frame.f_code) if frame.f_globals is self else {}
+        path, use = uses.get(frame.f_lasti, ([], Use.ANYTHING))
+        return _seen(self.session, self.session.read(_global, self.function, name), use, path)
 
-    def seen(self, value: Any, use: Use) -> Any:
-        session = self.session
-        if session.is_over:
-            return value
-        session.gain -= NANOSECONDS_PER_EVENT // 10
-        if use is not Use.ANYTHING and session.handles:
-            if id(value) in _SUBSTITUTES:
-                return _SUBSTITUTES[id(value)]
-            if type(value) is ModuleType and _is_copied(value.__name__, use, _SEARCHED):
-                return _Attributes(value, self, lambda _: use)
-            function = value.__func__ if type(value) is MethodType else value
-            is_called = type(function) is FunctionType and use is Use.CALLS
-            if is_called and _is_copied(str(function.__module__), use):
-                return adapted(value, session)
-        session.guard([value])
+
+def _global(function: Any, name: str) -> Any:
+    space = getattr(function.__globals__, "real", function.__globals__)
+    return space[name] if name in space else function.__builtins__[name]
+
+
+def _seen(session: Session, value: Any, use: Use, path: Sequence[str] = ()) -> Any:
+    """What code gets for a value, from which it reads the attributes in `path` to use the last."""
+    if session.is_over:
         return value
+    session.gain -= NANOSECONDS_PER_EVENT // 10
+    if path:
+        if type(value) is ModuleType and value is not weakref:
+            attribute = _seen(session, session.read(getattr, value, path[0]), use, path[1:])
+            return SimpleNamespace(**{path[0]: attribute})
+    elif use is Use.TESTS_FOR and issubclass(type(value), (type, tuple)):
+        return value
+    elif use is Use.CALLS and session.handles:
+        if id(value) in _SUBSTITUTES:
+            return _SUBSTITUTES[id(value)]
+        function = value.__func__ if type(value) is MethodType else value
+        if type(function) is FunctionType and _is_copied(str(function.__module__)):
+            return adapted(value, session)
+    session.guard([value])
+    return value
 
 
 def _import(session: Session, *arguments: Any) -> Any:
@@ -104,23 +135,24 @@ def _import(session: Session, *arguments: Any) -> Any:
 
 
 class _Attributes:
-    """For a module or an object of which code uses only attributes. Each is `seen` in turn."""
+    """For an object of which code uses only attributes. Each is `_seen` in turn."""
 
-    def __init__(self, owner: Any, names: _Globals, use_of: Callable[[str], Use]) -> None:
-        object.__setattr__(self, "state", (owner, names, use_of))
+    def __init__(self, owner: Any, session: Session, uses: dict[str, Use]) -> None:
+        object.__setattr__(self, "state", (owner, session, uses))
 
     def __getattribute__(self, name: str) -> Any:
-        owner, names, use_of = object.__getattribute__(self, "state")
-        if type(owner) is not ModuleType and _runs_code(owner, name):
-            names.session.guard([owner])
-        return names.seen(getattr(owner, name), use_of(name))
+        owner, session, uses = object.__getattribute__(self, "state")
+        if _runs_code(owner, name):
+            session.guard([owner])
+        return _seen(session, session.read(getattr, owner, name), uses[name])
 
     def __setattr__(self, name: str, value: Any) -> None:
-        owner, names, _ = object.__getattribute__(self, "state")
+        owner, session, _ = object.__getattribute__(self, "state")
         has_setter = hasattr(type(getattr_static(owner, name, None)), "__set__")
         if has_setter or type(type(owner).__setattr__) is FunctionType:
-            names.session.guard([owner])
-        names.session.reach.stores.append(owner)
+            session.guard([owner])
+        session.reach.stores.append(owner)
+        session.reading = None
         setattr(owner, name, value)
 
 
@@ -130,12 +162,8 @@ def _runs_code(owner: Any, name: str) -> bool:
     return is_computed or type(type(owner).__getattribute__) is FunctionType
 
 
-_SEARCHED = "numpy", "numpy._core.numeric"
-
-
-def _is_copied(module: str, use: Use, others: tuple[str, ...] = ()) -> bool:
-    is_called = use is Use.CALLS and package(module) not in TRUSTED
-    return is_called or module in others or module.startswith("numpy.polynomial")
+def _is_copied(module: str) -> bool:
+    return package(module) not in TRUSTED or module.startswith("numpy.polynomial")
 
 
 def _type(x: Any, /, *others: Any, **options: Any) -> Any:

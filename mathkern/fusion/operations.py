@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy._core._multiarray_umath import _extobj_contextvar
 
-from mathkern.cuda.libraries import library_of
 from mathkern.formats import dtype_named
 from mathkern.fusion.entrance import LONGEST_SEQUENCE, TRACE_FROM
 from mathkern.fusion.formula import agrees_with_numpy
@@ -23,6 +22,7 @@ from mathkern.fusion.graph import (
     Number,
     Shape,
     are_equal,
+    is_on_gpu,
     layout_of,
     native,
 )
@@ -57,11 +57,6 @@ class OnGpu:
 
     __slots__ = ("array_on_gpu",)
     array_on_gpu: Any
-
-
-def is_on_gpu(x: Any) -> bool:
-    cls: type = type(x)
-    return bool(library_of(cls)) and getattr(x, "is_cuda", True)
 
 
 def stand_in(session: Session, node: Node) -> Handle:
@@ -274,7 +269,6 @@ def _taken_back(session: Session, result: Any, handles: list[Handle], foreign: l
         if result is handle.node.array:
             return handle.stand_in
     node = leaf(result)
-    is_on_gpu = bool(node and node.layout is ON_GPU)
     is_array = type(result) is np.ndarray
     viewed = [h for h in handles if not is_array or may_overlap(result, h.node.array)]
     is_foreign = any(result is x or may_overlap(result, x) for x in foreign)
@@ -282,7 +276,7 @@ def _taken_back(session: Session, result: Any, handles: list[Handle], foreign: l
         for handle in viewed:
             session.reveal(handle)
         return result
-    if not (viewed or is_on_gpu or result.size >= TRACE_FROM):
+    if not (viewed or node.layout is ON_GPU or result.size >= TRACE_FROM):
         return result
     for handle in viewed:
         handle.is_private = False

@@ -37,7 +37,7 @@ _HIDDEN = type
 """In place of what cannot be examined."""
 
 ATTRIBUTE_READS = "LOAD_ATTR", "LOAD_METHOD"
-ANY_GLOBAL = {"globals", "exec", "eval"}
+_ANY_GLOBAL = {"globals", "exec", "eval"}
 _FREEZING = {"setflags", "writeable"}
 _CONSTRUCTORS = "__new__", "__init__", "__post_init__"
 _ANY_NAME = {"getattr", "vars", "attrgetter", "methodcaller", "__dict__", "__getattribute__"}
@@ -67,8 +67,7 @@ class Reach:
         while waiting:
             x = waiting.pop()
             cls: Any = type(x)
-            is_inert = issubclass(cls, _INERT) or (cls is np.ufunc and x.ntypes > 1)
-            if is_inert or id(x) in self.found or id(x) in self.stand_ins:
+            if is_inert(x) or id(x) in self.found or id(x) in self.stand_ins:
                 continue
             self.found[id(x)] = x
             if len(self.found) > MAX_EXAMINED or _asks_nothing(x):
@@ -110,7 +109,7 @@ class Reach:
                 yield from self._attributes(scope)
 
     def _named_by(self, code: CodeType) -> Iterator[Any]:
-        names = _names(code)
+        names = names_in(code)
         if names.needs_real_arrays:
             yield _HIDDEN
         if not names.all <= self.names:
@@ -120,13 +119,13 @@ class Reach:
 
     def _read_by(self, function: Any) -> Iterator[Any]:
         yield from self._named_by(function.__code__)
-        names = _names(function.__code__)
+        names = names_in(function.__code__)
         for name in names.imports:  # what has yet to be imported cannot be examined
             yield from (sys.modules.get(each, _HIDDEN) for each in (name, package(name)))
         space = getattr(function.__globals__, "real", function.__globals__)
         self.stores.append(space)
         for name in names.globals:
-            builtin = _HIDDEN if name in ANY_GLOBAL else function.__builtins__.get(name)
+            builtin = _HIDDEN if name in _ANY_GLOBAL else function.__builtins__.get(name)
             yield space.get(name, builtin)
 
     def _attributes(self, scope: Any) -> list[Any]:
@@ -179,17 +178,22 @@ def _replace_within(holder: Any, by: Callable[[Any], Any], names: set[str]) -> l
     return [x for x in map(by, parts) if type(x).__flags__ & _IS_COLLECTED]
 
 
+def is_inert(x: Any) -> bool:
+    """A ufunc with one loop may be `frompyfunc`'s, and hold a function."""
+    return issubclass(type(x), _INERT) or (type(x) is np.ufunc and x.ntypes > 1)
+
+
 def attachments(function: FunctionType) -> list[Any]:
     attributes = [x for name, x in vars(function).items() if name[:2] != "__"]
     return [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values(), *attributes]
 
 
-def codes(code: CodeType) -> Iterator[CodeType]:
+def _codes(code: CodeType) -> Iterator[CodeType]:
     """With those of the functions within it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from codes(constant)
+            yield from _codes(constant)
 
 
 class _Names(NamedTuple):
@@ -198,18 +202,23 @@ class _Names(NamedTuple):
     imports: set[str]
     needs_real_arrays: bool
     """To freeze the caller's own array, or for a method of `ndarray`, which takes no stand-in."""
+    needs_real_globals: bool
+    """To bind one, or to look one up by other means than naming it."""
 
 
 @lru_cache(maxsize=1024)
-def _names(code: CodeType) -> _Names:
-    every = [each for part in codes(code) for each in dis.get_instructions(part)]
-    names = {name for part in codes(code) for name in part.co_names}
+def names_in(code: CodeType) -> _Names:
+    every = [each for part in _codes(code) for each in dis.get_instructions(part)]
+    names = {name for part in _codes(code) for name in part.co_names}
     owners = (a.argval for a, b in pairwise(every) if b.opname in ATTRIBUTE_READS)
+    read = {each.argval for each in every if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+    binds = any(each.opname in ("STORE_GLOBAL", "DELETE_GLOBAL", "LOAD_NAME") for each in every)
     return _Names(
         names,
-        {each.argval for each in every if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")},
+        read,
         {each.argval for each in every if each.opname == "IMPORT_NAME"},
         needs_real_arrays=bool(names & _FREEZING) or "ndarray" in owners,
+        needs_real_globals=binds or bool(read & _ANY_GLOBAL),
     )
 
 

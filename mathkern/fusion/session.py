@@ -7,7 +7,7 @@ array. And before other code gets hold of an array, every stand-in for that memo
 import sys
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 from math import prod
 from time import process_time
 from types import CodeType, FrameType
@@ -21,6 +21,7 @@ from mathkern.fusion import shells
 from mathkern.fusion.formula import Formula, loop_of, on_blocks, ufunc_of, ufuncs
 from mathkern.fusion.graph import EXPORTED, F_ORDER, ON_GPU, Node, formula_of, in_order
 from mathkern.fusion.reach import Reach
+from mathkern.fusion.reading import Lookup, Reading
 from mathkern.fusion.steps import FUNCTION_WEIGHT
 
 DEFER_FROM = 4096
@@ -86,8 +87,8 @@ class Session:
         self.is_exposed = False
         """Whether other code holds a GPU array of ours. No stand-in can turn into one of those."""
         self.is_export = self.is_over = False
-        self.has_looked = False
-        """Whether anything has needed an array's elements."""
+        self.reading: Reading | None = None
+        """While the call may still be one to repeat, which ends if it needs an array's elements."""
         self.passes: list[Pass] | None = None
 
     def pending(self) -> list[Node]:
@@ -108,7 +109,7 @@ class Session:
 
     def compute(self, targets: Sequence[Node]) -> None:
         """Other values on the way are left pending once, in case they are never needed."""
-        self.has_looked = True
+        self.reading = None
         if all(node.array is not None for node in targets):
             return
         alive = self.pending()
@@ -169,10 +170,9 @@ class Session:
             is_worth_it = len(formula.lines) > 1 and size >= DEFER_FROM
             needs_loop = bool(out) or formula.is_outdated
             is_loop = needs_loop or (is_worth_it and self._has_loop(formula))
-            if is_loop and layout is F_ORDER:
-                options["order"] = layout
             with np.errstate(**self.error_modes):
-                results = (ufunc_of(formula) if is_loop else formula.replay)(*inputs, **options)
+                run = loop_for(formula, layout) if is_loop else formula.replay
+                results = run(*inputs, **options)
         if is_loop:
             self.gain += formula.saved_passes * size * NANOSECONDS_PER_ELEMENT
         self.gain -= 4 * NANOSECONDS_PER_EVENT
@@ -227,6 +227,12 @@ class Session:
         elif not self.reach.is_harmless(values, code, self.sharing):
             self.give_up()
         self.gain -= (len(self.reach.found) - count) * NANOSECONDS_PER_EVENT // 4
+
+    def read(self, lookup: Lookup, owner: Any, name: str) -> Any:
+        value = lookup(owner, name)
+        if self.reading and not self.reading.note(lookup, owner, name, value):
+            self.reading = None
+        return value
 
     def sharing(self, array: Any) -> list[Handle]:
         return [handle for handle in self.handles if may_overlap(array, handle.node.array)]
@@ -286,6 +292,12 @@ def as_one_loop(results: Sequence[Node]) -> tuple[Formula, list[Any]] | None:
         return None
     formula, inputs = formula_of(nodes, results)
     return (formula, inputs) if _fits(formula) else None
+
+
+def loop_for(formula: Formula, layout: Any) -> Callable[..., Any]:
+    if layout is ON_GPU:
+        return _gpu_function(formula)
+    return partial(ufunc_of(formula), order=layout) if layout is F_ORDER else ufunc_of(formula)
 
 
 def _fits(formula: Formula) -> bool:

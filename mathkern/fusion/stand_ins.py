@@ -17,7 +17,7 @@ from mathkern.compiler import native
 from mathkern.fusion import deferring, factors
 from mathkern.fusion.containers import enter_labelled
 from mathkern.fusion.entrance import symbol
-from mathkern.fusion.namespaces import adapted
+from mathkern.fusion.namespaces import with_substitutes
 from mathkern.fusion.operations import OnGpu, attempt, is_visible, leaf, real, run, stand_in
 from mathkern.fusion.session import HANDLES, Handle, Session, not_exportable
 from mathkern.fusion.shells import Shell
@@ -62,7 +62,7 @@ _READERS = frozenset(
 )
 """Functions and methods that write nothing unless given `out`, so other values can wait on."""
 
-_IN_PYTHON = {
+IN_PYTHON: set[Any] = {
     *(np.polyval, np.sinc, np.angle, np.isclose, np.isposinf, np.isneginf, np.fix, np.astype),
     *(np.clip, np.round, np.around, np.real, np.imag, np.iscomplex, np.iscomplexobj),
     *(np.isrealobj, np.shape, np.ndim, np.size),
@@ -105,8 +105,8 @@ def _array_function(self: Any, function: Any, types: Any, arguments: Any, option
     if handle and not is_visible(self, arguments, options):
         handle.session.give_up()
     elif handle and (function is np.where or all(each in _PLAIN for each in types)):
-        if function in _IN_PYTHON:
-            return adapted(function._implementation, handle.session)(*arguments, **options)
+        if function in IN_PYTHON:
+            return with_substitutes(function._implementation)(*arguments, **options)
         lazily = deferring.FUNCTIONS.get(function)
         if lazily and (result := attempt(lazily, self, arguments, options)) is not None:
             return result

@@ -4,21 +4,19 @@ import dis
 import sys
 from enum import IntEnum
 from functools import lru_cache
-from itertools import dropwhile, pairwise
+from itertools import pairwise, takewhile
 from types import CodeType
 
-from mathkern.fusion.reach import ANY_GLOBAL, ATTRIBUTE_READS, codes
+from mathkern.fusion.reach import ATTRIBUTE_READS
 
 _NULLS = {"NULL", "NULL|self"}
 _IN_A_CLASS_LIST = "LOAD_GLOBAL", "LOAD_ATTR", "BUILD_TUPLE"
 
 
 class Use(IntEnum):
-    """What code does with a global. The less that is, the more safely another can replace it."""
+    """What code does with a value. The less that is, the more safely another can replace it."""
 
-    CALLS = 0  # it, or an attribute of it
-    READS_ATTRIBUTES = 1
-    ANYTHING = 2
+    TESTS_FOR, CALLS, ANYTHING = range(3)
 
 
 @lru_cache(maxsize=1024)
@@ -37,36 +35,23 @@ def of_attributes(code: CodeType, variable: str) -> dict[str, Use] | None:
 
 
 @lru_cache(maxsize=1024)
-def of_globals(code: CodeType) -> dict[str, Use] | None:
-    """Of each global that it reads. None if it may bind one, or look one up in another way."""
-    uses: dict[str, Use] = {}
-    instructions = [each for part in codes(code) for each in dis.get_instructions(part)]
-    for k, instruction in enumerate(instructions):
-        if instruction.opname in ("STORE_GLOBAL", "DELETE_GLOBAL", "LOAD_NAME"):
-            return None
+def of_globals(code: CodeType) -> dict[int, tuple[list[str], Use]]:
+    """By the offset of each read: the attributes that follow, as in `np.fft.fft`, and their use."""
+    uses, every = {}, list(dis.get_instructions(code))
+    for k, instruction in enumerate(every):
         if instruction.opname == "LOAD_GLOBAL":
-            use = Use.CALLS if _is_tested_for(instructions, k) else _use(instructions, k)
-            uses[instruction.argval] = max(use, uses.get(instruction.argval, use))
-    return None if uses.keys() & ANY_GLOBAL else uses
+            path = [*takewhile(lambda each: each.opname in ATTRIBUTE_READS, every[k + 1 :])]
+            use = _use(every, k, k + 1 + len(path))
+            uses[instruction.offset] = [each.argval for each in path], use
+    return uses
 
 
-@lru_cache(maxsize=1024)
-def tested_classes(code: CodeType) -> set[int]:
-    """The offsets at which it reads a global only to show it to `isinstance`."""
-    every = list(dis.get_instructions(code))
-    places = [k for k, each in enumerate(every) if each.opname == "LOAD_GLOBAL"]
-    return {every[k].offset for k in places if _is_tested_for(every, k)}
-
-
-def _use(instructions: list[dis.Instruction], start: int) -> Use:
-    end = start + 1
-    while instructions[end].opname == "LOAD_ATTR":
-        end += 1
+def _use(instructions: list[dis.Instruction], start: int, end: int) -> Use:
     following = instructions[end]
-    if instructions[start].argval == "type" and instructions[start + 1].opname in ATTRIBUTE_READS:
-        return Use.ANYTHING  # its substitute can only be called
     if _is_called(instructions, start, end):
         return Use.CALLS
+    if _is_tested_for(instructions, start):
+        return Use.TESTS_FOR
     if following.opname == "STORE_FAST":  # as in `convert = module.function`
         places = [k for k, each in enumerate(instructions) if following.argval in _variables(each)]
         if all(
@@ -78,7 +63,7 @@ def _use(instructions: list[dis.Instruction], start: int) -> Use:
             for k in places
         ):
             return Use.CALLS
-    return Use.READS_ATTRIBUTES if end > start + 1 else Use.ANYTHING
+    return Use.ANYTHING
 
 
 def _is_called(instructions: list[dis.Instruction], start: int, end: int) -> bool:
@@ -86,17 +71,21 @@ def _is_called(instructions: list[dis.Instruction], start: int, end: int) -> boo
     words = {word for each in instructions[start:end] for word in each.argrepr.split()}
     beside = instructions[end if sys.version_info >= (3, 13) else start - 1]
     is_marked = beside.opname == "PUSH_NULL" and len(_variables(instructions[start])) < 2
-    return is_marked or instructions[end].opname == "LOAD_METHOD" or bool(words & _NULLS)
+    return is_marked or instructions[end - 1].opname == "LOAD_METHOD" or bool(words & _NULLS)
 
 
 def _is_tested_for(instructions: list[dis.Instruction], start: int) -> bool:
-    """As in `isinstance(x, (A, module.B))`."""
-    before = dropwhile(lambda each: each.opname in _IN_A_CLASS_LIST, instructions[start::-1])
-    after = dropwhile(lambda each: each.opname in _IN_A_CLASS_LIST, instructions[start:])
-    subject, function, call = next(before), next(before, None), next(after)
-    is_call = call.opname in ("PRECALL", "CALL") and call.arg == 2
-    is_test = function is not None and function.argval == "isinstance"
-    return is_call and is_test and len(_variables(subject)) == 1
+    """As in `isinstance(x[0], (A, module.B))`."""
+    end = start
+    while instructions[end].opname in _IN_A_CLASS_LIST:
+        end += 1
+    if instructions[end].opname not in ("PRECALL", "CALL") or instructions[end].arg != 2:
+        return False
+    arguments = 0
+    while arguments < 2:
+        end -= 1
+        arguments += dis.stack_effect(instructions[end].opcode, instructions[end].arg)
+    return instructions[end - 1].argrepr in ("NULL + isinstance", "isinstance + NULL")
 
 
 def _variables(instruction: dis.Instruction) -> tuple[str, ...]:

@@ -1,7 +1,12 @@
 """A call of a plain formula is not traced twice, and nothing that it reads can go stale."""
 
+import gc
 import math
 import sys
+import weakref
+from collections import OrderedDict
+from functools import wraps
+from numbers import Real
 
 import numpy as np
 import pytest
@@ -29,8 +34,11 @@ def agrees(fused, *arguments, **keywords):
     with mk.patch_numpy(), mk.patch_scipy():
         expected = fused.__wrapped__(*arguments, **keywords)
     assert type(results) is type(expected)
+    if isinstance(expected, dict):
+        assert [*results] == [*expected]
+        results, expected = [*results.values()], [*expected.values()]
     for result, wanted in zip(
-        *(x if type(x) is tuple else [x] for x in (results, expected)), strict=True
+        *(x if type(x) in (tuple, list) else [x] for x in (results, expected)), strict=True
     ):
         assert_array_equal(result, wanted, strict=True)
         assert_array_equal(np.signbit(result), np.signbit(wanted))
@@ -163,7 +171,7 @@ def test_an_array_that_has_no_stand_in_may_change(dtype):
 
 def test_every_write_to_such_an_array_is_made():
     def tick(x, clock):
-        clock += 1
+        clock += np.timedelta64(1, "s")
         return (x * x + 1) * x - x
 
     fused, clock = mk.fuse(tick), np.zeros(3, "m8[s]")
@@ -175,5 +183,160 @@ def test_every_write_to_such_an_array_is_made():
 def test_numbers_that_keep_changing_do_not_keep_a_small_call_traced(traces):
     fused = mk.fuse(lambda x, k: (((x + k) * x + k) * x + k) * x + k)
     for k in range(10):
-        fused(X[:40_000], k)
+        fused(X[:20_000], k)
     assert len(traces) == 2
+
+
+def cubic(x):
+    return (x * x + 1) * x - x
+
+
+class Model:
+    kind = Real
+
+    def __init__(self, gain):
+        self.gain, self.terms = gain, {"offset": 1.0, "powers": [1, 2]}
+
+    def part(self, x):
+        return sum(x**k for k in self.terms["powers"]) + self.terms["offset"]
+
+    def __call__(self, x, other=None):
+        with np.errstate(divide="ignore"):
+            ratio = np.clip(self.part(x), 0, 5) / (x - 0.5)
+        return ratio * self.gain if isinstance(GAIN, Real) else ratio
+
+    def against(self, other, x):
+        return cubic(x) * self.gain - other.gain
+
+
+def test_methods_containers_and_errstate_do_not_keep_it_from_repeating(traces):
+    fused = mk.fuse(Model.__call__)
+    for x in (X, Y, X):
+        agrees(fused, Model(2.0), x)
+    assert len(traces) == 1
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model, _: setattr(model, "gain", 3.0),
+        lambda model, _: model.terms.update(offset=2.0),
+        lambda model, _: model.terms["powers"].append(3),
+        lambda model, _: setattr(model, "part", np.cos),
+        lambda _, patch: patch.setattr(Model, "part", lambda self, x: x + self.gain),
+        lambda _, patch: patch.setattr(Model, "gain", property(lambda _: 9.0), raising=False),
+        lambda _, patch: patch.setattr(sys.modules[__name__], "Real", str),
+    ],
+)
+def test_what_an_object_holds_may_change(change, monkeypatch):
+    model = Model(2.0)
+    fused = mk.fuse(model.__call__)
+    fused(X), fused(X)
+    assert fused._repeats
+    change(model, monkeypatch)
+    agrees(fused, X)
+
+
+def test_one_object_given_twice_is_told_from_two():
+    fused, first, second = mk.fuse(Model.against), Model(2.0), Model(3.0)
+    for pair in [(first, first), (first, second), (second, first)] * 2:
+        agrees(fused, *pair, X)
+
+
+def test_a_repeat_keeps_no_argument_alive():
+    fused, given = mk.fuse(Model.__call__), [Model(2.0), X.copy()]
+    fused(*given)
+    watched = [*map(weakref.ref, given)]
+    del given
+    gc.collect()
+    assert fused._repeats
+    assert [each() for each in watched] == [None, None]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, y: [cubic(x), y * x],
+        lambda x, y: (cubic(x) * y,),
+        lambda x, y: {"b": cubic(x), "a": y * x},
+        lambda x, y: OrderedDict(only=cubic(x) * y),
+    ],
+)
+def test_results_come_in_the_same_container(function, traces):
+    fused = mk.fuse(function)
+    agrees(fused, X, Y)
+    agrees(fused, Y, X)
+    assert len(traces) == 1
+
+
+def counted(function):
+    @wraps(function)
+    def wrapper(x, state):
+        function.calls = state["calls"] = getattr(function, "calls", 0) + 1
+        return function(x, state)
+
+    return wrapper
+
+
+def tallied(function):
+    @wraps(function)
+    def wrapper(x, state):
+        function.calls += 1
+        return function(x, state) * function.calls
+
+    function.calls = 0
+    return wrapper
+
+
+def counts(x, state):
+    state["calls"] += 1
+    return cubic(x)
+
+
+def swaps(x, state):
+    state.reverse()
+    return cubic(x) * state[0] - state[1]
+
+
+def replaces(x, state):
+    state[0] = cubic(state[0])
+    return state
+
+
+def remembers(x, state):
+    state.gain = 2.0
+    return cubic(x)
+
+
+@pytest.mark.parametrize(
+    ("make", "state"),
+    [
+        (lambda: counts, lambda: {"calls": 0}),
+        (lambda: counted(lambda x, _: cubic(x)), dict),
+        (lambda: tallied(lambda x, _: cubic(x)), dict),
+        (lambda: swaps, lambda: [X, Y]),
+        (lambda: replaces, lambda: [X]),
+        (lambda: remembers, lambda: Model(5.0)),
+    ],
+)
+def test_a_change_that_the_function_makes_is_made_every_time(make, state):
+    outcomes = []
+    for function in (mk.fuse(make()), make()):
+        states = [state() for _ in range(3)]
+        results = [function(X, each) for each in states]
+        outcomes.append([results, [getattr(each, "__dict__", each) for each in states]])
+    np.testing.assert_equal(*outcomes)
+
+
+def test_a_file_is_written_every_time(tmp_path):
+    fused = mk.fuse(lambda x, name: np.float64(1).tofile(name) or cubic(x))
+    for _ in range(3):
+        fused(X, str(tmp_path / "one"))
+        (tmp_path / "one").unlink()
+
+
+def test_a_long_list_may_change():
+    terms = [1.0] * 600
+    fused = mk.fuse(lambda x: cubic(x) * terms[-1])
+    for terms[-1] in (1.0, 1.0, 2.0):
+        agrees(fused, X)
