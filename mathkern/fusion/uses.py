@@ -48,7 +48,7 @@ def of_globals(code: CodeType) -> dict[int, tuple[list[str], Use]]:
 
 def _use(instructions: list[dis.Instruction], start: int, end: int) -> Use:
     following = instructions[end]
-    if _is_called(instructions, start, end):
+    if _is_called(instructions, start, end) or _begins_a_call(instructions[start - 1], "map"):
         return Use.CALLS
     if _is_tested_for(instructions, start):
         return Use.TESTS_FOR
@@ -85,7 +85,11 @@ def _is_tested_for(instructions: list[dis.Instruction], start: int) -> bool:
     while arguments < 2:
         end -= 1
         arguments += dis.stack_effect(instructions[end].opcode, instructions[end].arg)
-    return instructions[end - 1].argrepr in ("NULL + isinstance", "isinstance + NULL")
+    return _begins_a_call(instructions[end - 1], "isinstance")
+
+
+def _begins_a_call(instruction: dis.Instruction, name: str) -> bool:
+    return instruction.argrepr in (f"NULL + {name}", f"{name} + NULL")
 
 
 def _variables(instruction: dis.Instruction) -> tuple[str, ...]:

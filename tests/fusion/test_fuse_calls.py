@@ -461,3 +461,11 @@ def test_a_warm_start_compiles_nothing_whatever_the_numbers(python):
     """
     assert "numba" not in python(script.format(2.0))
     assert python(script.format(3.5)) == "[1. 1.]\n[]"
+
+
+def test_fusing_goes_on_past_a_map_of_asarray(check):
+    def product(*factors):
+        x, y = map(np.asarray, factors)
+        return x * y + 1
+
+    check(product, X, X + 1, loops=1)
