@@ -8,7 +8,7 @@ import pytest
 import xarray as xr
 
 import mathkern as mk
-from mathkern.fusion import session
+from mathkern.fusion import calls, session
 
 
 def assert_same(result, expected):
@@ -55,11 +55,12 @@ def _outcome(function, arguments, keywords):
 
 
 @pytest.fixture
-def check():
+def check(monkeypatch):
     """Compare a fused function with the plain one under the patches, and say how it ran.
 
     They must agree in the result or the kind of exception, and in what becomes of the arguments.
     """
+    monkeypatch.setattr(calls, "_NANOSECONDS_PER_READ", 0)
 
     def compare(function, *arguments, loops=None, raises=(), **keywords):
         explained, *given = _outcome(mk.fuse(function).explain, arguments, keywords)
@@ -72,6 +73,10 @@ def check():
         assert_same((getattr(explained, "result", explained), *given), expected)
         assert loops is None or explained.loops == loops, str(explained)
         assert not session.HANDLES
+        if getattr(explained, "loops", 0) == 1:
+            fused = mk.fuse(function)
+            for _ in range(2):  # the second call may repeat the first
+                assert_same(_outcome(fused, arguments, keywords), expected)
         return explained, expected[0]
 
     return compare
