@@ -7,5 +7,6 @@
 | `session`, `shells` | when values are computed, and how a stand-in becomes real |
 | `operations`, `deferring`, `containers`, `factors` | waiting or not, for each operation |
 | `stand_ins`, `namespaces`, `uses`, `reach` | what the function sees |
-| `gate`, `entrance`, `calls`, `repeats` | the way in and out, and the ways past tracing |
+| `gate`, `entrance`, `calls` | the way in and out, and the way past tracing |
+| `reading`, `repeats` | what a call has read, and doing it again without a trace |
 """

@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, update_wrapper
 from math import prod
@@ -20,7 +20,7 @@ from mathkern.fusion.graph import EXPORTED, ON_GPU, Node, formula_of, in_order, 
 from mathkern.fusion.namespaces import adapted
 from mathkern.fusion.operations import OnGpu, stand_in
 from mathkern.fusion.reading import Reading
-from mathkern.fusion.repeats import RESULT_TYPES, Repeat, is_unchanged, key_of, only_computed
+from mathkern.fusion.repeats import RESULT_TYPES, Repeat, Repeats, only_computed
 from mathkern.fusion.session import (
     HANDLES,
     NANOSECONDS_PER_ELEMENT,
@@ -37,9 +37,6 @@ from mathkern.fusion.stand_ins import enter
 
 _MOST_EVICTED = 1 << 19
 """Arrays drive our own code out of the caches. That costs two passes, up to so many elements."""
-
-_MOST_REPEATS = 16
-"""For one function."""
 
 _NANOSECONDS_PER_READ, _LEAST_READS = 500, 30
 """What a repeat takes to check each thing that was read, and what all else in it amounts to."""
@@ -85,8 +82,7 @@ class Fused:
     def __init__(self, function: Callable[..., Any]) -> None:
         update_wrapper(self, function, updated=())
         self.__call__ = self._first_call
-        self._repeats: dict[Hashable, Repeat] = {}
-        self._has_repeated = True
+        self._repeats = Repeats(function)
 
     def _first_call(self, /, *arguments: Any, **keywords: Any) -> Any:
         self.__call__ = self._entrance.call
@@ -107,21 +103,13 @@ class Fused:
         out = self._take_out(keywords)
         if not self._entrance.traces(max(map(_size, (*arguments, *keywords.values())), default=0)):
             return _delivered(self.__wrapped__(*arguments, **keywords), out)
-        if self._repeats and out is None:
-            key, reading = key_of(self.__wrapped__, arguments, keywords)
-            if (repeat := self._repeats.get(key)) and reading.finds(repeat.reads):
-                self._has_repeated = True
-                return repeat(reading)
-        call, (key, before) = _Call(), key_of(self.__wrapped__, arguments, keywords)
-        call.reading = before
+        if out is None and (repeat := self._repeats.find(arguments, keywords)):
+            return repeat()
+        call = _Call()
+        call.reading = before = self._repeats.begin(arguments, keywords)
         result = call.run(self.__wrapped__, arguments, keywords, out)
-        if call.repeat and is_unchanged(key, before, self.__wrapped__, arguments, keywords):
-            if len(self._repeats) >= _MOST_REPEATS:
-                self._repeats.clear()
-            self._repeats[key] = call.repeat
-            is_hopeful, self._has_repeated = self._has_repeated, False
-            if is_hopeful:
-                return result
+        if before and call.repeat and self._repeats.keep(call.repeat, before, arguments, keywords):
+            return result
         evicted = min(2 * call.size, _MOST_EVICTED)
         cost = 5 * NANOSECONDS_PER_EVENT + evicted * NANOSECONDS_PER_ELEMENT
         if call.size and call.gain < cost:

@@ -10,6 +10,7 @@ import re
 import sys
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from functools import partial
 from types import CodeType
 from typing import Any, NamedTuple
 
@@ -22,6 +23,10 @@ from mathkern.fusion.reading import NUMPY_NUMBERS, PARTS, Reading, Reads
 from mathkern.patches import local
 
 RESULT_TYPES = tuple, list, dict, OrderedDict
+
+_MOST_REPEATS = 16
+_ATTEMPTS, _ATTEMPTS_IN = 4, 32
+"""In a long run of traced calls, as in a fit, only so many are examined for a repeat."""
 
 _PURE = {
     id(each)
@@ -48,7 +53,7 @@ class Repeat(NamedTuple):
     """The type that holds the results, if there is one."""
     names: list[str] | None
 
-    def __call__(self, reading: Reading) -> Any:
+    def run(self, reading: Reading) -> Any:
         results = self.loop(*[reading.objects[k] for k in self.places], *self.numbers)
         if not self.container:
             return results
@@ -56,20 +61,49 @@ class Repeat(NamedTuple):
         return self.container(zip(self.names, results, strict=True) if self.names else results)
 
 
-def key_of(function: Any, arguments: Any, keywords: dict[str, Any]) -> tuple[Hashable, Reading]:
-    """All that a call's steps and numbers depend on, apart from what it goes on to read."""
-    reading = Reading()
-    key = [*map(reading.describe, (function, *arguments, *keywords.values())), *keywords]
-    if special := sys.modules.get("scipy.special"):
-        key += special.geterr().values()
-    return (*key, *np.geterr().values(), local.choosers()), reading
+class _Arguments(Reading):
+    """Its key has all that a call depends on, apart from what the function goes on to read."""
+
+    def __init__(self, function: Any, arguments: Any, keywords: dict[str, Any]) -> None:
+        super().__init__()
+        described = map(self.describe, (function, *arguments, *keywords.values()))
+        special = sys.modules.get("scipy.special")
+        modes = *np.geterr().values(), *(special.geterr().values() if special else ())
+        self.key = *described, *keywords, *modes, local.choosers()
 
 
-def is_unchanged(key: Hashable, before: Reading, *call: Any) -> bool:
-    """Whether the call has left all as it was. Two arrays in a list may have changed places."""
-    key_after, after = key_of(*call)
-    are_in_place = all(map(operator.is_, after.objects, before.objects))
-    return key_after == key and are_in_place and after.finds(before.reads)
+class Repeats(dict[Hashable, Repeat]):
+    """Those of one function. Each method takes a call's arguments and keywords."""
+
+    def __init__(self, function: Any) -> None:
+        self.function = function
+        self.misses = 0
+        """The calls that have been traced since the last repeat."""
+
+    def find(self, *call: Any) -> Callable[[], Any] | None:
+        if self:
+            reading = _Arguments(self.function, *call)
+            if (repeat := self.get(reading.key)) and reading.finds(repeat.reads):
+                self.misses = 0
+                return partial(repeat.run, reading)
+        return None
+
+    def begin(self, *call: Any) -> _Arguments | None:
+        """For a call that is about to be traced."""
+        self.misses += 1
+        return _Arguments(self.function, *call) if self.misses % _ATTEMPTS_IN <= _ATTEMPTS else None
+
+    def keep(self, repeat: Repeat, before: _Arguments, *call: Any) -> bool:
+        """If the call has left all as it was. Tells whether the next is likely to be a repeat."""
+        after = _Arguments(self.function, *call)
+        are_in_place = all(map(operator.is_, after.objects, before.objects))  # as a list's arrays
+        if not (after.key == before.key and are_in_place and after.finds(repeat.reads)):
+            return False
+        is_hopeful = self.misses == 1 or not self
+        if len(self) >= _MOST_REPEATS:
+            self.clear()
+        self[before.key] = repeat
+        return is_hopeful
 
 
 def only_computed(reading: Reading, reach: Reach) -> bool:
