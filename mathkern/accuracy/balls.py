@@ -5,6 +5,7 @@ until the radius is far below an ULP.
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import mpmath
@@ -55,6 +56,14 @@ def settled(function: Pointwise, *point: float) -> tuple[Value, ...]:
 def saturating_exp(x: arb) -> arb:
     """exp(x), or where that is far beyond the range of floats, another such number."""
     return x.max(arb(-3 * _FAR_OUT)).min(arb(3 * _FAR_OUT)).exp()
+
+
+@cache
+def gauss_legendre(count: int) -> list[tuple[arb, arb]]:
+    """Nodes and weights on [0, 1]. Rounding a node is harmless, so it is taken as exact."""
+    with ctx.workprec(128):
+        roots = (arb.legendre_p_root(count, k, weight=True) for k in range(count))
+        return [(((1 + root) / 2).mid(), (weight / 2).mid()) for root, weight in roots]
 
 
 def _is_settled(y: Value) -> bool:

@@ -3,9 +3,9 @@
 A point is given by its odds x/(1 - x), so that neither x nor 1 - x is ever rounded away.
 """
 
-from functools import cache
-
 from flint import arb, ctx
+
+from mathkern.accuracy.balls import gauss_legendre
 
 _BITS = 84
 """A fraction is deepened until it changes by less, and the change is added to the radius."""
@@ -52,12 +52,12 @@ class Beta:
 
     def _beside_mean(self, p: arb, q: arb, ratio: arb, side: int) -> arb:
         """The fraction is slow here. So take it farther out, and integrate from there."""
-        half = _QUADRATURE_REACH / self.harmonic.sqrt() / 2
-        start = ratio * (-2 * half).exp()
+        width = _QUADRATURE_REACH / self.harmonic.sqrt()
+        start = ratio * (-width).exp()
         total = self.density(start**side) * _fraction(p, q, start / (1 + start)) / p
-        for node, weight in _gauss_legendre():
-            odds = ratio * (half * (node - 1)).exp()
-            total += half * weight * self.density(odds**side)
+        for node, weight in gauss_legendre(_NODES):
+            odds = ratio * (-width * node).exp()
+            total += width * weight * self.density(odds**side)
         return total
 
     def quantile(self, lower: arb, upper: arb) -> arb:
@@ -130,10 +130,3 @@ def _fraction(a: arb, b: arb, x: arb) -> arb:
         if not abs(change) > value * 2.0**-_BITS:
             return 1 / (value + change.union(-change))
         last, depth = value, depth * 3 // 2
-
-
-@cache
-def _gauss_legendre() -> list[tuple[arb, arb]]:
-    with ctx.workprec(128):
-        roots = [arb.legendre_p_root(_NODES, k, weight=True) for k in range(_NODES)]
-    return [(node.mid(), weight.mid()) for node, weight in roots]

@@ -16,7 +16,7 @@ POWERS_OF_TWO = np.ldexp(1.0, np.arange(-12, 12))
 
 @dataclass(frozen=True)
 class Draw:
-    """Random arguments, and the means to make them suit each other."""
+    """Random arguments, and the means to make them suit each other. Each array has one length."""
 
     arguments: list[Array]
     format: Format
@@ -28,10 +28,24 @@ class Draw:
     spread: Callable[[int, int], Array]
     """Numbers of either sign, spread evenly over the binades between two exponents."""
 
+    @property
+    def count(self) -> int:
+        return len(self.coin)
+
+    def uniform(self, low: float = 0, high: float = 1) -> Array:
+        return self.random.uniform(low, high, self.count)
+
+    def normal(self, mean: float, deviation: float) -> Array:
+        return self.random.normal(mean, deviation, self.count)
+
+    def one_of(self, *kinds: Array) -> Array:
+        """Each element from any of these, with equal chances."""
+        return np.choose(self.random.integers(len(kinds), size=self.count), kinds)
+
 
 def simple_ratios(draw: Draw) -> list[Array]:
     *others, _ = draw.arguments
-    ratios = draw.random.integers(-64, 65, len(draw.coin)) / 16
+    ratios = draw.random.integers(-64, 65, draw.count) / 16
     factors = np.where(draw.coin, ratios, draw.spread(-draw.format.precision, 30))
     return [*others, others[0] * factors]
 

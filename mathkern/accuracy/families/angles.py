@@ -3,12 +3,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mathkern.accuracy.floats import Array
-from mathkern.accuracy.guide import (
-    COUNTING,
-    POWERS_OF_TWO,
-    Guide,
-    pi,
-)
+from mathkern.accuracy.guide import COUNTING, POWERS_OF_TWO, Guide, pi
 from mathkern.formats import Format
 
 

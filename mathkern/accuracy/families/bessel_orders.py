@@ -155,20 +155,18 @@ def _orders(format: Format) -> Iterator[Array]:
 
 def _beside_borders(draw: Draw) -> list[Array]:
     """Around the turning point, where the methods meet, and on the way to overflow."""
-    count, random = len(draw.coin), draw.random
-    v = np.exp(random.uniform(np.log(0.05), np.log(2 * LARGE), count))
+    v = np.exp(draw.uniform(np.log(0.05), np.log(2 * LARGE)))
     v = np.where(draw.coin, v, draw.nudge(np.rint(2 * v).astype(draw.format.dtype) / 2))
     v = v.astype(np.float64)
     xs = [
-        v + np.cbrt(v) * random.uniform(-11, 11, count),
-        random.uniform(0, 40, count) + v * random.integers(0, 2, count),
+        v + np.cbrt(v) * draw.uniform(-11, 11),
+        draw.uniform(0, 40) + v * draw.random.integers(0, 2, draw.count),
         np.sqrt(np.abs(29**2 - v * v)),
-        random.uniform(0.7, 1.3, count),
+        draw.uniform(0.7, 1.3),
         0.74 * v * np.exp2(-np.abs(draw.exponent) / v),
-        np.abs(draw.exponent) * np.log(2) + v * random.uniform(0, 0.4, count),
+        np.abs(draw.exponent) * np.log(2) + v * draw.uniform(0, 0.4),
     ]
-    sign = np.where(random.random(count) < 0.25, -1, 1)
-    return [sign * v, np.abs(np.choose(random.integers(len(xs), size=count), xs))]
+    return [np.where(draw.uniform() < 0.25, -v, v), np.abs(draw.one_of(*xs))]
 
 
 def _guide(name: str) -> Guide:

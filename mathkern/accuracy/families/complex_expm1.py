@@ -22,9 +22,9 @@ def _expm1(x: float, y: float) -> tuple[Value, Value]:
 
 def _beside_curve(draw: Draw) -> list[Array]:
     """Half of the points lie where the real part vanishes, or a little way off."""
-    random, count, format = draw.random, len(draw.coin), draw.format
-    angles = [draw.arguments[1], draw.spread(-format.precision, 3), draw.spread(-3, 3)]
-    y = np.choose(random.integers(3, size=count), angles).astype(format.dtype).astype(np.float64)
+    format = draw.format
+    y = draw.one_of(draw.arguments[1], draw.spread(-format.precision, 3), draw.spread(-3, 3))
+    y = y.astype(format.dtype).astype(np.float64)
     x = -np.where(np.abs(y) < 1, np.log1p(-2 * np.sin(y / 2) ** 2), np.log(np.abs(np.cos(y))))
     x *= 1 + draw.spread(-2 * format.precision, -4)
     return list(np.where(draw.coin, [x, y], growth_and_angle(draw)))

@@ -37,14 +37,13 @@ def angle_edges(format: Format) -> Iterator[Array]:
 
 def growth_and_angle(draw: Draw) -> list[Array]:
     """One part takes the result to any size, or nearly to none, and the other turns it."""
-    random, count = draw.random, len(draw.coin)
     growth = np.where(
-        random.random(count) < 0.5,
-        draw.exponent * np.log(2) * random.choice([0.5, 1, 1, 2], count) + draw.spread(-3, 3),
+        draw.uniform() < 0.5,
+        draw.exponent * np.log(2) * draw.one_of(0.5, 1, 1, 2) + draw.spread(-3, 3),
         draw.spread(-draw.format.precision, 3),
     )
-    angle = np.where(random.random(count) < 0.5, draw.arguments[0], draw.spread(-2, 3))
-    swapped = random.random(count) < 0.5
+    angle = np.where(draw.uniform() < 0.5, draw.arguments[0], draw.spread(-2, 3))
+    swapped = draw.uniform() < 0.5
     return [np.where(swapped, angle, growth), np.where(swapped, growth, angle)]
 
 

@@ -14,11 +14,11 @@ def _edges(format: Format) -> list[Array]:
 
 
 def _beside_circle_or_branch_point(draw: Draw) -> list[Array]:
-    random, count, precision = draw.random, len(draw.coin), draw.format.precision
+    precision = draw.format.precision
     near = draw.spread(-precision - 4, 0)
-    other = np.where(random.random(count) < 0.5, draw.arguments[1], draw.spread(-2 * precision, 1))
+    other = np.where(draw.uniform() < 0.5, draw.arguments[1], draw.spread(-2 * precision, 1))
     x, y = np.where(draw.coin, [np.cos(np.pi * near), np.sin(np.pi * near)], [1 + near, other])
-    x, swapped = x * random.choice([-1, 1], count), random.random(count) < 0.5
+    x, swapped = x * draw.one_of(-1, 1), draw.uniform() < 0.5
     return [np.where(swapped, y, x), np.where(swapped, x, y)]
 
 

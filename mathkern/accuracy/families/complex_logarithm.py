@@ -43,7 +43,7 @@ def _accurate_sum(terms: list[Array]) -> Array:
 def _beside_circle(centre: int, draw: Draw) -> list[Array]:
     """Half of the points lie on the circle where the real part of the logarithm vanishes."""
     near = np.abs(draw.spread(-2 * draw.format.precision, 1))
-    x = centre + 1 - np.where(draw.random.random(len(near)) < 0.5, near, near % 0.5 * 4)
+    x = centre + 1 - np.where(draw.uniform() < 0.5, near, near % 0.5 * 4)
     x = x.astype(draw.format.dtype).astype(np.float64)
     y = np.sqrt(np.abs((centre + 1 - x) * (x - (centre - 1))))
     on_circle = zip((x, y), simple_ratios(draw), strict=True)

@@ -1,6 +1,5 @@
 import math
 from collections.abc import Iterator
-from fractions import Fraction
 
 import mpmath
 import numpy as np
@@ -12,6 +11,7 @@ from mathkern.accuracy.families.trigonometric import nearest_to_half_pi
 from mathkern.accuracy.floats import Array
 from mathkern.accuracy.guide import COUNTING, Draw
 from mathkern.formats import Format
+from mathkern.remez.arithmetic import to_fraction
 
 _SATURATED = 4000
 """From this growth on, both parts overflow or underflow, whatever the angle."""
@@ -32,9 +32,7 @@ def polar(x: float, y: float, factor: arb) -> tuple[Value, Value]:
 
 
 def _exp2_edges(format: Format) -> Iterator[Array]:
-    with mpmath.workprec(1400):
-        ln2 = Fraction(int(mpmath.ldexp(mpmath.ln2, 1400)), 2**1400)
-    yield nearest_to_half_pi(format, ln2)
+    yield nearest_to_half_pi(format, to_fraction(mpmath.ln2(prec=1400)))
     yield COUNTING * (np.pi / 4 / np.log(2))
 
 
@@ -68,10 +66,9 @@ def _is_promised(format: Format, x: Array, y: Array, a: Array, b: Array) -> Arra
 
 def _large_exponents(draw: Draw) -> list[Array]:
     """Exponents up to the limit, some whole and some real, whose results take any size."""
-    random, count = draw.random, len(draw.coin)
-    w = _LARGEST_EXPONENT * random.random(count) ** 0.2 * np.exp(1j * random.uniform(0, 7, count))
-    w = np.choose(random.integers(6, size=count), [w, w, w.real, np.rint(w.real), 1j * w.imag, 3])
-    angle = random.uniform(-np.pi, np.pi, count)
+    w = _LARGEST_EXPONENT * draw.uniform() ** 0.2 * np.exp(1j * draw.uniform(0, 7))
+    w = draw.one_of(w, w, w.real, np.rint(w.real), 1j * w.imag, 3)
+    angle = draw.uniform(-np.pi, np.pi)
     growth = draw.exponent * np.log(2) * np.where(draw.coin, 1, draw.spread(-20, 0))
     anywhere = np.log(np.abs(draw.arguments[0]))
     size = np.exp(np.where(w.real == 0, anywhere, (growth + w.imag * angle) / w.real))

@@ -28,7 +28,7 @@ def _toward_an_exponent(log: Callable[[Array], Array], draw: Draw) -> list[Array
 
 
 def _comparable(draw: Draw) -> list[Array]:
-    x, ratios = np.abs(draw.arguments[0]), draw.random.uniform(0.3, 3, len(draw.coin))
+    x, ratios = np.abs(draw.arguments[0]), draw.uniform(0.3, 3)
     return [x, x * np.where(draw.coin, ratios, 1 + draw.spread(-draw.format.precision, -1))]
 
 

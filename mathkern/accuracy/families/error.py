@@ -7,6 +7,7 @@ import numpy as np
 from mathkern.accuracy import libm
 from mathkern.accuracy.floats import Array
 from mathkern.accuracy.guide import Guide, pi
+from mathkern.accuracy.series import hypergeometric
 from mathkern.formats import Format
 
 _FAR = 20
@@ -34,10 +35,7 @@ def _near_erfcx(x: Array) -> Any:
 
 
 def _far_erfcx(x: Array) -> Any:
-    series, ratio = np.ones_like(x), -0.5 / x / x
-    for odd in range(23, 0, -2):
-        series = 1 + odd * ratio * series
-    return series / np.sqrt(pi(x)) / x
+    return hypergeometric(-0.5 / x / x, lambda k: 2 * k - 1, 12) / np.sqrt(pi(x)) / x
 
 
 def _erfcx(x: Array) -> Any:

@@ -5,10 +5,7 @@ import numpy as np
 
 from mathkern.accuracy import libm
 from mathkern.accuracy.floats import Array
-from mathkern.accuracy.guide import (
-    Draw,
-    Guide,
-)
+from mathkern.accuracy.guide import Draw, Guide
 from mathkern.formats import Format
 
 
@@ -30,7 +27,7 @@ def _cancelling(draw: Draw) -> list[Array]:
 
 def _toward_an_exponent(draw: Draw) -> list[Array]:
     x = draw.arguments[0]
-    return [x, draw.exponent - np.frexp(x)[1] + draw.random.uniform(-2, 2, len(x))]
+    return [x, draw.exponent - np.frexp(x)[1] + draw.uniform(-2, 2)]
 
 
 GUIDES = {

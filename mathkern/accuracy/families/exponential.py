@@ -4,10 +4,7 @@ from functools import partial
 import numpy as np
 
 from mathkern.accuracy.floats import Array
-from mathkern.accuracy.guide import (
-    Guide,
-    exponential_edges,
-)
+from mathkern.accuracy.guide import Guide, exponential_edges
 
 
 def _less_one(base: int, x: Array) -> Array:

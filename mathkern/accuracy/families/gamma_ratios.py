@@ -64,23 +64,22 @@ def _poch(x: float, m: float) -> Value:
 
 def _related(draw: Draw) -> list[Array]:
     """Either argument or their sum may be whole, small or beside a border, with either sign."""
-    random, count = draw.random, len(draw.coin)
 
-    def one_of(*kinds: Array) -> Array:
-        signs = np.where(random.random(count) < 0.75, 1, -1)
-        return np.choose(random.integers(len(kinds), size=count), kinds) * signs
+    def signed(*kinds: Array) -> Array:
+        signs = np.where(draw.uniform() < 0.75, 1, -1)
+        return draw.one_of(*kinds) * signs
 
     def moderate() -> Array:
-        return one_of(
-            random.uniform(0, 5, count),
-            random.uniform(0, 200, count),
-            random.integers(0, 200, count) / 2,
-            np.exp2(random.uniform(-60, 10, count)),
+        return signed(
+            draw.uniform(0, 5),
+            draw.uniform(0, 200),
+            draw.random.integers(0, 200, draw.count) / 2,
+            np.exp2(draw.uniform(-60, 10)),
         )
 
-    large = np.exp2(random.uniform(10, 18, count))
-    a = one_of(moderate(), moderate(), large, np.exp2(random.uniform(16, 70, count)), large**56)
-    b = one_of(moderate(), moderate(), moderate(), a + moderate(), a * 2.0**-9)
+    large = np.exp2(draw.uniform(10, 18))
+    a = signed(moderate(), moderate(), large, np.exp2(draw.uniform(16, 70)), large**56)
+    b = signed(moderate(), moderate(), moderate(), a + moderate(), a * 2.0**-9)
     return [a, b]
 
 

@@ -53,44 +53,45 @@ def _stdtr(df: float, t: float) -> Value:
 
 def shapes(draw: Draw) -> Array:
     """Mostly moderate, often whole or half, and else tiny, huge, or beside a border."""
-    random, count, reach = draw.random, len(draw.coin), draw.format.max_exponent
-    kinds = [
-        np.exp2(random.uniform(-3, 6, count)),
-        np.exp2(random.uniform(-1, 12, count)),
-        np.ceil(np.exp2(random.uniform(0, 9, count))) / 2,
-        np.abs(draw.spread(-60, 120)),
-        np.abs(draw.spread(-reach - draw.format.fraction_bits, reach)),
-        draw.nudge(random.choice([1, 2, 8, 12, 16, 24, 48], count).astype(draw.format.dtype)),
-    ]
-    return np.choose(random.integers(len(kinds), size=count), kinds).astype(draw.format.dtype)
+    reach = draw.format.max_exponent
+    return (
+        draw.one_of(
+            np.exp2(draw.uniform(-3, 6)),
+            np.exp2(draw.uniform(-1, 12)),
+            np.ceil(np.exp2(draw.uniform(0, 9))) / 2,
+            np.abs(draw.spread(-60, 120)),
+            np.abs(draw.spread(-reach - draw.format.fraction_bits, reach)),
+            draw.nudge(draw.one_of(1, 2, 8, 12, 16, 24, 48).astype(draw.format.dtype)),
+        )
+        .astype(draw.format.dtype)
+        .astype(np.float64)
+    )
 
 
 def _odds(draw: Draw, a: Array, b: Array) -> Array:
     """In the bulk, in the tails, and on the borders of the series and of the uniform expansion."""
-    random, count = draw.random, len(a)
     h, side = 1 / (1 / a + 1 / b), np.where(draw.coin, 1, -1)
     offset = side * h * 0.6
-    kinds = [
-        a / b * np.exp(random.normal(0, 1, count) / np.sqrt(h + 0.5)),
-        a / b * np.exp(random.uniform(-40, 40, count) / np.sqrt(h + 0.5)),
-        np.where(draw.coin, random.uniform(0, 750, count) / b, a / random.uniform(0, 750, count)),
+    return draw.one_of(
+        a / b * np.exp(draw.normal(0, 1) / np.sqrt(h + 0.5)),
+        a / b * np.exp(draw.uniform(-40, 40) / np.sqrt(h + 0.5)),
+        np.where(draw.coin, draw.uniform(0, 750) / b, a / draw.uniform(0, 750)),
         np.exp2(side * draw.exponent / np.maximum(np.where(draw.coin, a, b), 1)),
-        np.where(draw.coin, 1 / (b + 2), a + 2) * np.exp(random.normal(0, 0.2, count)),
+        np.where(draw.coin, 1 / (b + 2), a + 2) * np.exp(draw.normal(0, 0.2)),
         (a - offset) / (b + offset),
         a / b,
-    ]
-    return np.choose(random.integers(len(kinds), size=count), kinds)
+    )
 
 
 def _related(convert: Callable[[Array, Array, Array], list[Array]], draw: Draw) -> list[Array]:
-    a, b = (shapes(draw).astype(np.float64) for _ in range(2))
+    a, b = shapes(draw), shapes(draw)
     return convert(a, b, _odds(draw, a, b))
 
 
 def _t_related(draw: Draw) -> list[Array]:
-    df = 2 * shapes(draw).astype(np.float64)
+    df = 2 * shapes(draw)
     size = np.sqrt(df * _odds(draw, np.full_like(df, 0.5), df / 2))
-    return [df, size * draw.random.choice([-1, -1, 1], len(df))]
+    return [df, size * draw.one_of(-1, -1, 1)]
 
 
 _beta = partial(

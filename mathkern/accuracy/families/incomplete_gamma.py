@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 from flint import arb, ctx
 
-from mathkern.accuracy.balls import Value, rigorous, saturating_exp
+from mathkern.accuracy.balls import Value, gauss_legendre, rigorous, saturating_exp
 from mathkern.accuracy.floats import Array
 from mathkern.accuracy.guide import Draw, Guide
 from mathkern.formats import Format
@@ -41,16 +41,8 @@ def _integral(a: arb, x: arb) -> arb:
         growth = (side * end).expm1()
         end = (end - (x * growth - a * side * end - _DEPTH) / abs(x * growth + x - a)).mid()
     end *= side
-    points = ((end * node, weight) for node, weight in _rule())
+    points = ((end * node, weight) for node, weight in gauss_legendre(_NODES))
     return abs(end) * sum((weight * (a * s - x * s.expm1()).exp() for s, weight in points), arb(0))
-
-
-@cache
-def _rule() -> list[tuple[arb, arb]]:
-    """Gauss and Legendre's, on [0, 1]. Rounding a node is harmless, so it is taken as exact."""
-    with ctx.workprec(128):
-        roots = (arb.legendre_p_root(_NODES, k, weight=True) for k in range(_NODES))
-        return [(((1 + root) / 2).mid(), (weight / 2).mid()) for root, weight in roots]
 
 
 def _probability(a: Value, x: Value, upper: bool, log: bool = False) -> Value:
@@ -65,12 +57,12 @@ def _probability(a: Value, x: Value, upper: bool, log: bool = False) -> Value:
     return (-value).log1p() if log else 1 - value
 
 
-def half(x: float) -> Value:
+def _half(x: float) -> Value:
     return arb(x) / 2 if 0 < x < math.inf else x
 
 
 def _chi_squared(df: float, x: float, upper: bool) -> Value:
-    return _probability(half(df), half(x), upper)
+    return _probability(_half(df), _half(x), upper)
 
 
 def _poisson(k: float, mean: float, upper: bool) -> Value:
@@ -80,32 +72,31 @@ def _poisson(k: float, mean: float, upper: bool) -> Value:
 
 def shapes(draw: Draw) -> Array:
     """Ordinary ones, those beside a border between methods, and any from tiny to huge."""
-    random, count = draw.random, len(draw.coin)
     lowest = draw.format.min_exponent - draw.format.fraction_bits
     kinds = [
-        random.uniform(0, 12, count),
-        random.choice([0.4, 1, 1.25, 2, 10, 4096, 2.0**44], count) * random.normal(1, 0.02, count),
-        np.exp2(random.uniform(-8, 12, count)),
-        np.exp2(random.uniform(-60, 120, count)),
-        np.exp2(random.uniform(lowest, 0, count)),
+        draw.uniform(0, 12),
+        draw.one_of(0.4, 1, 1.25, 2, 10, 4096, 2.0**44) * draw.normal(1, 0.02),
+        np.exp2(draw.uniform(-8, 12)),
+        np.exp2(draw.uniform(-60, 120)),
+        np.exp2(draw.uniform(lowest, 0)),
     ]
-    return np.choose(random.choice(5, count, p=[0.3, 0.2, 0.3, 0.15, 0.05]), kinds)
+    return np.choose(draw.random.choice(5, draw.count, p=[0.3, 0.2, 0.3, 0.15, 0.05]), kinds)
 
 
 def _related(draw: Draw, unit: float = 1) -> list[Array]:
     """x in the bulk, out in the tails, and beside each border."""
-    random, a = draw.random, shapes(draw)
-    kinds = [
-        random.gamma(a),
-        a + random.normal(0, 1, len(a)) * np.sqrt(a),
-        a + random.uniform(-40, 40, len(a)) * np.sqrt(a),
-        a * random.choice([0.3, 2.3], len(a)),
+    a = shapes(draw)
+    x = draw.one_of(
+        draw.random.gamma(a),
+        a + draw.normal(0, 1) * np.sqrt(a),
+        a + draw.uniform(-40, 40) * np.sqrt(a),
+        a * draw.one_of(0.3, 2.3),
         a - 0.25,
-        random.normal(1, 0.1, len(a)),
-        random.uniform(0, 800, len(a)),
+        draw.normal(1, 0.1),
+        draw.uniform(0, 800),
         np.exp2(draw.exponent / np.maximum(a, 1)),
-    ]
-    return [a * unit, np.abs(np.choose(random.integers(len(kinds), size=len(a)), kinds)) * unit]
+    )
+    return [a * unit, np.abs(x) * unit]
 
 
 def borders(format: Format) -> list[Array]:

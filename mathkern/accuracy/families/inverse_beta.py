@@ -65,18 +65,17 @@ def _fdtri(dfn: float, dfd: float, p: float) -> Quantile:
 
 def _related(draw: Draw) -> list[Array]:
     """Probabilities in the bulk, in the tails, beside 1/2 and 1, and as small as a tiny shape."""
-    random, count = draw.random, len(draw.coin)
-    parameters = [shapes(draw).astype(np.float64) for _ in draw.arguments[1:]]
+    parameters = [shapes(draw) for _ in draw.arguments[1:]]
     small = np.abs(draw.spread(-draw.format.precision, -1))
-    kinds = [
-        random.random(count),
+    probability = draw.one_of(
+        draw.uniform(),
         small,
         np.exp2(-np.abs(draw.exponent)),
         1 - small,
         0.5 + np.where(draw.coin, small, -small),
         np.min(parameters, axis=0) * np.abs(draw.spread(-8, 10)),
-    ]
-    return [*parameters, np.choose(random.integers(len(kinds), size=count), kinds)]
+    )
+    return [*parameters, probability]
 
 
 def _guide(quantile: Callable[..., Quantile]) -> Guide:

@@ -6,9 +6,9 @@ from mathkern.accuracy import libm
 from mathkern.accuracy.families.error import erf_slope
 from mathkern.accuracy.floats import Array
 from mathkern.accuracy.guide import Guide, below_one, pi
+from mathkern.accuracy.series import hypergeometric
 
 _LN2 = 0.6931471805599453, 2.3190468138462996e-17, 5.707708438416212e-34
-_ODD_FACTORIALS = np.cumprod([1, *range(1, 16, 2)])
 _LOG_EDGES = np.arange(-96, 96) / 8
 
 
@@ -52,7 +52,7 @@ def _ndtri_exp(y: Array) -> Any:
         """Iterate on the asymptotic series for h = x**2/2. Each step gains ten bits."""
         h = -y
         for _ in range(7):
-            series = np.polyval(_ODD_FACTORIALS[::-1], -0.5 / h)
+            series = hypergeometric(-0.5 / h, lambda k: 2 * k - 1, 8)
             h = np.log(series / np.sqrt(4 * pi(y))) - np.log(h) / 2 - y
         return -2 * np.sqrt(h / 2)
 

@@ -50,17 +50,16 @@ def _solve(shape: float, given: float, upper: bool, unit: int) -> tuple[Value, f
 
 
 def _related(draw: Draw) -> list[Array]:
-    random, a = draw.random, shapes(draw)
-    count = len(a)
-    kinds = [
-        random.random(count),
-        random.normal(0.5, 0.03, count),
+    a = shapes(draw)
+    probability = draw.one_of(
+        draw.uniform(),
+        draw.normal(0.5, 0.03),
         np.exp2(-np.abs(draw.exponent)),
-        np.exp2(random.uniform(-30, 0, count)),
-        1 - np.exp2(random.uniform(-draw.format.precision, 0, count)),
-        np.minimum(a, 1) * np.exp2(random.uniform(-10, 10, count)),  # a small shape's upper tail
-    ]
-    return [a, np.choose(random.integers(len(kinds), size=count), kinds)]
+        np.exp2(draw.uniform(-30, 0)),
+        1 - np.exp2(draw.uniform(-draw.format.precision, 0)),
+        np.minimum(a, 1) * np.exp2(draw.uniform(-10, 10)),  # a small shape's upper tail
+    )
+    return [a, probability]
 
 
 def _guide(upper: bool, unit: int = 1) -> Guide:

@@ -1,10 +1,6 @@
 import numpy as np
 
-from mathkern.accuracy.guide import (
-    Guide,
-    below_one,
-    logarithm_edges,
-)
+from mathkern.accuracy.guide import Guide, below_one, logarithm_edges
 
 _RATIO_EDGES = logarithm_edges(lambda t: np.tanh(t / 2))
 

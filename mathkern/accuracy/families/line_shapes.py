@@ -74,18 +74,17 @@ def _reflected_term(x: Array, y: Array) -> Any:
 
 def _across_borders(draw: Draw) -> list[Array]:
     """Beside the axis, the strip's edge, the far circle and the pole's last height; diagonals."""
-    random, count = draw.random, len(draw.coin)
-    x = np.where(draw.coin, random.uniform(-8, 8, count), draw.spread(-5, 5))
-    x = np.where(random.random(count) < 0.2, draw.arguments[0], x)
+    x = np.where(draw.coin, draw.uniform(-8, 8), draw.spread(-5, 5))
+    x = np.where(draw.uniform() < 0.2, draw.arguments[0], x)
     circle = np.sqrt(np.abs(7.75**2 - x * x))
-    heights: Any = [draw.spread(-30, 0), draw.spread(-3, 0), 0.3, -0.3, circle, 6.5, -np.abs(x)]
-    return [x, np.choose(random.integers(len(heights), size=count), heights)]
+    y = draw.one_of(draw.spread(-30, 0), draw.spread(-3, 0), 0.3, -0.3, circle, 6.5, -np.abs(x))
+    return [x, y]
 
 
 def _in_units_of_sigma(draw: Draw) -> list[Array]:
     sigma = np.abs(np.where(draw.coin, draw.arguments[1], draw.spread(-2, 2)))
     x, y = _across_borders(draw)
-    y = np.where(draw.random.random(len(y)) < 0.2, np.abs(draw.arguments[2]), np.abs(y))
+    y = np.where(draw.uniform() < 0.2, np.abs(draw.arguments[2]), np.abs(y))
     return [x * np.sqrt(2) * sigma, sigma, y * np.sqrt(2) * sigma]
 
 

@@ -1,9 +1,6 @@
 import numpy as np
 
-from mathkern.accuracy.guide import (
-    Guide,
-    logarithm_edges,
-)
+from mathkern.accuracy.guide import Guide, logarithm_edges
 
 _EDGES = logarithm_edges(np.exp)
 

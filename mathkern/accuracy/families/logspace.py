@@ -5,13 +5,7 @@ from typing import Any
 import numpy as np
 
 from mathkern.accuracy.floats import Array
-from mathkern.accuracy.guide import (
-    Draw,
-    Guide,
-    below_one,
-    exponential_edges,
-    logarithm_edges,
-)
+from mathkern.accuracy.guide import Draw, Guide, below_one, exponential_edges, logarithm_edges
 
 
 def _logit(x: Array) -> Array:

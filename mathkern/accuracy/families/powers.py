@@ -4,11 +4,7 @@ import numpy as np
 
 from mathkern.accuracy import libm
 from mathkern.accuracy.floats import Array
-from mathkern.accuracy.guide import (
-    Draw,
-    Guide,
-    logarithm_edges,
-)
+from mathkern.accuracy.guide import Draw, Guide, logarithm_edges
 
 
 def _power(x: Array, y: Array) -> Array:
@@ -18,10 +14,8 @@ def _power(x: Array, y: Array) -> Array:
 
 
 def _toward_an_exponent(draw: Draw) -> list[Array]:
-    count = len(draw.coin)
-    near_one = draw.nudge(np.ones(count, draw.format.dtype)).astype(np.float64)
-    bases = [draw.arguments[0], near_one, draw.random.uniform(0.5, 2, count)]
-    x = np.choose(draw.random.integers(3, size=count), bases)
+    near_one = draw.nudge(np.ones(draw.count, draw.format.dtype)).astype(np.float64)
+    x = draw.one_of(draw.arguments[0], near_one, draw.uniform(0.5, 2))
     y = draw.exponent / np.log2(np.abs(x))
     return [x, np.where(x < 0, np.rint(y), y)]
 
@@ -62,7 +56,7 @@ def _toward_a_whole_exponent(draw: Draw, offset: int = 0) -> list[Array]:
 
 
 def _exact_roots(draw: Draw) -> list[Array]:
-    n = draw.random.integers(-12, 13, len(draw.coin))
+    n = draw.random.integers(-12, 13, draw.count)
     roots = draw.random.integers(-40, 41, len(n)) / 4
     return [np.where(draw.coin, roots**n, draw.arguments[0]), n]
 

@@ -3,10 +3,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mathkern.accuracy.floats import Array
-from mathkern.accuracy.guide import (
-    COUNTING,
-    Guide,
-)
+from mathkern.accuracy.guide import COUNTING, Guide
 from mathkern.formats import Format
 
 

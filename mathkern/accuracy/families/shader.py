@@ -4,10 +4,7 @@ import numpy as np
 
 from mathkern.accuracy import libm
 from mathkern.accuracy.floats import Array, locate
-from mathkern.accuracy.guide import (
-    Draw,
-    Guide,
-)
+from mathkern.accuracy.guide import Draw, Guide
 from mathkern.formats import Format
 
 

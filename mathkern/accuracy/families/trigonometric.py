@@ -7,13 +7,11 @@ import mpmath
 import numpy as np
 
 from mathkern.accuracy.floats import Array
-from mathkern.accuracy.guide import (
-    COUNTING,
-    POWERS_OF_TWO,
-    Guide,
-    pi,
-)
+from mathkern.accuracy.guide import COUNTING, POWERS_OF_TWO, Guide, pi
 from mathkern.formats import Format
+from mathkern.remez.arithmetic import to_fraction
+
+_HALF_PI = to_fraction(mpmath.pi(prec=1300)) / 2
 
 
 def _sinpi(x: Array) -> Array:
@@ -40,7 +38,7 @@ def _half_turn_edges(format: Format) -> Iterator[Array]:
 @cache
 def multiples_of_half_pi() -> Array:
     """The float nearest k·π/2, for every k to 100000."""
-    numerator, denominator = _half_pi().limit_denominator(1 << 100).as_integer_ratio()
+    numerator, denominator = _HALF_PI.limit_denominator(1 << 100).as_integer_ratio()
     return np.array([k * numerator / denominator for k in range(1, 100_001)])
 
 
@@ -50,7 +48,7 @@ def nearest_to_half_pi(format: Format, factor: Fraction | int = 1) -> Array:
     found, limit = [], 1 << format.precision
     for exponent in range(-format.fraction_bits, format.max_exponent - format.fraction_bits + 1):
         # m·2**exponent is nearest a multiple when m is a denominator of this ratio's convergents.
-        rest, whole = (Fraction(2) ** exponent * factor / _half_pi() % 1).as_integer_ratio()
+        rest, whole = (Fraction(2) ** exponent * factor / _HALF_PI % 1).as_integer_ratio()
         older, old = 0, 1
         while rest and (new := whole // rest * old + older) < limit:
             older, old, whole, rest = old, new, rest, whole % rest
@@ -61,13 +59,6 @@ def nearest_to_half_pi(format: Format, factor: Fraction | int = 1) -> Array:
             math.ldexp(m, exponent) for m in {old, *near} if m == old or limit <= 2 * m < 2 * limit
         ]
     return np.array(sorted(found))
-
-
-@cache
-def _half_pi() -> Fraction:
-    bits = 1300
-    with mpmath.workprec(bits + 10):
-        return Fraction(int(mpmath.ldexp(mpmath.pi, bits - 1)), 1 << bits)
 
 
 GUIDES = {

@@ -89,30 +89,25 @@ def _polygamma_unit(n: Array, x: Array) -> Array:
 
 
 def _arguments(draw: Draw, order: Array) -> Array:
-    random, size = draw.random, len(order)
-    kinds = [
-        random.uniform(0, 30, size),
-        random.uniform(-30, 0, size),
-        random.integers(-40, 40, size) + 0.5,
-        8.5 + order / 2 + random.integers(-3, 2, size),
+    return draw.one_of(
+        draw.uniform(0, 30),
+        draw.uniform(-30, 0),
+        draw.random.integers(-40, 40, draw.count) + 0.5,
+        8.5 + order / 2 + draw.random.integers(-3, 2, draw.count),
         np.exp2(draw.exponent / order),
-        np.exp2(random.uniform(-30, 30, size)),
-        (order + random.uniform(-700, 700, size)) / math.e,  # where n!/x**n is within range
-    ]
-    return np.choose(random.integers(len(kinds), size=size), kinds)
+        np.exp2(draw.uniform(-30, 30)),
+        (order + draw.uniform(-700, 700)) / math.e,  # where n!/x**n is within range
+    )
 
 
 def _orders(draw: Draw, lowest: int) -> Array:
-    random, size = draw.random, len(draw.coin)
-    wide = np.exp2(random.uniform(lowest, 50, size))
-    return np.where(
-        draw.coin, random.uniform(0, 12, size), np.where(wide > 2**25, wide, wide % 200)
-    )
+    wide = np.exp2(draw.uniform(lowest, 50))
+    return np.where(draw.coin, draw.uniform(0, 12), np.where(wide > 2**25, wide, wide % 200))
 
 
 def _related_zeta(draw: Draw) -> list[Array]:
     order = _orders(draw, -53)
-    order = np.where(draw.random.random(len(order)) < 0.3, np.ceil(order), order)
+    order = np.where(draw.uniform() < 0.3, np.ceil(order), order)
     return [1 + order, _arguments(draw, order)]
 
 
