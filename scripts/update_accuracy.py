@@ -93,28 +93,34 @@ def summary(findings: list[Finding]) -> str:
         )
         method = "exhaustive" if finding.exhaustive else "searched"
         groups.setdefault((form, method), []).append(finding.tally)
-    table = [
-        (
-            *key,
-            len(tallies),
-            report.figure(max(tally.worst.error for tally in tallies)),
-            sum(tally.misrounded for tally in tallies),
-            sum(tally.unmonotonic for tally in tallies),
-            sum(not tally.holds for tally in tallies),
-        )
-        for key, tallies in sorted(groups.items())
+    rows = [
+        {
+            "form": form,
+            "inputs": method,
+            "functions": len(tallies),
+            "worst": report.figure(max(tally.worst.error for tally in tallies)),
+            "misrounded": sum(tally.misrounded for tally in tallies),
+            "reversals": sum(tally.unmonotonic for tally in tallies),
+            "bounds broken": sum(not tally.holds for tally in tallies),
+        }
+        for (form, method), tallies in sorted(groups.items())
     ]
-    headings = "form", "inputs", "functions", "worst", "misrounded", "reversals", "bounds broken"
-    return report.table(table, headings, "pipe")
+    return report.table(rows, "pipe")
+
+
+def full_table(findings: list[Finding]) -> str:
+    rows = (report.cells(finding).items() for finding in findings if is_main(finding))
+    return report.table([{h: cell.replace("*", r"\*") for h, cell in row} for row in rows], "pipe")
 
 
 def first_stages() -> str:
-    table = [
-        (loop.function.name, report.figure(record["first_stage"]))
+    heading = "worst error found, as a share of the bound"
+    rows = [
+        {"function": loop.function.name, heading: report.figure(record["first_stage"])}
         for loop in filter(has_first_stage, digests.loops())
         if (record := read(records_of(loop)).get(str(loop)))
     ]
-    return report.table(table, ("function", "worst error found, as a share of the bound"), "pipe")
+    return report.table(rows, "pipe")
 
 
 def write_tables() -> None:
@@ -126,7 +132,7 @@ def write_tables() -> None:
         textwrap.fill(report.setting(findings), 100),
         summary(findings),
         textwrap.fill(report.LEGEND.replace("*", r"\*"), 100),
-        report.markdown(list(filter(is_main, findings))),
+        full_table(findings),
         "## The first stages of correctly rounded float64, before rounding",
         first_stages(),
     ]

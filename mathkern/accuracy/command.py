@@ -79,11 +79,8 @@ def run(args: argparse.Namespace) -> int:
             fresh=args.fresh,
         )
     except KeyboardInterrupt:
-        print(
-            "Interrupted."
-            + " The same command resumes the run." * (args.exhaustive and not (args.fresh or own)),
-            file=sys.stderr,
-        )
+        can_resume = args.exhaustive and not (args.fresh or own)
+        print("Interrupted." + " The same command resumes the run." * can_resume, file=sys.stderr)
         return 130
     broken = [finding for finding in findings if not finding.tally.holds]
     if args.json:

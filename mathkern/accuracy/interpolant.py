@@ -1,16 +1,14 @@
 """A formula on arrays, quickly enough to rank every float32, for judging a user's function."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 from mpmath import mp
 from numpy.polynomial.chebyshev import chebval
-from numpy.typing import NDArray
 
+from mathkern.accuracy.floats import Array
 from mathkern.remez.arithmetic import Real, polynomial_at
 from mathkern.remez.problem import RealFunction
 from mathkern.remez.values import BITS, cut, order_of_zero, precise_value
@@ -19,13 +17,8 @@ NODES = 24
 
 _FEW = 2 * NODES
 """So many values are quicker to compute than to interpolate."""
-
-
-def _order_at_origin(function: RealFunction, side: float) -> float:
-    """`order_of_zero` at 0, seen from the side that has this sign."""
-    if precise_value(function, mp.zero):
-        return 0.0
-    return order_of_zero(function, 0, math.copysign(2.0**-300, side))
+_STEP = 2.0**-300
+"""The order of a zero at the origin is measured this close to it."""
 
 
 def chebyshev_nodes(low: Real, high: Real) -> list[Real]:
@@ -33,26 +26,11 @@ def chebyshev_nodes(low: Real, high: Real) -> list[Real]:
     return [(high + low) / 2 + (high - low) / 2 * cosine for cosine in _cosines()[1]]
 
 
-def _chebyshev_series(values: Sequence[Real]) -> list[Real]:
-    """The coefficients of the polynomial that has these values at `chebyshev_nodes`."""
-    return [mp.fdot(row, values) * (2 if k else 1) / NODES for k, row in enumerate(_cosines())]
-
-
 @cache
 def _cosines() -> list[list[Real]]:
     with mp.workprec(BITS):
         angles = [mp.mpf(2 * j + 1) / (2 * NODES) for j in range(NODES)]
         return [[mp.cospi(k * angle) for angle in angles] for k in range(NODES)]
-
-
-@dataclass(frozen=True)
-class _Series:
-    """f(x) = x**order * 2**exponent * (a Chebyshev series), on one cell."""
-
-    order: int
-    exponent: int
-    parts: NDArray[np.float64]
-    """The high and the low part of each coefficient."""
 
 
 class Interpolant:
@@ -66,7 +44,7 @@ class Interpolant:
         self._function, self._interval = function, interval
         self._series, self._value = cache(self._interpolate), cache(self._evaluate)
 
-    def __call__(self, x: NDArray[Any]) -> NDArray[Any]:
+    def __call__(self, x: Array) -> Array:
         flat, (low, high) = x.ravel(), self._interval
         values = np.full_like(flat, np.nan)
         cells = [(low, high, np.flatnonzero((flat >= low) & (flat <= high)))]
@@ -78,11 +56,7 @@ class Interpolant:
                 mantissas = rows[:, :2].astype(x.dtype).sum(axis=1)
                 values[members] = np.ldexp(mantissas, rows[:, 2].astype(np.int32))
             elif not low < 0 < high and (series := self._series(low, high)):
-                scaled = 2 * (points - low) / (x.dtype.type(high) - low) - 1
-                total = chebval(scaled, series.parts.astype(x.dtype).sum(axis=1))
-                mantissas, exponents = np.frexp(points)
-                exponents = series.exponent + series.order * exponents
-                values[members] = np.ldexp(total * mantissas**series.order, exponents)
+                values[members] = series(points)
             else:
                 below = points < middle
                 cells += [(low, middle, members[below]), (middle, high, members[~below])]
@@ -97,9 +71,12 @@ class Interpolant:
             return math.nan if value is None else 0.0, 0.0, 0
         return *_parts(value, mp.mag(value)), mp.mag(value)
 
-    def _interpolate(self, low: float, high: float) -> _Series | None:
+    def _interpolate(self, low: float, high: float) -> Callable[[Array], Array] | None:
+        """x**order * 2**exponent * (a Chebyshev series), if that is good enough on this cell."""
         with mp.workprec(BITS):
-            order = 0 if low and high else round(_order_at_origin(self._function, low + high))
+            order = 0
+            if 0 in (low, high) and not precise_value(self._function, mp.zero):
+                order = round(order_of_zero(self._function, 0, math.copysign(_STEP, low + high)))
             ends = {mp.mpf(end): side for end, side in ((low, -1), (high, 1)) if end}
             values = []
             for x in (*ends, *chebyshev_nodes(low, high)):
@@ -109,7 +86,8 @@ class Interpolant:
                 values.append(value / x**order)
                 if max(map(abs, values)) > 4 * min(map(abs, values)):
                     return None  # the least would lose its last bits
-            series = _chebyshev_series(values[len(ends) :])
+            series = [mp.fdot(row, values[len(ends) :]) * 2 / NODES for row in _cosines()]
+            series[0] /= 2
             misses = [
                 polynomial_at(series, side) - value  # T_k(±1) = (±1)**k
                 for side, value in zip(ends.values(), values, strict=False)
@@ -117,7 +95,15 @@ class Interpolant:
             if max(map(abs, [*misses, *series[-3:]])) > mp.ldexp(abs(values[0]), -65):
                 return None
             exponent = mp.mag(values[0]) if values[0] else 0
-            return _Series(order, exponent, np.array([_parts(c, exponent) for c in series]))
+            parts = np.array([_parts(c, exponent) for c in series])
+
+        def evaluate(x: Array) -> Array:
+            scaled = 2 * (x - low) / (x.dtype.type(high) - low) - 1
+            total = chebval(scaled, parts.astype(x.dtype).sum(axis=1))
+            mantissas, exponents = np.frexp(x)
+            return np.ldexp(total * mantissas**order, exponent + order * exponents)
+
+        return evaluate
 
 
 def _parts(value: Real, exponent: int) -> tuple[float, float]:

@@ -168,7 +168,8 @@ def _count_unmonotonic(
 
 def _worst(errors: Array, arguments: Sequence[Array]) -> Case:
     index = int(np.argmax(errors))
-    return Case.at(index, errors, arguments) if errors[index] >= 0 else Case()
+    point = tuple(float(x[index]).hex() for x in arguments)
+    return Case(float(errors[index]), point) if errors[index] >= 0 else Case()
 
 
 def _show(arguments: Sequence[Array], index: int) -> str:

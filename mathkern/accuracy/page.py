@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 
 import numpy as np
@@ -25,9 +25,7 @@ p { max-width: 60rem } a { color: inherit }
 .table { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: 13px }
 th, td { padding: .15rem .5rem; border-bottom: 1px solid var(--rule); text-align: right }
-td { white-space: nowrap } td:is(:nth-child(4), :nth-child(12)) { white-space: normal }
-tr > :is(:nth-child(-n+2), :nth-child(4), :nth-child(9), :nth-child(10), :nth-child(12),
-  :last-child) { text-align: left }
+td { white-space: nowrap } td.at { white-space: normal } .left { text-align: left }
 .broken { color: #d22; font-weight: 600 }
 .plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(21rem, 100%), 1fr));
   gap: 1.2rem }
@@ -43,13 +41,14 @@ def html(findings: Sequence[Finding]) -> str:
     broken = [finding for finding in findings if not finding.tally.holds]
     verdict = f"{len(broken)} of {len(findings)} break a bound." if broken else "Every bound holds."
     faults = (f"<p class=broken>{'<br>'.join(map(escape, report.faults(r)))}</p>" for r in broken)
+    headings = {heading: heading for heading in report.cells(findings[0])}
     return f"""<!doctype html>
 <html lang=en><meta charset=utf-8><meta name=viewport content="width=device-width">
 <title>mathkern accuracy</title><style>{_STYLE}</style>
 <h1>mathkern accuracy</h1>
 <p><b>{verdict}</b> {escape(report.setting(findings))}</p>
 {"".join(faults)}
-<div class=table><table><tr>{_tags("th", report.HEADINGS)}</tr>
+<div class=table><table><tr>{_tags("th", headings)}</tr>
 {"".join(map(_table_row, findings))}</table></div>
 <p>{escape(report.LEGEND)}</p>
 <h2>Error against input</h2>
@@ -59,14 +58,18 @@ def html(findings: Sequence[Finding]) -> str:
 """
 
 
-def _tags(tag: str, texts: Iterable[str]) -> str:
-    return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
+def _tags(tag: str, cells: Mapping[str, str]) -> str:
+    def classes(heading: str) -> str:
+        return "left" * (heading in report.LEFT_ALIGNED) + " at" * (heading in ("at", "rival at"))
+
+    return "".join(f'<{tag} class="{classes(h)}">{escape(cells[h])}</{tag}>' for h in cells)
 
 
 def _table_row(finding: Finding) -> str:
-    name, *rest = report.cells(finding)
-    link = f'<td><a href="#{escape(name)}-{finding.dtype}">{escape(name)}</a></td>'
-    return f"<tr{'' if finding.tally.holds else ' class=broken'}>{link}{_tags('td', rest)}</tr>\n"
+    cells = report.cells(finding)
+    name = escape(cells.pop("function"))
+    link = f'<td class=left><a href="#{name}-{finding.dtype}">{name}</a></td>'
+    return f"<tr{'' if finding.tally.holds else ' class=broken'}>{link}{_tags('td', cells)}</tr>\n"
 
 
 def _figure(finding: Finding) -> str:
@@ -78,10 +81,8 @@ def _figure(finding: Finding) -> str:
     top = max(top, 2 ** math.ceil(math.log2(finding.subject.bound)))
     marks = []
     for error in sorted({*np.linspace(0, top, 5), finding.subject.bound}):
-        y, kind = (
-            bottom - error / top * _HEIGHT,
-            "bound" if error == finding.subject.bound else "rule",
-        )
+        y = bottom - error / top * _HEIGHT
+        kind = "bound" if error == finding.subject.bound else "rule"
         marks.append(f'<line class={kind} x1={_LEFT} x2={right} y1="{y}" y2="{y}"/>')
         marks.append(f'<text x={_LEFT - 4} y="{y + 3}" text-anchor=end>{error:g}</text>')
     ticks = {_LEFT + BINS / 2: "0"}

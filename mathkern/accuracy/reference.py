@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import mpmath
 import numpy as np
 
-from mathkern.accuracy import formulas
 from mathkern.accuracy.families import guide
 from mathkern.accuracy.floats import Array, Exact, locate
 from mathkern.catalogue import Function
@@ -33,9 +33,19 @@ def tolerance(format: Format) -> float:
     return 2.0**-6 if format.bits == 64 else 2.0 ** (format.precision - 46)
 
 
+def evaluate(function: Function, format: Format, wide: type, *arguments: Array) -> list[Array]:
+    """Each result of the function for arguments in this format, as an array of type `wide`."""
+    known = guide(function)
+    formula: Any = known.formula or getattr(np, function.name)
+    formula = partial(formula, format=format) if known.needs_format else formula
+    with np.errstate(all="ignore"):
+        results = formula(*(x if x.dtype.kind == "i" else x.astype(wide) for x in arguments))
+    return [np.asarray(r, wide) for r in (results if isinstance(results, tuple) else [results])]
+
+
 def estimate(function: Function, format: Format, arguments: Sequence[Array]) -> list[Exact]:
     wide = np.longdouble if format.bits == 64 and HAS_EXTENDED else np.float64
-    values = [locate(v, format) for v in formulas.evaluate(function, format, wide, *arguments)]
+    values = [locate(v, format) for v in evaluate(function, format, wide, *arguments)]
     if format.bits == 64 and not HAS_EXTENDED:
         # Even a zero or an infinity may be wrong, as Windows' tgamma(-175.99999999999997) is.
         settle(function, format, arguments, values, np.arange(len(arguments[0])))

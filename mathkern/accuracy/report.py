@@ -2,7 +2,7 @@
 
 import math
 import platform
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
@@ -19,11 +19,7 @@ from mathkern.accuracy.tally import Case, Tally
 from mathkern.compiler.host import host
 from mathkern.formats import FORMATS
 
-HEADINGS = (
-    *("function", "type", "worst", "at", "mean", "nearest", "reversals", "wrong"),
-    *("inputs", "rival", "rival worst", "rival at", "rival mean", "bound"),
-)
-_LEFT = ("form", "function", "type", "at", "inputs", "rival", "rival at", "bound")
+LEFT_ALIGNED = ("form", "function", "type", "at", "inputs", "rival", "rival at", "bound")
 
 LEGEND = (
     "Errors are in ULP; those with * are in ULP of a scale that the function's docstring names, "
@@ -63,30 +59,31 @@ def title(finding: Finding) -> str:
     return f"{author(finding).lower().replace(' ', '-')}.{finding.name}"
 
 
-def cells(finding: Finding) -> list[str]:
-    tally = finding.tally
+def cells(finding: Finding) -> dict[str, str]:
+    """A row of the table, by heading."""
+    tally, usual = finding.tally, finding.numpy
     # Rounded down, so that 100% means every one.
     share = math.floor(tally.share_correctly_rounded * 10_000) / 100 if tally.measured else 0
     is_swept = finding.exhaustive and finding.dtype == "float32"
     bound = "nearest" if finding.subject.bound == 0.5 else f"< {finding.subject.bound:g}"
     if tally.worst_scaled.arguments and finding.subject.function.scale:
         bound += f", {SCALED_BOUND:g}*"
-    return [
-        title(finding),
-        finding.dtype,
-        worst(tally),
-        worst_inputs(finding, tally),
-        figure(tally.mean),
-        f"{share:.2f}%",
-        str(tally.unmonotonic),
-        str(tally.wrong + tally.asymmetric),
-        "exhaustive" if finding.exhaustive else f"{tally.inputs:,} searched",
-        rival(finding.subject.function) if finding.numpy else "",
-        worst(finding.numpy) if finding.numpy else "",
-        worst_inputs(finding, finding.numpy) if finding.numpy else "",
-        figure(finding.numpy.mean) if finding.numpy and not is_swept else "",
-        f"{bound}: {'holds' if tally.holds else 'BROKEN'}",
-    ]
+    return {
+        "function": title(finding),
+        "type": finding.dtype,
+        "worst": worst(tally),
+        "at": worst_inputs(finding, tally),
+        "mean": figure(tally.mean),
+        "nearest": f"{share:.2f}%",
+        "reversals": str(tally.unmonotonic),
+        "wrong": str(tally.wrong + tally.asymmetric),
+        "inputs": "exhaustive" if finding.exhaustive else f"{tally.inputs:,} searched",
+        "rival": rival(finding.subject.function) if usual else "",
+        "rival worst": worst(usual) if usual else "",
+        "rival at": worst_inputs(finding, usual) if usual else "",
+        "rival mean": figure(usual.mean) if usual and not is_swept else "",
+        "bound": f"{bound}: {'holds' if tally.holds else 'BROKEN'}",
+    }
 
 
 def worst(tally: Tally) -> str:
@@ -111,20 +108,15 @@ def _point(finding: Finding, case: Case) -> str:
     return ", ".join(map(str, np.array(case.point, np.float32 if is_short else None)))
 
 
-def table(rows: Sequence[Sequence[object]], headings: Sequence[str], style: str) -> str:
-    sides = ["left" if heading in _LEFT else "right" for heading in headings]
-    return str(tabulate(rows, headings, style, disable_numparse=True, colalign=sides))
+def table(rows: Sequence[Mapping[str, object]], style: str) -> str:
+    sides = ["left" if heading in LEFT_ALIGNED else "right" for heading in rows[0]]
+    return str(tabulate(rows, "keys", style, disable_numparse=True, colalign=sides))
 
 
 def text(findings: Sequence[Finding]) -> str:
-    columns = zip(HEADINGS, *map(cells, findings), strict=True)
-    headings, *lines = zip(*(column for column in columns if any(column[1:])), strict=True)
-    return table(lines, headings, "plain")
-
-
-def markdown(findings: Sequence[Finding]) -> str:
-    escaped = [[cell.replace("*", r"\*") for cell in cells(finding)] for finding in findings]
-    return table(escaped, HEADINGS, "pipe")
+    rows = list(map(cells, findings))
+    filled = [heading for heading in rows[0] if any(row[heading] for row in rows)]
+    return table([{heading: row[heading] for heading in filled} for row in rows], "plain")
 
 
 def faults(finding: Finding) -> list[str]:

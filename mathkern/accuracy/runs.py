@@ -10,7 +10,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from mathkern.accuracy import formulas
+from mathkern.accuracy import reference
 from mathkern.accuracy.families import guide
 from mathkern.accuracy.floats import Array, from_bits
 from mathkern.catalogue import Function
@@ -74,7 +74,7 @@ class Runs:
         return [values.ravel() for values in results]
 
     def _formula(self, bits: Array) -> list[Array]:
-        return formulas.evaluate(self.function, FLOAT32, np.float64, from_bits(bits, FLOAT32))
+        return reference.evaluate(self.function, FLOAT32, np.float64, from_bits(bits, FLOAT32))
 
     def _direct(self, starts: Array) -> list[Array]:
         if self.turns is None:

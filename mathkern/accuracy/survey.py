@@ -1,11 +1,12 @@
 """Measure many functions, in worker processes."""
 
 import multiprocessing
+import operator
 import os
 import signal
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -51,61 +52,52 @@ class Finding:
 
     @property
     def subject(self) -> Subject:
-        return _subject(self.own or self.name, self.dtype, self.library)
+        if self.own:
+            return self.own.subject(self.dtype)
+        subject = Subject.named(self.name, self.dtype, self.library)
+        if self.library != "numpy" or not (stalls := guide(subject.function).rival_stalls):
+            return subject
 
+        def spared(*arguments: Array) -> Array:
+            return subject(*arguments[:-1], np.where(stalls(*arguments), np.nan, arguments[-1]))[0]
 
-def _subject(function: str | Own, dtype: str, library: str) -> Subject:
-    if isinstance(function, Own):
-        return function.subject(dtype)
-    subject = Subject.named(function, dtype, library)
-    if library != "numpy" or not (stalls := guide(subject.function).rival_stalls):
-        return subject
-
-    def spared(*arguments: Array) -> Array:
-        return subject(*arguments[:-1], np.where(stalls(*arguments), np.nan, arguments[-1]))[0]
-
-    return replace(subject, call=spared)
+        return replace(subject, call=spared)
 
 
 @dataclass(frozen=True)
-class Job:
-    name: str
-    dtype: str
-    libraries: tuple[str, ...]
-    count: int = QUICK
+class Assay:
+    """What a worker does at a time: a search or a part of a sweep, of one function's forms."""
+
+    forms: Sequence[Finding]
+    count: int
     part: int | None = None
     """Of a sweep. A search has none."""
     kept: bool = False
     fresh: bool = False
-    for_comparison: bool = False
-    own: Own | None = None
 
-    def __call__(self) -> dict[str, tuple[Tally, bool]]:
-        """For each library, a tally and whether it comes from the store."""
-        subjects = {x: _subject(self.own or self.name, self.dtype, x) for x in self.libraries}
-        found = {}
-        for library, subject in subjects.items():
-            if self.kept and not self.fresh and (old := store.load(*self._entry(library, subject))):
-                found[library] = old, True
-        missing = {library: subjects[library] for library in subjects if library not in found}
-        tallies = self._measure(list(missing.values())) if missing else []
-        for (library, subject), tally in zip(missing.items(), tallies, strict=True):
-            found[library] = tally, False
-            if self.kept:
-                store.save(*self._entry(library, subject), tally)
-        return found
+    def __call__(self) -> list[tuple[Tally, bool]]:
+        """For each form, a tally and whether it comes from the store."""
+        reuses = self.kept and not self.fresh
+        stored = [store.load(*self._entry(form)) if reuses else None for form in self.forms]
+        missing = [form for form, old in zip(self.forms, stored, strict=True) if not old]
+        measured = iter(self._measure(missing) if missing else [])
+        return [(old or next(measured), bool(old)) for old in stored]
 
-    def _measure(self, subjects: list[Subject]) -> list[Tally]:
+    def _measure(self, forms: list[Finding]) -> list[Tally]:
+        subjects, own = [form.subject for form in forms], forms[0].own
         if self.part is None:
-            return [search(subject, self.count) for subject in subjects]
-        return sweep(subjects, (self.own.binades if self.own else BINADES)[self.part :: _PARTS])
+            tallies = [search(subject, self.count) for subject in subjects]
+        else:
+            tallies = sweep(subjects, (own.binades if own else BINADES)[self.part :: _PARTS])
+        if self.kept:
+            for form, tally in zip(forms, tallies, strict=True):
+                store.save(*self._entry(form), tally)
+        return tallies
 
-    def _entry(self, library: str, subject: Subject) -> tuple[str, str]:
+    def _entry(self, form: Finding) -> tuple[str, str]:
         part, count = ("search", self.count) if self.part is None else (self.part, "all")
-        return (
-            f"{self.name}-{self.dtype}-{library}-{part}",
-            f"{store.key(subject, library)} {count}",
-        )
+        name = f"{form.name}-{form.dtype}-{form.library}-{part}"
+        return name, f"{store.key(form.subject, form.library)} {count}"
 
 
 def survey(
@@ -123,45 +115,37 @@ def survey(
     An exhaustive run keeps its results and reuses them. A search draws `count` inputs.
     """
     count = count or (THOROUGH if exhaustive else QUICK)
-    findings: dict[tuple[str, str], list[Finding]] = {}
-    jobs = []
+    findings, assays = [], []
     for function, dtype in product(names, dtypes):
-        name, own = (function.name, function) if isinstance(function, Own) else (function, None)
-        present = ("own",) if own else _offering(libraries, name, dtype)
-        if not present:
+        if not (forms := _forms(function, dtype, libraries)):
             continue
-        subject = _subject(function, dtype, present[0])
-        swept = exhaustive and can_sweep(subject)
-        is_complete = swept or is_exhaustive(subject)
-        findings[name, dtype] = [Finding(name, dtype, x, is_complete, own=own) for x in present]
-        kept = exhaustive and not own  # a user's code may change unseen
-        for part in range(_PARTS) if swept else [None]:
-            jobs.append(Job(name, dtype, present, count, part, kept, fresh, own=own))
-        if not own and "numpy" not in present and _offering(["numpy"], name, dtype):
-            jobs.append(Job(name, dtype, ("numpy",), min(count, QUICK), for_comparison=True))
+        findings += forms
+        swept = exhaustive and can_sweep(forms[0].subject)
+        kept = exhaustive and not forms[0].own  # a user's code may change unseen
+        parts = range(_PARTS) if swept else [None]
+        assays += [Assay(forms, count, part, kept, fresh) for part in parts]
+        rivals = [] if "numpy" in libraries or forms[0].own else _forms(function, dtype, ["numpy"])
+        assays += [Assay([rival], min(count, QUICK)) for rival in rivals]
+        for form in forms:
+            form.exhaustive = swept or is_exhaustive(form.subject)
+            form.numpy = rivals[0].tally if rivals else None
 
-    with (
-        _pool(workers) as pool,
-        tqdm(total=len(jobs), disable=None, leave=False, unit="part") as bar,
-    ):
-        futures = {pool.submit(job): job for job in jobs}
-        for future in as_completed(futures):
-            future.result()  # an error ends the run now
-            bar.set_description(f"{futures[future].name} {futures[future].dtype}", refresh=False)
-            bar.update()
-    for future, job in futures.items():  # in order, so that ties and sums come out the same
-        for finding in findings[job.name, job.dtype]:
-            if job.for_comparison:
-                finding.numpy = future.result()["numpy"][0]
-            else:
-                tally, reused = future.result()[finding.library]
-                finding.tally.add(tally)
-                finding.reused &= reused
-    return [finding for group in findings.values() for finding in group]
+    with _pool(workers) as pool, tqdm(assays, disable=None, leave=False, unit="part") as bar:
+        # In order, so that ties and sums come out the same.
+        for assay, results in zip(bar, pool.map(operator.call, assays), strict=True):
+            for form, (tally, reused) in zip(assay.forms, results, strict=True):
+                form.tally.add(tally)
+                form.reused &= reused
+                bar.set_description(f"{form.name} {form.dtype}", refresh=False)
+    return findings
 
 
-def _offering(libraries: Sequence[str], name: str, dtype: str) -> tuple[str, ...]:
-    return tuple(each for each in libraries if offers(each, MEASURED[name], FORMATS[dtype]))
+def _forms(function: str | Own, dtype: str, libraries: Sequence[str]) -> list[Finding]:
+    """An empty finding for each library that has the function in this type."""
+    if isinstance(function, Own):
+        return [Finding(function.name, dtype, "own", own=function)]
+    offering = (each for each in libraries if offers(each, MEASURED[function], FORMATS[dtype]))
+    return [Finding(function, dtype, library) for library in offering]
 
 
 @contextmanager

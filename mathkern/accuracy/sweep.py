@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from mathkern.accuracy import formulas, screen
+from mathkern.accuracy import reference, screen
 from mathkern.accuracy.floats import Array, from_bits
 from mathkern.accuracy.judge import count_asymmetry, judge
 from mathkern.accuracy.runs import RUN, Runs
@@ -73,7 +73,7 @@ class _Half:
     def __init__(self, subject: Subject, first: int, sign: float) -> None:
         self.subject, self.first, self.sign = subject, first, sign
         before = from_bits(np.array([first - (first % FLOAT32.sign_mask > 0)]), FLOAT32)
-        values = formulas.evaluate(subject.function, FLOAT32, np.float64, before)
+        values = reference.evaluate(subject.function, FLOAT32, np.float64, before)
         self.previous = np.column_stack([np.ravel(subject(before)), np.ravel(values)])
         # A run takes the scale of its last input. An amplitude falls, so that is the strictest.
         self.scales = subject.scale(from_bits(first + np.arange(RUN - 1, _BINADE, RUN), FLOAT32))

@@ -1,7 +1,6 @@
 """What a measurement found, in a form that adds up and goes into JSON."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,10 +27,6 @@ class Case:
     error: float = 0.0
     arguments: tuple[str, ...] = ()
     """As hexadecimal floats."""
-
-    @classmethod
-    def at(cls, index: int, errors: Array, arguments: Sequence[Array]) -> "Case":
-        return cls(float(errors[index]), tuple(float(x[index]).hex() for x in arguments))
 
     @property
     def point(self) -> list[float]:

@@ -154,8 +154,8 @@ def test_bad_options_are_refused_at_once(typed, message, capsys):
 def test_a_long_run_repeats_only_what_changed(private_store, monkeypatch):
     def reused(name, **changes):
         store.key.cache_clear()
-        job = survey.Job(name, "float64", ("mathkern",), count=100, kept=True)
-        return dataclasses.replace(job, **changes)()["mathkern"][1]
+        assay = survey.Assay([survey.Finding(name, "float64", "mathkern")], count=100, kept=True)
+        return dataclasses.replace(assay, **changes)()[0][1]
 
     assert [reused(name) for name in ("degrees", "radians") * 2] == [False, False, True, True]
     with monkeypatch.context() as edit:

@@ -4,7 +4,7 @@ import mpmath
 import numpy as np
 import pytest
 
-from mathkern.accuracy import formulas, reference
+from mathkern.accuracy import reference
 from mathkern.accuracy.arguments import special_inputs
 from mathkern.accuracy.families import guide
 from mathkern.accuracy.families.trigonometric import nearest_to_half_pi
@@ -29,7 +29,7 @@ def rounded(name, planted=None):
     """A float32 function that is correctly rounded, or nearly, but for these inputs' results."""
 
     def call(x):
-        y = formulas.evaluate(FUNCTIONS[name], FLOAT32, np.float64, x)[0].astype(np.float32)
+        y = reference.evaluate(FUNCTIONS[name], FLOAT32, np.float64, x)[0].astype(np.float32)
         for at, change in (planted or {}).items():
             y[x == at] = change(y[x == at])
         return y
@@ -76,7 +76,7 @@ def test_interpolated_runs_are_within_their_tolerance(name):
             with np.errstate(all="ignore"):
                 values = Runs(function, first, 4).values(slice(4))
             x = from_bits(first + np.arange(4 * RUN), FLOAT32)
-            expected = formulas.evaluate(function, FLOAT32, np.float64, x)
+            expected = reference.evaluate(function, FLOAT32, np.float64, x)
             np.testing.assert_allclose(values, expected, rtol=RELATIVE_ERROR / 4, atol=1e-300)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mathkern.accuracy import formulas
+from mathkern.accuracy import reference
 from mathkern.accuracy.floats import from_bits, locate
 from mathkern.catalogue import CORRECTLY_ROUNDED, FUNCTIONS, ROUNDED_IN_16_BITS
 from mathkern.formats import FLOAT16, FLOAT32
@@ -31,7 +31,7 @@ def hard_among(name, x, format, wider, widest):
     """By the C library: where the two floats of the wider type around the value round apart."""
     found, outward = set(), 1 + FUNCTIONS[name].ties * np.finfo(widest).eps
     with np.errstate(all="ignore"):
-        for value in formulas.evaluate(FUNCTIONS[name], format, widest, x):
+        for value in reference.evaluate(FUNCTIONS[name], format, widest, x):
             near = value.astype(wider)
             far = np.nextafter(near, np.where(value > near, np.inf, -np.inf).astype(wider))
             is_sure = np.minimum(abs(value - near), abs(value - far)) > abs(far - near) / 64
