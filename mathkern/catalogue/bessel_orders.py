@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mathkern.catalogue.declaration import POSITIVE, Function
+from mathkern.catalogue.declaration import POSITIVE, Function, shaped
 from mathkern.operation import Formula
 
 _BEYOND = "beyond order 1000 it grows in proportion to the order"
@@ -15,19 +15,8 @@ _PLAIN = f"that of the result; {_BEYOND}"
 
 
 def _function(name: str, summary: str, exact: Formula, unit: str, **facts: Any) -> Function:
-    facts = {"signature": "ff->f", "usual": f"scipy.special.{name}", **facts}
-    return Function(
-        name,
-        "bessel_orders",
-        summary,
-        ((0, 50), (0.1, 100)),
-        exact,
-        float64_bound=8,
-        unit=unit,
-        pole=lambda v, x: x == 0,
-        underflows=lambda v, x: x != 0,
-        **facts,
-    )
+    facts |= {"pole": lambda v, x: x == 0, "underflows": lambda v, x: x != 0}
+    return shaped("bessel_orders", name, summary, ((0, 50), (0.1, 100)), exact, unit=unit, **facts)
 
 
 def _hankel(name: str, sign: str) -> Function:

@@ -137,6 +137,19 @@ class Function(Operation):
         return (format is FLOAT64 and self.float64_bound) or self.bound
 
 
+def shaped(
+    family: str,
+    name: str,
+    summary: str,
+    ordinary: tuple[Interval, ...],
+    exact: Formula,
+    **facts: Any,
+) -> Function:
+    """A function with a shape or an order. Unless the facts say otherwise, SciPy has it too."""
+    usually = {"signature": f"{'f' * len(ordinary)}->f", "usual": f"scipy.special.{name}"}
+    return Function(name, family, summary, ordinary, exact, float64_bound=8, **usually | facts)
+
+
 def is_zero(x: Any, *_: Any) -> Any:
     return x == 0
 

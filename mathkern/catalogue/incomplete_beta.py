@@ -4,25 +4,14 @@ from functools import partial
 from math import inf
 from typing import Any
 
-from mathkern.catalogue.declaration import POSITIVE, QUANTILE_UNIT, Function, LogOf
+from mathkern.catalogue.declaration import POSITIVE, QUANTILE_UNIT, LogOf, shaped
 from mathkern.operation import always
 
 _SHAPE, _FRACTION = (0.5, 100), (0, 1)
 _BETA, _F = (_SHAPE, _SHAPE, _FRACTION), (_SHAPE, _SHAPE, (0, 4))
 
-
-def _declare(
-    family: str, name: str, summary: str, ordinary: Any, exact: Any, **facts: Any
-) -> Function:
-    facts = {"usual": f"scipy.special.{name}", "range": _FRACTION, "domain": POSITIVE} | facts
-    signature = f"{'f' * len(ordinary)}->f"
-    return Function(
-        name, family, summary, ordinary, exact, signature=signature, float64_bound=8, **facts
-    )
-
-
-_tail = partial(_declare, "incomplete_beta")
-_inverse = partial(_declare, "inverse_beta", unit=QUANTILE_UNIT)
+_tail = partial(shaped, "incomplete_beta", domain=POSITIVE, range=_FRACTION)
+_inverse = partial(shaped, "inverse_beta", domain=POSITIVE, range=_FRACTION, unit=QUANTILE_UNIT)
 
 
 def _has_lower_tail(a: Any, b: Any, x: Any) -> Any:
