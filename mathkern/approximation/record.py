@@ -91,18 +91,6 @@ class Approximation:
     def to_json(self) -> str:
         return json.dumps(self, default=vars)
 
-    @staticmethod
-    def from_json(text: str) -> "Approximation":
-        data: dict[str, Any] = json.loads(text)
-        return Approximation(
-            data["function"],
-            tuple(data["interval"]),
-            Target(**data["target"]),
-            data["ends"],
-            {name: [Piece(**row) for row in rows] for name, rows in data["pieces"].items()},
-            {name: Error(**error) for name, error in data["error"].items()},
-        )
-
     def to_table(self, *formats: Format) -> str:
         parts = ["\n".join(self._lines(format)) for format in formats or (FLOAT32, FLOAT64)]
         return "\n\n".join([str(self), *parts])

@@ -1,6 +1,7 @@
 """`approximate`: from what a user asks for to a measured ufunc."""
 
 import math
+import pickle
 import re
 import warnings
 from collections.abc import Sequence, Sized
@@ -54,10 +55,8 @@ def approximate(
     if not isinstance(function, str):  # Only its values identify it, and they are the main cost.
         return ufunc_of(_fit(given, ends, target))
     key = f"{given} {ends} {target!r}"
-    stored = cache.obtain(
-        "approximation", key, lambda: _fit(given, ends, target).to_json().encode()
-    )
-    return ufunc_of(Approximation.from_json(stored.decode()))
+    stored = cache.obtain("approximation", key, lambda: pickle.dumps(_fit(given, ends, target)))
+    return ufunc_of(pickle.loads(stored))
 
 
 def _read_ends(interval: str | Sequence[str | Real]) -> tuple[float, float]:
