@@ -207,7 +207,7 @@ class Span:
 
 
 @dataclass
-class Layout:
+class Partition:
     spans: list[Span]
     pairs: int
     """How many coefficients are pairs. They follow a result that falls far below its terms."""
@@ -238,19 +238,19 @@ def pieces_of(
         if first <= last:
             spans.append(Span(cell, format, first, last, cell.orders))
     order = max(max(span.orders) for span in spans)
-    layouts = [Layout(spans, pairs) for pairs in sorted({1, order + 1, order + 2, order + 3})]
+    partitions = [Partition(spans, pairs) for pairs in sorted({1, order + 1, order + 2, order + 3})]
     count = max(_FEWEST, 1 << (len(spans) - 1).bit_length())
     while True:
-        for layout in reversed(layouts):  # Fewer pairs cannot do what more cannot.
-            layout.refine(count)
-            if layout.degree > MAX_DEGREE:
+        for partition in reversed(partitions):  # Fewer pairs cannot do what more cannot.
+            partition.refine(count)
+            if partition.degree > MAX_DEGREE:
                 break
-        best = min(layouts, key=lambda each: each.degree + _PAIR_COST * each.pairs)
+        best = min(partitions, key=lambda each: each.degree + _PAIR_COST * each.pairs)
         if best.degree <= MAX_DEGREE:
             spans = sorted(best.spans, key=lambda span: span.first)
             return [span.piece(best.pairs, int(best.degree)) for span in spans]
         if (count := 2 * count) > most:
-            worst = layouts[-1].spans[0]
+            worst = partitions[-1].spans[0]
             raise too_rough(worst.first, worst.last, varying)
 
 
