@@ -3,13 +3,13 @@
 from math import inf
 from typing import Any
 
-from mathkern.catalogue.declaration import POSITIVE, UNIT, Function, is_not_zero, is_zero
+from mathkern.catalogue.declaration import POSITIVE, UNIT, Function, in_scipy, is_not_zero, is_zero
 from mathkern.operation import Formula, always
 
 
 def _bessel(name: str, summary: str, exact: Formula, **facts: Any) -> Function:
-    facts |= {"usual": f"scipy.special.{name}", "rounded_in_float32": False}
-    return Function(name, "bessel_0_and_1", summary, ((0, 30),), exact, **facts)
+    facts["rounded_in_float32"] = False
+    return in_scipy(name, "bessel_0_and_1", summary, ((0, 30),), exact, **facts)
 
 
 _Y: dict[str, Any] = {"float64_bound": 2, "unit": "that of the amplitude, hypot(J, Y)"}

@@ -137,17 +137,22 @@ class Function(Operation):
         return (format is FLOAT64 and self.float64_bound) or self.bound
 
 
-def shaped(
-    family: str,
+def in_scipy(
     name: str,
+    family: str,
     summary: str,
     ordinary: tuple[Interval, ...],
     exact: Formula,
     **facts: Any,
 ) -> Function:
-    """A function with a shape or an order. Unless the facts say otherwise, SciPy has it too."""
-    usually = {"signature": f"{'f' * len(ordinary)}->f", "usual": f"scipy.special.{name}"}
-    return Function(name, family, summary, ordinary, exact, float64_bound=8, **usually | facts)
+    """Unless the facts say otherwise, it takes floats, gives one, and has this name in SciPy."""
+    facts = {"signature": f"{'f' * len(ordinary)}->f", "usual": f"scipy.special.{name}", **facts}
+    return Function(name, family, summary, ordinary, exact, **facts)
+
+
+def shaped(family: str, name: str, *others: Any, **facts: Any) -> Function:
+    """One of those with a shape or an order."""
+    return in_scipy(name, family, *others, float64_bound=8, **facts)
 
 
 def is_zero(x: Any, *_: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mathkern.catalogue.declaration import POSITIVE, UNIT, Function, is_not_zero, is_zero
+from mathkern.catalogue.declaration import POSITIVE, UNIT, in_scipy, is_not_zero, is_zero
 from mathkern.operation import always
 
 
@@ -21,26 +21,25 @@ def _voigt(mp: Any, x: Any, sigma: Any, gamma: Any) -> Any:
 
 # fmt: off
 DECLARED = (
-    Function("dawsn", "line_shapes", "Dawson's integral, exp(-x²) * ∫ exp(t²) dt from 0 to x",
-             ((-10, 10),), lambda mp, x: x * mp.hyp1f1(1, 1.5, -x * x), usual="scipy.special.dawsn",
-             range=UNIT, parity="odd", rounded_in_float32=False),
-    Function("wofz", "line_shapes", "Faddeeva's function of a complex z, exp(-z²) * erfc(-iz)",
+    in_scipy("dawsn", "line_shapes", "Dawson's integral, exp(-x²) * ∫ exp(t²) dt from 0 to x",
+             ((-10, 10),), lambda mp, x: x * mp.hyp1f1(1, 1.5, -x * x), range=UNIT, parity="odd",
+             rounded_in_float32=False),
+    in_scipy("wofz", "line_shapes", "Faddeeva's function of a complex z, exp(-z²) * erfc(-iz)",
              ((-10, 10), (0, 5)), _faddeeva, signature="ff->ff", complex_signature="c->c",
-             usual="scipy.special.wofz", parity="even", float64_bound=8,
+             parity="even", float64_bound=8,
              unit="that of each part, and below the real axis at least that of 2*|exp(-z²)|",
              underflows=(always, is_not_zero)),
-    Function("voigt_profile", "line_shapes",
+    in_scipy("voigt_profile", "line_shapes",
              "At x, a normal density of width sigma convolved with Cauchy's of half-width gamma",
-             ((-10, 10), (0.5, 2), (0, 2)), _voigt, signature="fff->f",
-             usual="scipy.special.voigt_profile", range=POSITIVE, parity="even", float64_bound=8,
+             ((-10, 10), (0.5, 2), (0, 2)), _voigt, range=POSITIVE, parity="even", float64_bound=8,
              pole=lambda x, sigma, gamma: (x == 0) & (sigma == 0) & (gamma == 0),
              underflows=lambda x, sigma, gamma: (sigma != 0) | (gamma != 0)),
 
-    Function("exp1", "exponential_integrals", "E₁(x), the integral of exp(-t)/t from x on",
-             ((0, 20),), lambda mp, x: mp.e1(x), usual="scipy.special.exp1", domain=POSITIVE,
-             range=POSITIVE, pole=is_zero, underflows=always, rounded_in_float32=False),
-    Function("expi", "exponential_integrals", "Ei(x), the integral of exp(t)/t up to x",
-             ((-20, 20),), lambda mp, x: mp.ei(x), usual="scipy.special.expi", pole=is_zero,
-             underflows=lambda x: x < 0, rounded_in_float32=False),
+    in_scipy("exp1", "exponential_integrals", "E₁(x), the integral of exp(-t)/t from x on",
+             ((0, 20),), lambda mp, x: mp.e1(x), domain=POSITIVE, range=POSITIVE, pole=is_zero,
+             underflows=always, rounded_in_float32=False),
+    in_scipy("expi", "exponential_integrals", "Ei(x), the integral of exp(t)/t up to x",
+             ((-20, 20),), lambda mp, x: mp.ei(x), pole=is_zero, underflows=lambda x: x < 0,
+             rounded_in_float32=False),
 )
 # fmt: on
