@@ -215,8 +215,8 @@ class Fisher(Law):
 class Student(Law):
     """t**2 follows the F law with shapes 1 and df, and is held where it cannot overflow."""
 
-    def __init__(self, f: Any, df: Any, t: Any, upper: bool) -> None:
-        super().__init__(f, (f.clip(df, None, _POWER_LAW),), t, upper, abs(t) == inf)
+    def __init__(self, f: Any, df: Any, t: Any) -> None:
+        super().__init__(f, (f.clip(df, None, _POWER_LAW),), t, upper=False, is_end=abs(t) == inf)
         self.held = f.clip(self.x, -_POWER_LAW, _POWER_LAW)
         self.log_excess = f.log(f.clip(abs(self.x) / _POWER_LAW, 1.0, None))
 
