@@ -1,28 +1,18 @@
 """A fit as straight-line code: Horner's rule with FMA. It is both simulated and printed."""
 
 import math
-import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 import mathkern
 from mathkern.formats import Format
-from mathkern.remez.arithmetic import Floats, round_to
+from mathkern.remez.arithmetic import Floats
 
 Operand = str | float
 """A variable or a constant."""
-
-_EXACT: dict[str, Callable[..., Fraction]] = {
-    "=": operator.pos,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "fma": lambda a, b, c: a * b + c,
-}
 
 
 @dataclass(frozen=True)
@@ -52,25 +42,26 @@ class Program:
 
     def __call__(self, x: float) -> float:
         """The result as the format's own arithmetic gives it; inf if a step is not finite."""
-        values = {"x": Fraction(x)}
-        try:
-            for step in self.steps:
-                operands = (values[o] if isinstance(o, str) else Fraction(o) for o in step.operands)
-                values[step.target] = round_to(_EXACT[step.operation](*operands), self.format)
-        except (ValueError, ZeroDivisionError):
+        with np.errstate(all="ignore"):
+            known = self._run(np.array([x], self.format.dtype))
+        if not all(np.isfinite(value) for value, _ in known.values()):
             return math.inf
-        return float(values["p"])
+        return float(known["p"][0].item()) + 0.0  # a zero has no sign
 
     def rounding_errors(self, x: Floats) -> tuple[Floats, Floats]:
         """The results for an array, and to first order how far rounding has moved each."""
+        result, error = np.broadcast_arrays(*self._run(x)["p"], x)[:2]
+        return result, error
+
+    def _run(self, x: Floats) -> dict[str, tuple[Floats, Floats]]:
+        """The last value of each variable, with its error."""
         known = {"x": (x, np.zeros_like(x))}
         for step in self.steps:
             pairs = [
                 known[o] if isinstance(o, str) else (x.dtype.type(o), 0) for o in step.operands
             ]
             known[step.target] = _track(step.operation, *pairs)
-        result, error = np.broadcast_arrays(*known["p"], x)[:2]
-        return result, error
+        return known
 
     def _add(self, target: str, operation: str, *operands: Operand) -> str:
         self.steps.append(Assignment(target, operation, operands))
