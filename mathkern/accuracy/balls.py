@@ -5,7 +5,7 @@ until the radius is far below an ULP.
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import mpmath
@@ -40,6 +40,13 @@ def rigorous(function: Pointwise, *facts: Any, **named_facts: Any) -> Guide:
         return tuple(mpmath.mpf(_parts(y) if isinstance(y, arb) else y) for y in values)
 
     return Guide(formula, *facts, exact=exact, source="Arb's ball arithmetic", **named_facts)
+
+
+def rigorous_with_unit(function: Pointwise, *facts: Any, **named_facts: Any) -> Guide:
+    """For a function that gives its value and then its unit, and is too slow to call for each."""
+    solved = lru_cache(1 << 17)(partial(settled, function))
+    unit = np.vectorize(lambda *point: solved(*map(float, point))[1], otypes=[float])
+    return rigorous(lambda *point: solved(*point)[0], *facts, unit=unit, **named_facts)
 
 
 def settled(function: Pointwise, *point: float) -> tuple[Value, ...]:

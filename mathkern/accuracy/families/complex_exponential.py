@@ -7,6 +7,7 @@ from mathkern.accuracy.families.trigonometric import multiples_of_half_pi, neare
 from mathkern.accuracy.floats import Array
 from mathkern.accuracy.guide import COUNTING, Draw, Guide
 from mathkern.accuracy.parts import InParts, in_parts
+from mathkern.catalogue import COMPLEX
 from mathkern.formats import Format
 
 
@@ -24,8 +25,10 @@ def symmetric(function: Any, parity: str | None) -> InParts:
     return formula
 
 
-def _guide(function: Any, parity: str | None) -> Guide:
-    return Guide(symmetric(function, parity), angle_edges, related=growth_and_angle)
+def from_numpy(family: str, **facts: Any) -> dict[str, Guide]:
+    """For a family whose references are NumPy's own complex functions."""
+    members = ((name, each) for name, each in COMPLEX.items() if each.family == family)
+    return {f.name: Guide(symmetric(getattr(np, name), f.parity), **facts) for name, f in members}
 
 
 def angle_edges(format: Format) -> Iterator[Array]:
@@ -47,12 +50,4 @@ def growth_and_angle(draw: Draw) -> list[Array]:
     return [np.where(swapped, angle, growth), np.where(swapped, growth, angle)]
 
 
-GUIDES = {
-    "cexp": _guide(np.exp, None),
-    "csin": _guide(np.sin, "odd"),
-    "ccos": _guide(np.cos, "even"),
-    "ctan": _guide(np.tan, "odd"),
-    "csinh": _guide(np.sinh, "odd"),
-    "ccosh": _guide(np.cosh, "even"),
-    "ctanh": _guide(np.tanh, "odd"),
-}
+GUIDES = from_numpy("complex_exponential", weak_points=angle_edges, related=growth_and_angle)

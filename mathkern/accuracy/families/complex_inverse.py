@@ -1,11 +1,8 @@
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 
-from mathkern.accuracy.families.complex_exponential import symmetric
+from mathkern.accuracy.families.complex_exponential import from_numpy
 from mathkern.accuracy.floats import Array
-from mathkern.accuracy.guide import Draw, Guide, below_one
+from mathkern.accuracy.guide import Draw, below_one
 from mathkern.formats import Format
 
 
@@ -22,21 +19,9 @@ def _beside_circle_or_branch_point(draw: Draw) -> list[Array]:
     return [np.where(swapped, y, x), np.where(swapped, x, y)]
 
 
-def _guide(function: Callable[..., Any], parity: str | None) -> Guide:
-    # mpmath has one zero, and so knows only one side of a cut.
-    return Guide(
-        symmetric(function, parity),
-        _edges,
-        related=_beside_circle_or_branch_point,
-        is_special=lambda x, y: x == 0 or y == 0,
-    )
-
-
-GUIDES = {
-    "casin": _guide(np.arcsin, "odd"),
-    "cacos": _guide(np.arccos, None),
-    "catan": _guide(np.arctan, "odd"),
-    "casinh": _guide(np.arcsinh, "odd"),
-    "cacosh": _guide(np.arccosh, None),
-    "catanh": _guide(np.arctanh, "odd"),
-}
+GUIDES = from_numpy(
+    "complex_inverse",
+    weak_points=_edges,
+    related=_beside_circle_or_branch_point,
+    is_special=lambda x, y: x == 0 or y == 0,  # mpmath has one zero, and so one side of a cut
+)

@@ -1,16 +1,15 @@
 import math
 import sys
-from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 from flint import arb
 
-from mathkern.accuracy.balls import Value, rigorous, settled
+from mathkern.accuracy.balls import Value, rigorous_with_unit
 from mathkern.accuracy.beta_balls import Beta
 from mathkern.accuracy.families.incomplete_beta import shapes
 from mathkern.accuracy.floats import Array
-from mathkern.accuracy.guide import Draw, Guide
+from mathkern.accuracy.guide import Draw
 
 Quantile = tuple[Value, float]
 """And its unit: half the lesser tail, over the density."""
@@ -78,14 +77,7 @@ def _related(draw: Draw) -> list[Array]:
     return [*parameters, probability]
 
 
-def _guide(quantile: Callable[..., Quantile]) -> Guide:
-    @lru_cache(1 << 17)
-    def solved(*point: float) -> tuple[Value, ...]:
-        return settled(quantile, *point)
-
-    unit = np.vectorize(lambda *point: solved(*map(float, point))[1], otypes=[float])
-    return rigorous(lambda *point: solved(*point)[0], related=_related, unit=unit, cost=2500)
-
+_guide = partial(rigorous_with_unit, related=_related, cost=2500)
 
 GUIDES = {
     "betaincinv": _guide(partial(_beta, False)),

@@ -1,14 +1,14 @@
 """Newton's method on the reference for the incomplete gamma functions."""
 
 import math
-from functools import lru_cache, partial
+from functools import partial
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 from flint import arb, ctx
 
-from mathkern.accuracy.balls import Value, rigorous, settled
+from mathkern.accuracy.balls import Value, rigorous_with_unit, settled
 from mathkern.accuracy.families.incomplete_gamma import borders, log_tail, shapes
 from mathkern.accuracy.floats import Array
 from mathkern.accuracy.guide import Draw, Guide
@@ -16,9 +16,8 @@ from mathkern.accuracy.guide import Draw, Guide
 _MOST_STEPS = 100
 
 
-@lru_cache(maxsize=1 << 17)
 def _solve(shape: float, given: float, upper: bool, unit: int) -> tuple[Value, float]:
-    """The quantile, and the smaller tail over the density there."""
+    """The quantile, and its unit: half the smaller tail, over the density there."""
     if not (shape >= 0 and 0 <= given <= 1):
         return math.nan, 0.0
     if given in (0, 1):
@@ -45,7 +44,7 @@ def _solve(shape: float, given: float, upper: bool, unit: int) -> tuple[Value, f
             halley = newton / (1 + newton * (a - x - slope) / 2).max(arb(0.5))
             x = (x * halley.min(arb(2)).exp()).mid()
             if newton * newton * (1 + a) < 2.0**-52:
-                return x * unit, float(x * unit * (log_p.min(log_q) - log_density).exp())
+                return x * unit, float(x * unit * (log_p.min(log_q) - log_density).exp()) / 2
     raise ArithmeticError(f"the reference's quantile does not converge at {shape, given}")
 
 
@@ -64,13 +63,7 @@ def _related(draw: Draw) -> list[Array]:
 
 def _guide(upper: bool, unit: int = 1) -> Guide:
     solve = partial(_solve, upper=upper, unit=unit)
-    return rigorous(
-        lambda a, p: solve(a, p)[0],
-        borders,
-        related=_related,
-        unit=np.vectorize(lambda a, p: solve(float(a), float(p))[1] / 2, [float]),
-        cost=200,
-    )
+    return rigorous_with_unit(solve, borders, related=_related, cost=200)
 
 
 GUIDES = {
