@@ -47,11 +47,7 @@ def record(numbers: Numbers) -> Iterator[str]:
 def recipes_of(family: str) -> dict[str, Recipe]:
     with mp.workprec(PRECISION):  # for the module's own constants
         module = importlib.import_module(f"recipes.{family}")
-    return {
-        name: value
-        for name, value in vars(module).items()
-        if isinstance(value, Recipe) and value.make.__module__ == module.__name__
-    }
+    return {name: value for name, value in vars(module).items() if isinstance(value, Recipe)}
 
 
 def generate(family: str) -> tuple[str, str]:

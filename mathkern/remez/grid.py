@@ -201,13 +201,12 @@ class Grid:
 
     def _evaluate(self, x: Real) -> Sample | None:
         problem = self.problem
-        point = problem.value_and_weight(x)
-        t = x - problem.centre if problem.centre else x
-        if point is None or (not t and problem.denominator[0]):
+        if not (point := problem.value_and_weight(x)):
             return None
+        t = x - problem.centre if problem.centre else x
         value, weight = point
         fixed = mp.fsum(c * t**k for k, c in self._fixed.items())
-        if list(problem.denominator) == [0]:  # Subtract before digits are dropped.
+        if not problem.is_rational:  # Subtract before digits are dropped.
             cancels = abs(value - fixed) < mp.ldexp(abs(value), 16 - mp.prec)
             value, fixed = 0 if cancels else value - fixed, 0
         at = to_decimal(t)

@@ -47,7 +47,7 @@ class Problem:
     fixed: Mapping[int, Real] = field(default_factory=dict)
     """The numerator's other coefficients, by power."""
     denominator: Sequence[int] = (0,)
-    """The denominator's powers. The first has the coefficient 1."""
+    """The denominator's powers, from 0. That one has the coefficient 1."""
     error: str = "relative"
     weight: RealFunction | None = None
     """If given, the error is weight(x) * (approximation - function(x)), whatever `error` says."""
@@ -59,11 +59,11 @@ class Problem:
     def __post_init__(self) -> None:
         if self.error not in ("absolute", "relative"):
             raise FitError(f"the error is 'absolute' or 'relative', not {self.error!r}")
-        if not self.powers or not self.denominator:
+        if not self.powers:
             raise FitError("there is no coefficient left to fit")
-        for powers in ([*self.powers, *self.fixed], list(self.denominator)):
-            if repeated := [power for power in powers if powers.count(power) > 1]:
-                raise FitError(f"the power {repeated[0]} is given twice")
+        powers = [*self.powers, *self.fixed]
+        if repeated := [power for power in powers if powers.count(power) > 1]:
+            raise FitError(f"the power {repeated[0]} is given twice")
 
     @property
     def error_kind(self) -> str:

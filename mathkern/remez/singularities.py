@@ -22,13 +22,13 @@ _ROOT_BITS = 128
 def require_bounded(grid: Grid) -> None:
     """Refuse a problem whose error is infinite somewhere, whatever the coefficients."""
     problem = grid.problem
-    lowest = min(problem.powers) - problem.denominator[0]
+    lowest = min(problem.powers)
 
     def weighted_term(sample: Sample) -> Decimal:
         return sample.weight * sample.t**lowest if lowest else sample.weight
 
     def weighted_rest(sample: Sample) -> Decimal:
-        return sample.weight * (sample.value - sample.fixed / sample.denominator[0])
+        return sample.weight * (sample.value - sample.fixed)
 
     if not grid.weight.any():
         raise FitError("the weight is 0 everywhere")

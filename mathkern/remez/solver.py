@@ -38,11 +38,6 @@ class Solution:
     """Points of the interval, and the signed error at each."""
 
 
-def solve(problem: Problem, format: Format, split: int = 0) -> Solution:
-    """The best coefficients in `format`. The first `split` of them have twice its precision."""
-    return Minimax(problem).rounded(format, split)
-
-
 class Minimax:
     """The best real coefficients, from function values of `digits` digits.
 
@@ -93,6 +88,7 @@ class Minimax:
             return float(largest((above + abs(p / q) * below) * grid.weight / q))
 
     def rounded(self, format: Format, split: int = 0) -> Solution:
+        """The best coefficients in `format`. The first `split` of them have twice its precision."""
         grid, n = self._grid, len(self.problem.powers)
         bits = [format.precision * (2 if i < split else 1) for i in range(self.problem.unknowns)]
         self._report(f"choosing {format.name} coefficients")
@@ -211,8 +207,7 @@ class Minimax:
         if not self.problem.is_rational:
             return None
         free = [*map(to_fraction, coefficients)][len(self.problem.powers) :]
-        powers = [power - self.problem.denominator[0] for power in self.problem.denominator]
-        terms = dict(zip(powers, [Fraction(1), *free], strict=True))
+        terms = dict(zip(self.problem.denominator, [Fraction(1), *free], strict=True))
         root = root_between(terms, Fraction(self._grid.t[0]), Fraction(self._grid.t[-1]))
         return None if root is None else root + self.problem.centre
 

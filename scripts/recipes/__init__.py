@@ -1,7 +1,8 @@
 """The toolkit for recipes. Each module here makes `coefficients/<module>.toml`.
 
 A recipe is a function of the format that returns `Numbers`. It runs with mpmath at
-`PRECISION` bits, and its name and docstring go into the file.
+`PRECISION` bits, and its name and docstring go into the file. The module's own constants are
+computed with as many bits.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -14,7 +15,7 @@ from mpmath import mp
 from mathkern.formats import Format
 from mathkern.remez.arithmetic import Direction, Real, round_to, to_fraction, to_mpf
 from mathkern.remez.problem import Problem, RealFunction
-from mathkern.remez.solver import solve
+from mathkern.remez.solver import Minimax
 
 PRECISION = 256
 
@@ -70,6 +71,16 @@ def constant(
     return Numbers(values, facts=facts, error=float(abs(rest / exact)) if exact else 0.0)
 
 
+def pair(value: Real, description: str, *formats: Format) -> Recipe:
+    """The whole recipe of a constant that is held as hi + lo."""
+
+    def make(format: Format) -> Numbers:
+        return constant(value, format, parts=2)
+
+    make.__doc__ = description
+    return Recipe(make, formats)
+
+
 def table(values: Iterable[Real], format: Format) -> Numbers:
     """Each value rounded to nearest. Floats that the format holds, infinities too, are kept."""
     return Numbers([rounded(v, format) if v and mp.isfinite(v) else float(v) for v in values])
@@ -97,8 +108,20 @@ def polynomial(
     coefficients come as hi, lo pairs.
     """
     problem = Problem(f, interval, sorted(powers), fixed or {}, error=error, weight=weight)
-    fit = _fit(problem, format, split)
-    return Numbers(fit.columns[0], facts=fit.facts, error=fit.error)
+    solution = Minimax(problem).rounded(format, split)
+    pairs = [part for c in solution.numerator[:split] for part in constant(c, format, 2).values]
+    facts = {
+        "interval": [float(mp.nstr(to_mpf(end), 10)) for end in interval],
+        "powers": problem.powers,
+        "fixed": [f"{mp.nstr(to_mpf(c), 20)} * x**{k}" for k, c in problem.fixed.items()],
+        "split": split,
+        "kind": problem.error_kind,
+    }
+    return Numbers(
+        [*pairs, *map(float, solution.numerator[split:])],
+        facts={key: value for key, value in facts.items() if value},
+        error=solution.error,
+    )
 
 
 def odd_series(
@@ -124,25 +147,4 @@ def piecewise(fits: Iterable[Numbers]) -> Numbers:
         columns=list(zip(*rows, strict=True)),
         facts={"intervals": [p.facts["interval"] for p in pieces if p.facts], **facts},
         error=max(piece.error or 0.0 for piece in pieces),
-    )
-
-
-def _fit(problem: Problem, format: Format, split: int) -> Numbers:
-    solution = solve(problem, format, split=split)
-    pairs = [part for c in solution.numerator[:split] for part in constant(c, format, 2).values]
-    facts = {
-        "interval": [float(mp.nstr(to_mpf(end), 10)) for end in problem.interval],
-        "powers": list(problem.powers),
-        "fixed": [f"{mp.nstr(to_mpf(c), 20)} * x**{k}" for k, c in problem.fixed.items()],
-        "denominator": list(problem.denominator) if len(problem.denominator) > 1 else [],
-        "split": split,
-        "kind": problem.error_kind,
-    }
-    return Numbers(
-        columns=[
-            [*pairs, *map(float, solution.numerator[split:])],
-            [*map(float, solution.denominator)],
-        ],
-        facts={key: value for key, value in facts.items() if value},
-        error=solution.error,
     )

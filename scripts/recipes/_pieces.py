@@ -8,7 +8,7 @@ from mpmath import mp
 from mathkern.formats import Format
 from mathkern.remez.arithmetic import Real
 from mathkern.remez.problem import Problem, RealFunction
-from mathkern.remez.solver import solve
+from mathkern.remez.solver import Minimax
 from recipes import Numbers, piecewise, rounded
 
 Interval = tuple[Real, Real]
@@ -98,7 +98,7 @@ def piece(
         fixed={0: value},
         weight=lambda t: 1 / scale(at + t),
     )
-    fitted = solve(centred, format)
+    fitted = Minimax(centred).rounded(format)
     facts = {
         "interval": [float(mp.nstr(end, 6)) for end in interval],
         "powers": [*range(degree + 1)],

@@ -11,7 +11,16 @@ from mpmath import mp
 from mathkern.formats import FLOAT64, WIDE, Format
 from mathkern.numerics.bessel.turning import AIRY_STEP
 from mathkern.remez.arithmetic import Real
-from recipes import Numbers, Recipe, columns, constant, even_series, odd_series, polynomial, recipe
+from recipes import (
+    Numbers,
+    columns,
+    constant,
+    even_series,
+    odd_series,
+    pair,
+    polynomial,
+    recipe,
+)
 
 AIRY_POINTS = 128
 
@@ -21,22 +30,13 @@ FIT_REACH = {"modified": 29.5, "ordinary": 330}
 TOLERANCE = {FLOAT64: 2.0**-57, WIDE: 2.0**-34}
 """Smaller terms are left out of a fit."""
 
-
-def _pair(value: Callable[[], Real], description: str) -> Recipe:
-    def make(format: Format) -> Numbers:
-        return constant(value(), format, parts=2)
-
-    make.__doc__ = description
-    return recipe(FLOAT64)(make)
-
-
-two_over_pi = _pair(lambda: 2 / mp.pi, "2/pi.")
-root_two_over_pi = _pair(lambda: mp.sqrt(2 / mp.pi), "sqrt(2/pi).")
-root_half_pi = _pair(lambda: mp.sqrt(mp.pi / 2), "sqrt(pi/2).")
-root_quarter_pi = _pair(lambda: mp.sqrt(mp.pi / 4), "sqrt(pi/4).")
-half_pi_squared = _pair(lambda: mp.pi**2 / 2, "pi**2/2.")
-log_two_less_euler = _pair(lambda: mp.log(2) - mp.euler, "log(2) less Euler's constant.")
-minus_fifth = _pair(lambda: -1 / mp.mpf(5), "-1/5.")
+two_over_pi = pair(2 / mp.pi, "2/pi.", FLOAT64)
+root_two_over_pi = pair(mp.sqrt(2 / mp.pi), "sqrt(2/pi).", FLOAT64)
+root_half_pi = pair(mp.sqrt(mp.pi / 2), "sqrt(pi/2).", FLOAT64)
+root_quarter_pi = pair(mp.sqrt(mp.pi / 4), "sqrt(pi/4).", FLOAT64)
+half_pi_squared = pair(mp.pi**2 / 2, "pi**2/2.", FLOAT64)
+log_two_less_euler = pair(mp.log(2) - mp.euler, "log(2) less Euler's constant.", FLOAT64)
+minus_fifth = pair(-1 / mp.mpf(5), "-1/5.", FLOAT64)
 
 
 def _real(x: fmpq) -> Real:

@@ -3,7 +3,7 @@
 from mpmath import mp
 
 from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
-from recipes import Numbers, columns, constant, odd_series, polynomial, recipe, rounded
+from recipes import Numbers, columns, constant, odd_series, pair, polynomial, recipe, rounded
 from recipes.trigonometric import REDUCED, windows_of
 
 TERMS = {FLOAT32: 4, FLOAT64: 7}
@@ -57,10 +57,7 @@ def windows(format: Format) -> Numbers:
     return windows_of(lambda: 2 * mp.ln2 / mp.pi, format)
 
 
-@recipe(FLOAT64)
-def inverse_half_pi(format: Format) -> Numbers:
-    """2/pi."""
-    return constant(2 / mp.pi, format, parts=2)
+inverse_half_pi = pair(2 / mp.pi, "2/pi.", FLOAT64)
 
 
 @recipe(FLOAT64)

@@ -10,7 +10,7 @@ from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
 from mathkern.numerics.gaussian import KNEE, POINTS
 from mathkern.remez.arithmetic import Real
 from mathkern.remez.problem import RealFunction
-from recipes import Numbers, columns, constant, polynomial, recipe, rounded, table
+from recipes import Numbers, columns, pair, polynomial, recipe, rounded, table
 from recipes._pieces import Fit, Interval, Layout, piece
 
 _ERF_LAYOUT = Layout(1.875, 0, 0, 3.96875, pieces=8)
@@ -206,10 +206,7 @@ def erfcx(format: Format) -> Numbers:
     )
 
 
-@recipe(FLOAT32, FLOAT64)
-def erfcx_limit(format: Format) -> Numbers:
-    """1/sqrt(pi), the limit of x*erfcx(x)."""
-    return constant(1 / mp.sqrt(mp.pi), format, parts=2)
+erfcx_limit = pair(1 / mp.sqrt(mp.pi), "1/sqrt(pi), the limit of x*erfcx(x).", FLOAT32, FLOAT64)
 
 
 @recipe(FLOAT32, FLOAT64, WIDE)

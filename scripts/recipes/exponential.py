@@ -5,7 +5,7 @@ from typing import Any
 from mpmath import mp
 
 from mathkern.formats import FLOAT32, FLOAT64, SHORT, WIDE, Format
-from recipes import HIGH_WORD, Numbers, columns, constant, polynomial, recipe, rounded
+from recipes import HIGH_WORD, Numbers, columns, constant, pair, polynomial, recipe, rounded
 
 STEPS = {FLOAT32: 8, FLOAT64: 8, WIDE: 8, SHORT: 1}
 DEGREE = {FLOAT32: 4, FLOAT64: 7, WIDE: 5, SHORT: 5}
@@ -70,7 +70,4 @@ def log10_of_2(format: Format) -> Numbers:
     return constant(mp.log10(2), format, parts=2 if format.compensated else 1)
 
 
-@recipe(FLOAT32, FLOAT64)
-def ln10(format: Format) -> Numbers:
-    """log(10)."""
-    return constant(mp.ln10, format, parts=2)
+ln10 = pair(mp.ln10, "log(10).", FLOAT32, FLOAT64)

@@ -8,7 +8,7 @@ from mpmath import mp
 
 from mathkern.formats import FLOAT64, Format
 from mathkern.remez.arithmetic import polynomial_at
-from recipes import Numbers, constant, polynomial, recipe, rounded, table
+from recipes import Numbers, constant, pair, polynomial, recipe, rounded, table
 
 EXP_REDUCED = 0.001354
 """log(2)/512, and a little more because n comes from a rounded product."""
@@ -28,10 +28,7 @@ def _pairs(values: Iterable[Any]) -> Numbers:
     return Numbers(columns=list(zip(*rows, strict=True)))
 
 
-@recipe(FLOAT64)
-def ln2(format: Format) -> Numbers:
-    """log(2)."""
-    return constant(mp.ln2, format, parts=2)
+ln2 = pair(mp.ln2, "log(2).", FLOAT64)
 
 
 @recipe(FLOAT64)
@@ -40,34 +37,11 @@ def short_ln2(format: Format) -> Numbers:
     return constant(mp.ln2, format, parts=2, bits=[34])
 
 
-@recipe(FLOAT64)
-def ln10(format: Format) -> Numbers:
-    """log(10)."""
-    return constant(mp.ln10, format, parts=2)
-
-
-@recipe(FLOAT64)
-def log2_of_e(format: Format) -> Numbers:
-    """1/log(2)."""
-    return constant(1 / mp.ln2, format, parts=2)
-
-
-@recipe(FLOAT64)
-def log10_of_e(format: Format) -> Numbers:
-    """1/log(10)."""
-    return constant(1 / mp.ln10, format, parts=2)
-
-
-@recipe(FLOAT64)
-def pi(format: Format) -> Numbers:
-    """pi."""
-    return constant(mp.pi, format, parts=2)
-
-
-@recipe(FLOAT64)
-def sixth(format: Format) -> Numbers:
-    """1/6."""
-    return constant(mp.one / 6, format, parts=2)
+ln10 = pair(mp.ln10, "log(10).", FLOAT64)
+log2_of_e = pair(1 / mp.ln2, "1/log(2).", FLOAT64)
+log10_of_e = pair(1 / mp.ln10, "1/log(10).", FLOAT64)
+pi = pair(mp.pi, "pi.", FLOAT64)
+sixth = pair(mp.one / 6, "1/6.", FLOAT64)
 
 
 @recipe(FLOAT64)
@@ -186,7 +160,7 @@ def _piece(
     sums = (polynomial_at([abs(c) for c in plain[k::-1]], reach) for k in range(1, len(plain)))
     roundings = sum(total * reach ** (degree - k) for k, total in enumerate(sums, 1))
     bound = 1.25 * (fit + roundings * 2**-53 / min(map(at, grid)) + 2**-85)
-    parts = (part for pair in paired for part in pair)
+    parts = (part for both in paired for part in both)
     return [centre, *plain, *parts, rounded(bound, FLOAT64, 8, "up")]
 
 

@@ -9,8 +9,8 @@ from recipes import (
     HIGH_WORD,
     Numbers,
     columns,
-    constant,
     odd_series,
+    pair,
     recipe,
     rounded,
 )
@@ -52,10 +52,7 @@ def arctan_slopes(format: Format) -> Numbers:
     return _with_angles((0, 3 / 8, 17 / 32, 7 / 8, 5 / 4, 7 / 4, 11 / 4, upright), format)
 
 
-@recipe(FLOAT32, FLOAT64)
-def inverse_pi(format: Format) -> Numbers:
-    """1/pi"""
-    return constant(1 / mp.pi, format, parts=2)
+inverse_pi = pair(1 / mp.pi, "1/pi", FLOAT32, FLOAT64)
 
 
 def _with_angles(slopes: tuple[float, ...], format: Format) -> Numbers:

@@ -5,7 +5,7 @@ from mpmath import mp
 from mathkern.formats import FLOAT64, WIDE, Format
 from mathkern.kernels.line_shapes import DAWSON_FAR_PIECE, FAR, TAYLOR_STEP
 from mathkern.remez.arithmetic import Real
-from recipes import Numbers, columns, constant, recipe, table
+from recipes import Numbers, columns, constant, pair, recipe, table
 from recipes._arb import from_arb
 from recipes._pieces import Interval, Layout, piece
 
@@ -69,7 +69,4 @@ def root_of_half(format: Format) -> Numbers:
     return constant(mp.sqrt(0.5), format, parts=2)
 
 
-@recipe(FLOAT64)
-def normal_peak(format: Format) -> Numbers:
-    """1/sqrt(2*pi)."""
-    return constant(1 / mp.sqrt(2 * mp.pi), format, parts=2)
+normal_peak = pair(1 / mp.sqrt(2 * mp.pi), "1/sqrt(2*pi).", FLOAT64)

@@ -8,7 +8,7 @@ from mpmath import mp
 from mathkern.formats import FLOAT32, FLOAT64, Format
 from mathkern.remez.arithmetic import Real
 from mathkern.remez.problem import RealFunction
-from recipes import Numbers, constant, recipe
+from recipes import Numbers, constant, pair, recipe
 from recipes._pieces import Fit, Interval, Layout, piece
 
 NEAR_END = 7.875
@@ -67,7 +67,4 @@ def far(format: Format) -> Numbers:
     return layout.table(_fit(_left, degree, format), _fit(_right, degree, format))
 
 
-@recipe(FLOAT32, FLOAT64)
-def ln2(format: Format) -> Numbers:
-    """The root."""
-    return constant(mp.ln2, format, parts=2)
+ln2 = pair(mp.ln2, "The root.", FLOAT32, FLOAT64)

@@ -11,6 +11,7 @@ from recipes import (
     columns,
     constant,
     odd_series,
+    pair,
     polynomial,
     recipe,
     rounded,
@@ -92,16 +93,8 @@ def log10_of_2(format: Format) -> Numbers:
     return table([hi, mp.log10(2) - hi], format)
 
 
-@recipe(FLOAT32, FLOAT64)
-def log2_of_e(format: Format) -> Numbers:
-    """1/log(2)."""
-    return constant(1 / mp.ln2, format, parts=2)
-
-
-@recipe(FLOAT32, FLOAT64)
-def log10_of_e(format: Format) -> Numbers:
-    """1/log(10)."""
-    return constant(1 / mp.ln10, format, parts=2)
+log2_of_e = pair(1 / mp.ln2, "1/log(2).", FLOAT32, FLOAT64)
+log10_of_e = pair(1 / mp.ln10, "1/log(10).", FLOAT32, FLOAT64)
 
 
 def _twice(base: int, format: Format) -> Numbers:

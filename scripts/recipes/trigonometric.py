@@ -13,6 +13,7 @@ from recipes import (
     constant,
     even_series,
     odd_series,
+    pair,
     polynomial,
     recipe,
     rounded,
@@ -41,10 +42,7 @@ def long_half_pi(format: Format) -> Numbers:
     return constant(mp.pi / 2, format, parts=3)
 
 
-@recipe(FLOAT32, FLOAT64)
-def pi(format: Format) -> Numbers:
-    """pi."""
-    return constant(mp.pi, format, parts=2)
+pi = pair(mp.pi, "pi.", FLOAT32, FLOAT64)
 
 
 @recipe(FLOAT64)

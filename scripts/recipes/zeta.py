@@ -3,7 +3,7 @@
 from mpmath import mp
 
 from mathkern.formats import FLOAT64, Format
-from recipes import Numbers, constant, recipe, table
+from recipes import Numbers, pair, recipe, table
 
 
 @recipe(FLOAT64)
@@ -12,7 +12,4 @@ def bernoulli(format: Format) -> Numbers:
     return table((mp.bernoulli(2 * k) / mp.factorial(2 * k) for k in range(1, 17)), format)
 
 
-@recipe(FLOAT64)
-def e(format: Format) -> Numbers:
-    """exp(1)."""
-    return constant(+mp.e, format, parts=2)
+e = pair(+mp.e, "exp(1).", FLOAT64)

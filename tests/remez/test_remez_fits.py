@@ -13,7 +13,7 @@ from mathkern.remez import FitError, fit
 from mathkern.remez.arithmetic import round_to
 from mathkern.remez.problem import Problem
 from mathkern.remez.singularities import root_between
-from mathkern.remez.solver import solve
+from mathkern.remez.solver import Minimax
 
 ABSOLUTE = {"error": "absolute"}
 
@@ -97,7 +97,7 @@ def test_kinks_and_jumps(function, interval, degree, error):
 )
 @pytest.mark.parametrize("format", [FLOAT32, FLOAT64])
 def test_quick_fits_state_their_true_error(problem, format):
-    solution = solve(problem, format)
+    solution = Minimax(problem).rounded(format)
     numerator = {**problem.fixed, **dict(zip(problem.powers, solution.numerator, strict=True))}
     denominator = dict(zip(problem.denominator, solution.denominator, strict=True))
     check = measured(problem.function, problem.interval, numerator, denominator)
