@@ -41,8 +41,35 @@ class Own:
             raise ValueError(f"--bound is from 0.5 to {2**22} ULP, not {bound:g}")
         return Own(name, str(exact), (low, high), bound)
 
+    @cache  # noqa: B019  (equal copies, one for each part of a sweep, share the reference)
     def subject(self, dtype: str) -> Subject:
-        return _subject(self, dtype)
+        format, exact, given = FORMATS[dtype], Expression(self.formula), _import(self.name)
+        guide = Guide(
+            Interpolant(exact, self.interval),
+            lambda _: [np.array(self.interval)],
+            is_special=lambda x: precise_value(exact, x) is None,
+            interval=self.interval,
+        )
+        widest = min(format.max, FLOAT64.max / 2)  # a width must be finite
+        low, high = np.clip(self.interval, -widest, widest)
+        function = Guided(
+            self.name,
+            "own",
+            str(self),
+            ((low, high),),
+            lambda _, x: precise_value(exact, x),
+            bound=self.bound,
+            guide=guide,
+        )
+
+        def call(x: Array) -> Array:
+            """The function sees only the inputs that it is meant for."""
+            inside, results = self.holds(x), np.full_like(x, np.nan)
+            if inside.any():
+                results[inside] = _results(self.name, given, x[inside])
+            return results
+
+        return Subject(function, format, call)
 
     def try_out(self, dtype: str) -> None:
         """Refuse at once what would fail in a worker."""
@@ -67,37 +94,6 @@ class Own:
     def __str__(self) -> str:
         low, high = self.interval
         return f"{self.formula} on [{low:.10g}, {high:.10g}]"
-
-
-@cache
-def _subject(own: Own, dtype: str) -> Subject:
-    format, exact, given = FORMATS[dtype], Expression(own.formula), _import(own.name)
-    guide = Guide(
-        Interpolant(exact, own.interval),
-        lambda _: [np.array(own.interval)],
-        is_special=lambda x: precise_value(exact, x) is None,
-        interval=own.interval,
-    )
-    widest = min(format.max, FLOAT64.max / 2)  # a width must be finite
-    low, high = np.clip(own.interval, -widest, widest)
-    function = Guided(
-        own.name,
-        "own",
-        str(own),
-        ((low, high),),
-        lambda _, x: precise_value(exact, x),
-        bound=own.bound,
-        guide=guide,
-    )
-
-    def call(x: Array) -> Array:
-        """The function sees only the inputs that it is meant for."""
-        inside, results = own.holds(x), np.full_like(x, np.nan)
-        if inside.any():
-            results[inside] = _results(own.name, given, x[inside])
-        return results
-
-    return Subject(function, format, call)
 
 
 def _import(name: str) -> Callable[[Array], Any]:
