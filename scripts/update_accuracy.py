@@ -14,7 +14,7 @@ from typing import Any
 
 from mathkern.accuracy import digests, first_stage, report
 from mathkern.accuracy.survey import Finding, survey
-from mathkern.accuracy.tally import Tally
+from mathkern.accuracy.tally import ErrorTally
 from mathkern.catalogue import MEASURED
 from mathkern.compiler.operands import Loop
 from mathkern.formats import FLOAT64, FORMATS
@@ -58,7 +58,7 @@ def has_first_stage(loop: Loop) -> bool:
 
 
 def certify(loop: Loop, digest: str, finding: Finding) -> None:
-    def figures(tally: Tally) -> dict[str, Any]:
+    def figures(tally: ErrorTally) -> dict[str, Any]:
         return {name: value for name, value in asdict(tally).items() if value and name != "profile"}
 
     record = {"digest": digest, "exhaustive": finding.exhaustive, "tally": figures(finding.tally)}
@@ -78,13 +78,15 @@ def certify(loop: Loop, digest: str, finding: Finding) -> None:
 def recorded(loop: Loop) -> Finding | None:
     if not (record := read(records_of(loop)).get(str(loop))):
         return None
-    tally, numpy = (record[part] and Tally.from_json(record[part]) for part in ("tally", "numpy"))
+    tally, numpy = (
+        record[part] and ErrorTally.from_json(record[part]) for part in ("tally", "numpy")
+    )
     facts = loop.function.name, loop.format.name, library_of(loop)
     return Finding(*facts, record["exhaustive"], tally, numpy)
 
 
 def summary(findings: list[Finding]) -> str:
-    groups: dict[tuple[str, str], list[Tally]] = {}
+    groups: dict[tuple[str, str], list[ErrorTally]] = {}
     for finding in findings:
         form = (
             finding.dtype

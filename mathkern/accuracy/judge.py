@@ -8,7 +8,7 @@ from mathkern.accuracy import reference
 from mathkern.accuracy.families import guide
 from mathkern.accuracy.floats import Array, Exact, distance, ordinal, spacing_exponent
 from mathkern.accuracy.subject import Subject
-from mathkern.accuracy.tally import Case, Tally
+from mathkern.accuracy.tally import Case, ErrorTally
 
 _MOST_DOUBTS = 1000
 """In a batch, of those that bear on the share correctly rounded but not on the bound."""
@@ -23,7 +23,7 @@ def judge(
     *,
     certain: bool = False,
     only: int | None = None,
-) -> tuple[Tally, Array]:
+) -> tuple[ErrorTally, Array]:
     """The tally, and each input's error as a share of its bound.
 
     mpmath settles the close calls and confirms the worst; if `certain`, it judges every input.
@@ -36,7 +36,7 @@ def judge(
     bounds = np.where(scale > 0, subject.scaled_bound, subject.bound)
     pairs = list(zip(results, values, strict=True))
     pairs = pairs if only is None else [pairs[only]]
-    tally = Tally(inputs=len(scale))
+    tally = ErrorTally(inputs=len(scale))
 
     def settle(indices: Array) -> bool:
         """Whether mpmath confirms that one of these results breaks the bound."""
@@ -57,15 +57,15 @@ def judge(
     return tally, errors / bounds
 
 
-def count_asymmetry(subject: Subject, arguments: Sequence[Array], results: Array) -> Tally:
+def count_asymmetry(subject: Subject, arguments: Sequence[Array], results: Array) -> ErrorTally:
     """Whether negating the first argument does just what the function's parity says."""
     if subject.function.parity is None:
-        return Tally()
+        return ErrorTally()
     mirrored = subject(-arguments[0], *arguments[1:])[0]
     expected = -results if subject.function.parity == "odd" else results
     differing = np.flatnonzero(~same(expected, mirrored))
     faults = [f"not {subject.function.parity} at {_show(arguments, i)}" for i in differing[:1]]
-    return Tally(asymmetric=len(differing), faults=faults)
+    return ErrorTally(asymmetric=len(differing), faults=faults)
 
 
 def same(a: Array, b: Array) -> Array:
@@ -113,7 +113,7 @@ def _close_calls(
 
 
 def _record(
-    tally: Tally,
+    tally: ErrorTally,
     subject: Subject,
     arguments: Sequence[Array],
     result: Array,
@@ -134,7 +134,7 @@ def _record(
     measured = errors >= 0
     misrounded = measured & (got != nearest)
     beyond = measured & _beyond(subject, result, value, scale, errors)
-    found = Tally(
+    found = ErrorTally(
         measured=int(measured.sum()),
         total_error=float(errors[measured].sum()),
         misrounded=int(misrounded.sum()),

@@ -10,7 +10,7 @@ import numpy as np
 from mathkern.accuracy import report
 from mathkern.accuracy.subject import rival
 from mathkern.accuracy.survey import Finding
-from mathkern.accuracy.tally import BINS, Tally, bin_of
+from mathkern.accuracy.tally import BINS, ErrorTally, bin_of
 
 _LEFT, _TOP, _HEIGHT = 34, 6, 130
 """Of a plot's frame, which is one unit wide for each bin."""
@@ -104,12 +104,12 @@ def _figure(finding: Finding) -> str:
     )
 
 
-def _at(finding: Finding, tally: Tally) -> str:
+def _at(finding: Finding, tally: ErrorTally) -> str:
     inputs = report.worst_inputs(finding, tally)
     return inputs and f" at {inputs}"
 
 
-def _path(tally: Tally, top: float) -> str:
+def _path(tally: ErrorTally, top: float) -> str:
     """A step for each bin, with gaps where nothing was measured."""
     steps = []
     for i, (before, error) in enumerate(itertools.pairwise([-1, *tally.profile])):

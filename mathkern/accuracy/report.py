@@ -15,7 +15,7 @@ from mathkern.accuracy import reference
 from mathkern.accuracy.families import guide
 from mathkern.accuracy.subject import SCALED_BOUND, rival
 from mathkern.accuracy.survey import Finding
-from mathkern.accuracy.tally import Case, Tally
+from mathkern.accuracy.tally import Case, ErrorTally
 from mathkern.compiler.host import host
 from mathkern.formats import FORMATS
 
@@ -86,12 +86,12 @@ def cells(finding: Finding) -> dict[str, str]:
     }
 
 
-def worst(tally: Tally) -> str:
+def worst(tally: ErrorTally) -> str:
     cases = {"": tally.worst, "*": tally.worst_scaled}
     return " ".join(figure(case.error) + mark for mark, case in cases.items() if case.arguments)
 
 
-def worst_inputs(finding: Finding, tally: Tally) -> str:
+def worst_inputs(finding: Finding, tally: ErrorTally) -> str:
     return "; ".join(
         _point(finding, case) for case in (tally.worst, tally.worst_scaled) if case.error
     )
@@ -145,7 +145,7 @@ def as_json(finding: Finding) -> dict[str, Any]:
     }
 
 
-def _figures(tally: Tally) -> dict[str, Any]:
+def _figures(tally: ErrorTally) -> dict[str, Any]:
     figures: dict[str, Any] = {"holds": tally.holds} | asdict(tally)
     del figures["profile"], figures["total_error"]
     for name in ("worst", "worst_scaled"):

@@ -8,7 +8,7 @@ from mathkern.accuracy.floats import Array, from_bits
 from mathkern.accuracy.inputs import Sampler, fixed_inputs
 from mathkern.accuracy.judge import count_asymmetry, judge
 from mathkern.accuracy.subject import Subject
-from mathkern.accuracy.tally import Tally
+from mathkern.accuracy.tally import ErrorTally
 
 QUICK = 200_000
 _BATCH = 1 << 16
@@ -20,13 +20,13 @@ def is_exhaustive(subject: Subject) -> bool:
     return subject.format.bits == 16 and subject.function.inputs == "f"
 
 
-def search(subject: Subject, count: int = QUICK, seed: int = 0) -> Tally:
+def search(subject: Subject, count: int = QUICK, seed: int = 0) -> ErrorTally:
     """Try the fixed inputs and `count` drawn ones, then more near the worst of them.
 
     The mean and the share that is correctly rounded leave that climb out, as it would bias them.
     """
     function, format = subject.function, subject.format
-    tally, sampler = Tally(), Sampler(function, format, seed)
+    tally, sampler = ErrorTally(), Sampler(function, format, seed)
     leaders = Leaders(sampler)
 
     def attempt(arguments: Arguments, climbing: bool = False) -> None:

@@ -8,7 +8,7 @@ from functools import cache
 from importlib.metadata import version
 
 from mathkern.accuracy.subject import Subject
-from mathkern.accuracy.tally import Tally
+from mathkern.accuracy.tally import ErrorTally
 from mathkern.compiler import cache as loop_cache
 from mathkern.compiler import sources
 from mathkern.compiler.host import host
@@ -31,10 +31,10 @@ def key(subject: Subject, library: str) -> str:
     return hashlib.sha256(f"{code} {promises} {setting} {own}".encode()).hexdigest()
 
 
-def load(name: str, key: str) -> Tally | None:
+def load(name: str, key: str) -> ErrorTally | None:
     stored = loop_cache.load(name, key)
-    return Tally.from_json(json.loads(stored)) if stored else None
+    return ErrorTally.from_json(json.loads(stored)) if stored else None
 
 
-def save(name: str, key: str, tally: Tally) -> None:
+def save(name: str, key: str, tally: ErrorTally) -> None:
     loop_cache.store(name, key, json.dumps(asdict(tally)).encode())

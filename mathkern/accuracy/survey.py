@@ -22,7 +22,7 @@ from mathkern.accuracy.own import Own
 from mathkern.accuracy.search import QUICK, is_exhaustive, search
 from mathkern.accuracy.subject import Subject, offers
 from mathkern.accuracy.sweep import BINADES, can_sweep, sweep
-from mathkern.accuracy.tally import Tally
+from mathkern.accuracy.tally import ErrorTally
 from mathkern.catalogue import MEASURED
 from mathkern.formats import FORMATS
 
@@ -43,8 +43,8 @@ class Finding:
     dtype: str
     library: str
     exhaustive: bool = False
-    tally: Tally = field(default_factory=Tally)
-    numpy: Tally | None = None
+    tally: ErrorTally = field(default_factory=ErrorTally)
+    numpy: ErrorTally | None = None
     """For comparison, a quick search of what people call today."""
     reused: bool = True
     """Whether all of the tally comes from an earlier run."""
@@ -75,7 +75,7 @@ class Assay:
     kept: bool = False
     fresh: bool = False
 
-    def __call__(self) -> list[tuple[Tally, bool]]:
+    def __call__(self) -> list[tuple[ErrorTally, bool]]:
         """For each form, a tally and whether it comes from the store."""
         reuses = self.kept and not self.fresh
         stored = [store.load(*self._entry(form)) if reuses else None for form in self.forms]
@@ -83,7 +83,7 @@ class Assay:
         measured = iter(self._measure(missing) if missing else [])
         return [(old or next(measured), bool(old)) for old in stored]
 
-    def _measure(self, forms: list[Finding]) -> list[Tally]:
+    def _measure(self, forms: list[Finding]) -> list[ErrorTally]:
         subjects, own = [form.subject for form in forms], forms[0].own
         if self.part is None:
             tallies = [search(subject, self.count) for subject in subjects]

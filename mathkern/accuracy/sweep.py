@@ -9,7 +9,7 @@ from mathkern.accuracy.floats import Array, from_bits
 from mathkern.accuracy.judge import count_asymmetry, judge
 from mathkern.accuracy.runs import RUN, Runs
 from mathkern.accuracy.subject import Subject
-from mathkern.accuracy.tally import Tally
+from mathkern.accuracy.tally import ErrorTally
 from mathkern.formats import FLOAT32
 
 BINADES = range(256)
@@ -27,11 +27,11 @@ def can_sweep(subject: Subject) -> bool:
     return subject.format == FLOAT32 and subject.function.inputs == "f"
 
 
-def sweep(subjects: Sequence[Subject], binades: Iterable[int] = BINADES) -> list[Tally]:
+def sweep(subjects: Sequence[Subject], binades: Iterable[int] = BINADES) -> list[ErrorTally]:
     """A tally for each subject. They are forms of one function, and share its reference."""
     # Once glibc has freed a large array, it stops handing each block's pages back to the system.
     np.empty(16 << 20, np.uint8)
-    tallies = [Tally() for _ in subjects]
+    tallies = [ErrorTally() for _ in subjects]
     for binade in binades:
         with np.errstate(all="ignore"):
             for tally, found in zip(tallies, _sweep_binade(subjects, binade), strict=True):
@@ -39,13 +39,13 @@ def sweep(subjects: Sequence[Subject], binades: Iterable[int] = BINADES) -> list
     return tallies
 
 
-def _sweep_binade(subjects: Sequence[Subject], binade: int) -> list[Tally]:
+def _sweep_binade(subjects: Sequence[Subject], binade: int) -> list[ErrorTally]:
     function = subjects[0].function
     firsts = [binade * _BINADE, binade * _BINADE + FLOAT32.sign_mask]
     references = [Runs(function, first, _RUNS) for first in firsts[: 1 if function.parity else 2]]
     signs = [1.0, -1.0 if function.parity == "odd" else 1.0]
     halves = [[_Half(s, *half) for half in zip(firsts, signs, strict=True)] for s in subjects]
-    tallies = [Tally() for _ in subjects]
+    tallies = [ErrorTally() for _ in subjects]
     flip = np.uint32(FLOAT32.sign_mask if function.parity == "odd" else 0)
     bits = [np.arange(first, first + _BLOCK * RUN, dtype=np.uint32) for first in firsts]
     inputs = [block.view(np.float32) for block in bits]
@@ -82,7 +82,7 @@ class _Half:
         self.statistics = np.empty((len(values), _RUNS, len(screen.COLUMNS)), np.int64)
         self.flags = np.empty(_BLOCK * RUN, bool)
         self.suspects: list[tuple[int, Array]] = []
-        self.tally = Tally()
+        self.tally = ErrorTally()
 
     def take(self, runs: slice, x: Array, results: list[Array], values: list[Array]) -> None:
         for output, (result, value) in enumerate(zip(results, values, strict=True)):
@@ -102,7 +102,7 @@ class _Half:
             self.tally.add(found)
         self.suspects.clear()
 
-    def finish(self) -> Tally:
+    def finish(self) -> ErrorTally:
         self._judge_suspects()
         worst = self.statistics[..., screen.WORST].max(axis=0)
         sums = self.statistics.sum(axis=(0, 1), dtype=np.float64)
@@ -110,7 +110,7 @@ class _Half:
         # The screen keeps no input. The judge finds the worst in its run, and confirms it.
         run = from_bits(starts[np.argmax(worst)] + np.arange(RUN), FLOAT32)
         closer = judge(self.subject, [run])[0]
-        found = Tally(
+        found = ErrorTally(
             inputs=_BINADE,
             measured=int(sums[screen.MEASURED]),
             total_error=sums[screen.TOTAL] / screen.ULP,

@@ -37,7 +37,7 @@ class Case:
 
 
 @dataclass
-class Tally:
+class ErrorTally:
     inputs: int = 0
     measured: int = 0
     """Results that should be numbers and are not `wrong`. The mean and the share are of these."""
@@ -69,7 +69,7 @@ class Tally:
     def share_correctly_rounded(self) -> float:
         return 1 - self.misrounded / self.measured if self.measured else math.nan
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: "ErrorTally") -> None:
         for name, value in vars(other).items():
             mine = getattr(self, name)
             if isinstance(value, Case):
@@ -86,7 +86,7 @@ class Tally:
         self.profile = profile.tolist()
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Tally":
+    def from_json(cls, data: dict[str, Any]) -> "ErrorTally":
         cases: dict[str, Any] = {
             name: Case(data[name]["error"], tuple(data[name]["arguments"]))
             for name in ("worst", "worst_scaled")

@@ -16,7 +16,7 @@ Fit = Callable[[int, Interval], Numbers]
 
 
 @dataclass(frozen=True)
-class Layout:
+class Tiling:
     """x lies in piece rint(density*x).
 
     Pieces widen with x in rint(density/(x + offset)), or more cheaply rint((density - taper*x)*x).

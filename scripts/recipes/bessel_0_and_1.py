@@ -19,7 +19,7 @@ from mathkern.remez.arithmetic import Real
 from mathkern.remez.problem import RealFunction
 from recipes import Numbers, constant, polynomial, recipe
 from recipes._arb import from_arb
-from recipes._pieces import Interval, Layout, piece
+from recipes._pieces import Interval, Tiling, piece
 
 J = [from_arb(methodcaller("bessel_j", n)) for n in (0, 1)]
 Y = [from_arb(methodcaller("bessel_y", n)) for n in (0, 1)]
@@ -44,7 +44,7 @@ def two_over_pi(format: Format) -> Numbers:
     return constant(2 / mp.pi, format, parts=2)
 
 
-def _oscillating(f: RealFunction, layout: Layout, degree: int, format: Format) -> Numbers:
+def _oscillating(f: RealFunction, layout: Tiling, degree: int, format: Format) -> Numbers:
     def size(x: Real) -> Real:
         return max(abs(f(x)), _NEARLY_ZERO) if x < 1 else mp.sqrt(2 / (mp.pi * x))
 
@@ -62,7 +62,7 @@ def _oscillating(f: RealFunction, layout: Layout, degree: int, format: Format) -
 def _j(n: int, format: Format) -> Numbers:
     """J(x)."""
     return _oscillating(
-        J[n], Layout(1.25, 0, 0, WAVE_START), {FLOAT64: 12, WIDE: 8}[format], format
+        J[n], Tiling(1.25, 0, 0, WAVE_START), {FLOAT64: 12, WIDE: 8}[format], format
     )
 
 
@@ -70,7 +70,7 @@ def _j(n: int, format: Format) -> Numbers:
 def _y(n: int, format: Format) -> Numbers:
     """Y(x)."""
     density = (228, 234)[n]  # which leaves no zero far from the middle of a wide piece
-    layout = Layout(density, 7.25, Y_SERIES_END, WAVE_START)
+    layout = Tiling(density, 7.25, Y_SERIES_END, WAVE_START)
     return _oscillating(Y[n], layout, {FLOAT64: 13, WIDE: 9}[format], format)
 
 
@@ -158,7 +158,7 @@ def _i(n: int, format: Format) -> Numbers:
         low, high = (1 / mp.sqrt(x) for x in reversed(interval))
         return piece(far, (low, high), degree, format, scale=far)
 
-    return Layout(61.75, 4, 0, inf).table(fit)
+    return Tiling(61.75, 4, 0, inf).table(fit)
 
 
 @_in_both_orders("k{}")
@@ -169,5 +169,5 @@ def _k(n: int, format: Format) -> Numbers:
     def f(q: Real) -> Real:
         return SCALED_K[n](q**-2) / q if q else mp.sqrt(mp.pi / 2)
 
-    layout = Layout(11.5, 0, 0, K_SERIES_END**-0.5, taper=1.9375)
+    layout = Tiling(11.5, 0, 0, K_SERIES_END**-0.5, taper=1.9375)
     return layout.table(lambda _, interval: piece(f, interval, degree, format, scale=f))

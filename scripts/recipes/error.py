@@ -11,9 +11,9 @@ from mathkern.numerics.gaussian import KNEE, POINTS
 from mathkern.remez.arithmetic import Real
 from mathkern.remez.problem import RealFunction
 from recipes import Numbers, columns, pair, polynomial, recipe, rounded, table
-from recipes._pieces import Fit, Interval, Layout, piece
+from recipes._pieces import Fit, Interval, Tiling, piece
 
-_ERF_LAYOUT = Layout(1.875, 0, 0, 3.96875, pieces=8)
+_ERF_LAYOUT = Tiling(1.875, 0, 0, 3.96875, pieces=8)
 """It ends where float32 results round to 1."""
 
 
@@ -112,9 +112,9 @@ def _exponent(g: RealFunction, format: Format, extra_terms: int = 0) -> Fit:
     return lambda _, interval: piece(g, interval, degree, format, short_value=True)
 
 
-def _near(offset: float, end: float, first: int, pieces: int = 16) -> Layout:
+def _near(offset: float, end: float, first: int, pieces: int = 16) -> Tiling:
     """Piece `first` is half as wide as its neighbour, for its centre is 0."""
-    return Layout(first * offset, offset, 0, end, pieces=pieces)
+    return Tiling(first * offset, offset, 0, end, pieces=pieces)
 
 
 # The near tables end where float32 results round to zero, and the far ones where float64's do.
@@ -156,7 +156,7 @@ def erfc_mean(format: Format) -> Numbers:
 @recipe(FLOAT64)
 def erfc_far(format: Format) -> Numbers:
     """log(erfc(x)) + x**2."""
-    return Layout(0.875, 0, _ERFC_END, 27.25).table(_exponent(partial(_log_tail, decay=1), format))
+    return Tiling(0.875, 0, _ERFC_END, 27.25).table(_exponent(partial(_log_tail, decay=1), format))
 
 
 @recipe(FLOAT32, FLOAT64)
@@ -174,7 +174,7 @@ def ndtr_mean(format: Format) -> Numbers:
 @recipe(FLOAT64)
 def ndtr_far(format: Format) -> Numbers:
     """log(2*ndtr(-x)) + x**2/2."""
-    layout = Layout(0.625, 0, _NDTR_END, 38.5)
+    layout = Tiling(0.625, 0, _NDTR_END, 38.5)
     return layout.table(_exponent(partial(_log_tail, decay=0.5), format))
 
 

@@ -10,7 +10,7 @@ from mathkern.remez.arithmetic import Real
 from mathkern.remez.problem import RealFunction
 from recipes import Numbers, constant, polynomial, recipe
 from recipes._arb import from_arb
-from recipes._pieces import Layout, piece
+from recipes._pieces import Tiling, piece
 
 _scaled_ei = from_arb(lambda x: x.ei() * (-x).exp())
 
@@ -44,7 +44,7 @@ def series(format: Format) -> Numbers:
     )
 
 
-def _table(f: RealFunction, layout: Layout, degree: int, format: Format) -> Numbers:
+def _table(f: RealFunction, layout: Tiling, degree: int, format: Format) -> Numbers:
     """f tends to 1, and is tabulated in terms of q = 1/sqrt(x)."""
 
     def of_root(q: Real) -> Real:
@@ -56,13 +56,13 @@ def _table(f: RealFunction, layout: Layout, degree: int, format: Format) -> Numb
 @recipe(FLOAT64, WIDE)
 def exp1(format: Format) -> Numbers:
     """x*exp(x)*E1(x), in terms of 1/sqrt(x)."""
-    layout = Layout(12.5, 0, 0, SERIES_END**-0.5, taper=2.4375)
+    layout = Tiling(12.5, 0, 0, SERIES_END**-0.5, taper=2.4375)
     return _table(lambda x: -x * _scaled_ei(-x), layout, {FLOAT64: 11, WIDE: 6}[format], format)
 
 
 @recipe(FLOAT64, WIDE)
 def expi(format: Format) -> Numbers:
     """x**2 * exp(-x)*Ei(x)/(x - root), in terms of 1/sqrt(x)."""
-    layout = Layout(29, 0, 0, SERIES_END**-0.5, taper=6.75, pieces=32)
+    layout = Tiling(29, 0, 0, SERIES_END**-0.5, taper=6.75, pieces=32)
     degree = {FLOAT64: 13, WIDE: 7}[format]
     return _table(lambda x: x * x * _scaled_ei(x) / (x - _root()), layout, degree, format)

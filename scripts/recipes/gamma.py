@@ -10,9 +10,9 @@ from mathkern.kernels.gamma import PAIRED_TERMS
 from mathkern.remez.arithmetic import Real
 from mathkern.remez.problem import RealFunction
 from recipes import Numbers, constant, piecewise, polynomial, recipe, rounded, table
-from recipes._pieces import Interval, Layout, piece
+from recipes._pieces import Interval, Tiling, piece
 
-LAYOUT = Layout(32.875, 2.125, 0, inf)
+LAYOUT = Tiling(32.875, 2.125, 0, inf)
 """Piece 15 starts at 0, piece 12 at 0.505, piece 8 at 1.74 and piece 5 at 3.85."""
 
 
@@ -73,7 +73,7 @@ def relative(format: Format) -> Numbers:
 
 
 def _half_unit(f: RealFunction, degree: int, format: Format, scale: RealFunction) -> Numbers:
-    return Layout(30, 0, 0, 0.5).table(lambda _, span: piece(f, span, degree, format, scale=scale))
+    return Tiling(30, 0, 0, 0.5).table(lambda _, span: piece(f, span, degree, format, scale=scale))
 
 
 @recipe(FLOAT32, FLOAT64, WIDE)

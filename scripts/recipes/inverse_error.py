@@ -9,7 +9,7 @@ from mathkern.formats import FLOAT32, FLOAT64, WIDE, Format
 from mathkern.remez.arithmetic import Real
 from mathkern.remez.problem import RealFunction
 from recipes import Numbers, constant, recipe
-from recipes._pieces import Interval, Layout, piece
+from recipes._pieces import Interval, Tiling, piece
 
 
 def _erfcinv(y: Real) -> Real:
@@ -36,7 +36,7 @@ def _of_logarithm(w: Real) -> Real:
     return _erfcinv(mp.exp(-w))
 
 
-def _table(layout: Layout, f: RealFunction, degree: int, format: Format) -> Numbers:
+def _table(layout: Tiling, f: RealFunction, degree: int, format: Format) -> Numbers:
     """The high part of w is 0 or a short multiple of log(2), so it can lose any centre exactly."""
 
     def fit(_: int, interval: Interval) -> Numbers:
@@ -49,13 +49,13 @@ def _table(layout: Layout, f: RealFunction, degree: int, format: Format) -> Numb
 def _near(format: Format, factor: Real) -> Numbers:
     """Up to the w of the last float32 below 1."""
     degree = {FLOAT32: 4, FLOAT64: 10, WIDE: 7}[format]
-    layout = Layout(51 / 32, 0, 0, 16, taper=161 / 4096)
+    layout = Tiling(51 / 32, 0, 0, 16, taper=161 / 4096)
     return _table(layout, lambda w: factor * _ratio(w), degree, format)
 
 
 def _far(format: Format, factor: Real) -> Numbers:
     """From there to the w of the least subnormal."""
-    layout = Layout(2144, 108, 16, 745) if format is FLOAT64 else Layout(1370, 40, 16, 104)
+    layout = Tiling(2144, 108, 16, 745) if format is FLOAT64 else Tiling(1370, 40, 16, 104)
     degree = {FLOAT32: 4, FLOAT64: 14, WIDE: 7}[format]
     return _table(layout, lambda w: factor * _of_logarithm(w), degree, format)
 

@@ -7,7 +7,7 @@ from mathkern.kernels.line_shapes import DAWSON_FAR_PIECE, FAR, TAYLOR_STEP
 from mathkern.remez.arithmetic import Real
 from recipes import Numbers, columns, constant, pair, recipe, table
 from recipes._arb import from_arb
-from recipes._pieces import Interval, Layout, piece
+from recipes._pieces import Interval, Tiling, piece
 
 _dawson_over_x = from_arb(lambda x: (-x * x).hypgeom_1f1(1, 1.5))
 
@@ -25,7 +25,7 @@ def dawsn(format: Format) -> Numbers:
             return piece(_dawson_over_x, interval, degree, format, scale=_dawson_over_x)
         return piece(far, (mp.zero, interval[0] ** -2), degree, format, scale=far)
 
-    return Layout(3, 0, 0, 6.5, taper=0.109375).table(fit)
+    return Tiling(3, 0, 0, 6.5, taper=0.109375).table(fit)
 
 
 @recipe(FLOAT64, WIDE)

@@ -9,7 +9,7 @@ from mathkern.formats import FLOAT32, FLOAT64, Format
 from mathkern.remez.arithmetic import Real
 from mathkern.remez.problem import RealFunction
 from recipes import Numbers, constant, pair, recipe
-from recipes._pieces import Fit, Interval, Layout, piece
+from recipes._pieces import Fit, Interval, Tiling, piece
 
 NEAR_END = 7.875
 
@@ -55,7 +55,7 @@ def _fit(f: RealFunction, degree: int, format: Format) -> Fit:
 @recipe(FLOAT32, FLOAT64)
 def near(format: Format) -> Numbers:
     """For t from 0.0015 to 10500. The pieces are narrowest beside the singularity at t = 2*pi*i."""
-    degree, layout = {FLOAT32: 6, FLOAT64: 13}[format], Layout(116, 7.5, 0, NEAR_END, pieces=8)
+    degree, layout = {FLOAT32: 6, FLOAT64: 13}[format], Tiling(116, 7.5, 0, NEAR_END, pieces=8)
     return layout.table(_fit(_left, degree, format), _fit(_right, degree, format))
 
 
@@ -63,7 +63,7 @@ def near(format: Format) -> Numbers:
 def far(format: Format) -> Numbers:
     """For every other t."""
     density, offset, end = {FLOAT32: (688, 26, 105), FLOAT64: (1280, 66, 746)}[format]
-    degree, layout = {FLOAT32: 5, FLOAT64: 17}[format], Layout(density, offset, NEAR_END, end)
+    degree, layout = {FLOAT32: 5, FLOAT64: 17}[format], Tiling(density, offset, NEAR_END, end)
     return layout.table(_fit(_left, degree, format), _fit(_right, degree, format))
 
 

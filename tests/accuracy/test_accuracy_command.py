@@ -9,7 +9,7 @@ import pytest
 
 from mathkern.accuracy import store, survey
 from mathkern.accuracy.subject import Subject
-from mathkern.accuracy.tally import Case, Tally
+from mathkern.accuracy.tally import Case, ErrorTally
 from mathkern.cli import main
 from mathkern.kernels import angles
 
@@ -169,7 +169,7 @@ def test_a_long_run_repeats_only_what_changed(private_store, monkeypatch):
 
 
 def test_the_store_returns_what_it_was_given(private_store):
-    tally = Tally(inputs=3, total_error=0.1, worst=Case(0.75, ("0x1.8p+0",)), faults=["a"])
+    tally = ErrorTally(inputs=3, total_error=0.1, worst=Case(0.75, ("0x1.8p+0",)), faults=["a"])
     key = store.key(Subject.named("exp", "float32"), "mathkern")
     store.save("exp", key, tally)
     assert store.load("exp", key) == tally
