@@ -13,7 +13,7 @@ from mathkern.axes import kernels
 from mathkern.axes.walks import AXIS, UNFINISHED, Field, Variant
 from mathkern.compiler import flags, vectors
 from mathkern.compiler.float_mode import default_float_mode
-from mathkern.compiler.words import Code, Word, define
+from mathkern.compiler.words import Code, Word, module_of
 from mathkern.formats import FLOAT64, FORMATS, Format
 from mathkern.lanes import Bits, Lanes, convert, halves, is_normal, storage
 from mathkern.lanes.arithmetic import Value
@@ -27,9 +27,7 @@ from mathkern.ufuncs.codegen.team import share
 
 
 def rows_module(variant: Variant, target: Target) -> ir.Module:
-    module = ir.Module(str(variant))
-    define(module, target, partial(_enter, variant), "rows")
-    return module
+    return module_of(target, rows=partial(_enter, variant))
 
 
 def _enter(variant: Variant, code: Code, call: Word) -> Word:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from llvmlite import ir
 
-from mathkern.compiler.words import Code, Variable, Word, define
+from mathkern.compiler.words import Code, Variable, Word, module_of
 from mathkern.lanes.target import Target
 
 
@@ -31,7 +31,7 @@ def default_float_mode(code: Code) -> Iterator[Variable]:
     yield flags
     for register, state in found:
         for flag, position in enumerate(register.flags):
-            state |= (flags & 1 << flag) << position - flag
+            state |= (flags & (1 << flag)) << (position - flag)
         if register.is_quick_to_write:
             write(register.name, state)
         else:
@@ -45,6 +45,4 @@ def guard_module(target: Target) -> ir.Module:
             result = code.external("PyObject_CallNoArgs", task)
         return result
 
-    module = ir.Module("guard")
-    define(module, target, call_in_default_mode)
-    return module
+    return module_of(target, call_in_default_mode=call_in_default_mode)

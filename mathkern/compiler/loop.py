@@ -17,26 +17,21 @@ from llvmlite import ir
 
 from mathkern.compiler import tuning, vectors
 from mathkern.compiler.abi import STREAM
-from mathkern.compiler.expansion import Stored
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.pipelined_loop import pipelined_schedule, run_ordinary
 from mathkern.compiler.schedule import Schedule, evaluate, read_register, reader, schedule_loop
 from mathkern.compiler.sorted_loop import run_sorted
 from mathkern.compiler.tuning import ALIGN_FROM_BYTES, CACHE_LINE
-from mathkern.compiler.words import Code, Word, define
+from mathkern.compiler.words import Code, Word, module_of
 from mathkern.lanes import storage
 from mathkern.lanes.control import any_lane
 from mathkern.lanes.scope import Scope
 from mathkern.lanes.target import Target
 
 
-def loop_module(
-    loop: Loop, target: Target, lanes: int | None = None, name: str = "loop"
-) -> ir.Module:
+def loop_module(loop: Loop, target: Target, lanes: int | None = None) -> ir.Module:
     """The IR of a loop, for `backend`. `lanes` overrides how many go in one step."""
-    module = ir.Module(str(loop))
-    define(module, target, partial(_enter, schedule_loop(loop, target, lanes)), name)
-    return module
+    return module_of(target, loop=partial(_enter, schedule_loop(loop, target, lanes)))
 
 
 def quick_module(loop: Loop, target: Target) -> ir.Module:
@@ -46,9 +41,7 @@ def quick_module(loop: Loop, target: Target) -> ir.Module:
     def run(code: Code, count: Word, operands: Word, options: Word) -> Word:
         return by_single_registers(schedule, code, code.word(0), count, operands, options)
 
-    module = ir.Module(str(loop))
-    define(module, target, run, "loop")
-    return module
+    return module_of(target, loop=run)
 
 
 def _enter(schedule: Schedule, code: Code, count: Word, operands: Word, options: Word) -> Word:
@@ -71,7 +64,7 @@ def _enter(schedule: Schedule, code: Code, count: Word, operands: Word, options:
 
 
 def _repeats(code: Code, address: Word, size: Word, span: Word) -> Word:
-    """Whether elements of this size are all the same. They are one, or fill over a cache line."""
+    """Whether elements of this size are all the same. They span one element, or over a line."""
     line, last_line = ir.IntType(8 * CACHE_LINE), span - size - CACHE_LINE
     with code.range(0, span - size, CACHE_LINE) as offset:
         here = address + offset.min(last_line)
@@ -83,10 +76,8 @@ def _repeats(code: Code, address: Word, size: Word, span: Word) -> Word:
 
 def _divide(schedule: Schedule, code: Code, count: Word, operands: Word, options: Word) -> Word:
     """A head up to the first output's next cache line, then whole steps, then a tail."""
-    edge, pipelined = (
-        partial(by_single_registers, schedule),
-        pipelined_schedule(schedule, code.target),
-    )
+    edge = partial(by_single_registers, schedule)
+    pipelined = pipelined_schedule(schedule, code.target)
     middle = partial(_by_turns, pipelined, schedule) if pipelined else partial(_middle, schedule)
     with code.when(count < schedule.step):
         code.leave(code.call(edge, 0, count, operands, options))
@@ -94,7 +85,7 @@ def _divide(schedule: Schedule, code: Code, count: Word, operands: Word, options
     before_line = (output.rounded_up(CACHE_LINE) - output) // size
     start = (count * size >= ALIGN_FROM_BYTES).choose(before_line, 0)
     stop = start + (count - start).rounded_down(schedule.step)
-    is_aligned = output + start * size & CACHE_LINE - 1 == 0
+    is_aligned = (output + start * size).past_multiple(CACHE_LINE) == 0
     options = is_aligned.choose(options, options & ~STREAM)
     raised = code.variable(0)
     for part, begin, end in ((edge, 0, start), (middle, start, stop), (edge, stop, count)):
@@ -125,24 +116,16 @@ def _middle(
     """The hot loop."""
     code.builder.function.attributes.alignstack = code.target.stack_alignment
     sizes, raised = schedule.loop.sizes, code.variable(0)
-    readers = [reader(schedule, k, operands[k], options) for k in schedule.inputs]
+    read = reader(schedule, operands, options)
     destinations = [operands[k] for k in schedule.outputs]
     streams = options & STREAM
     with code.range(start, stop, schedule.step) as index:
-
-        def load() -> list[Stored]:
-            return [read(index) for read in readers]
-
         scope = Scope(code.builder, code.target, schedule.step, remembers=True)
-        results = evaluate(schedule, scope, load, raised)
+        results = evaluate(schedule, scope, partial(read, index), raised)
         for k, base, result in zip(schedule.outputs, destinations, results, strict=True):
             address = base + index * sizes[k]
             if code.target.streams_stores and k == schedule.outputs[0]:
-                with code.either(streams, likely=False) as (past_caches, as_usual):
-                    with past_caches:
-                        vectors.stream_all(address, result)
-                    with as_usual:
-                        vectors.store_all(address, result)
+                vectors.store_or_stream(address, result, streams)
             else:
                 vectors.store_all(address, result)
     if code.target.streams_stores:
@@ -173,7 +156,8 @@ def _by_turns(
             end = index + run.rounded_down(pipelined.step)
             ordinary = partial(run_ordinary, pipelined)
             index.set(code.call(ordinary, index, end, operands, options, raised))
-            run.set((index - began < tuning.PIPELINE_FROM) * tuning.UNUSUAL_RUN)
+            stopped_early = index - began < tuning.PIPELINE_FROM
+            run.set(stopped_early * tuning.UNUSUAL_RUN)
             past_doubt = (index + pipelined.step).min(stop)
             whole_steps = (stop - past_doubt).rounded_down(schedule.step)
             advance(by_single_registers, stop - whole_steps)

@@ -23,11 +23,11 @@ TRIAL_REGISTERS = 2
 _RESPELLINGS = ("bitcast", "fneg", "getelementptr")
 """These cost nothing, so each stage makes its own and none takes up a register."""
 
-_TRAPPING = ("sdiv", "udiv", "srem", "urem")
-"""Until the first step reaches a stage, that stage works on zeros, which these cannot divide by."""
+_UNFIT = ("sdiv", "udiv", "srem", "urem", "extractvalue")
+"""Until the first step reaches a stage, that stage works on zeros, which a division would trap on.
 
-_OUT_OF_LINE = ("extractvalue",)
-"""It takes a result from a call of a long function, which stages would not speed up."""
+The last takes a result from a call of a long function, which stages would not speed up.
+"""
 
 _LATENCIES = {"sqrt": 20, "fdiv": 13, "fma": 4, "perm": 4, "fmul": 3}
 """In cycles, roughly, by a part of the operation's name. All others take 2."""
@@ -155,22 +155,14 @@ class Chain:
         return sum(spans) / TRIAL_REGISTERS
 
 
-def trace(
-    builder: ir.IRBuilder,
-    target: Target,
-    inputs: Sequence[Stored],
-    compute: Callable[[Sequence[Stored]], tuple[Sequence[Stored], ir.Value]],
-) -> Chain | None:
-    """Take out of the builder's block what `compute` puts there. None if it is no plain chain."""
-    block, start = builder.block, len(builder.block.instructions)
-    results, doubt = compute(inputs)
-    instructions = block.instructions[start:]
-    is_unfit = any(each.opname in _TRAPPING + _OUT_OF_LINE for each in instructions)
-    if builder.block is not block or is_unfit:
+def take_out(builder: ir.IRBuilder, block: ir.Block, start: int) -> list[ir.Instruction] | None:
+    """Remove what the builder has written since this place. None if that is no plain chain."""
+    instructions: list[ir.Instruction] = block.instructions[start:]
+    if builder.block is not block or any(each.opname in _UNFIT for each in instructions):
         return None
     del block.instructions[start:]
     builder.position_at_end(block)
-    return Chain(target, inputs, instructions, results, doubt)
+    return instructions
 
 
 def _computed(values: Sequence[ir.Value]) -> list[ir.Instruction]:

@@ -7,12 +7,12 @@ from itertools import pairwise
 from llvmlite import ir
 
 from mathkern.compiler import flags, pipeline, vectors
-from mathkern.compiler.expansion import Stored, expand
+from mathkern.compiler.expansion import expand
 from mathkern.compiler.schedule import Schedule, reader, schedule_loop
 from mathkern.compiler.words import Code, Word
 from mathkern.formats import FLOAT32
 from mathkern.lanes import Lanes
-from mathkern.lanes.scope import Scope, allocate
+from mathkern.lanes.scope import VOID, Scope, allocate, begin_function
 from mathkern.lanes.target import Target
 from mathkern.lanes.values import Vector
 
@@ -33,7 +33,7 @@ def pipelined_schedule(schedule: Schedule, target: Target) -> Schedule | None:
 
 def trial(schedule: Schedule, target: Target) -> pipeline.Chain | None:
     """One step, written into a function that is thrown away."""
-    code = Code(ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), []), "trial"), target)
+    code = Code(begin_function(ir.Module(), "trial", VOID, []), target)
     return _trace(schedule, code.word(0))
 
 
@@ -53,16 +53,14 @@ def run_ordinary(
     """
     code.builder.function.attributes.alignstack = code.target.stack_alignment
     step, sizes = schedule.step, schedule.loop.sizes
-    readers = [reader(schedule, k, operands[k], options) for k in schedule.inputs]
+    read = reader(schedule, operands, options)
     destinations, discard = [operands[k] for k in schedule.outputs], code.stack(step * max(sizes))
     indices = [code.variable(start) for _ in range(schedule.stages)]  # of each stage's step
     oldest, end = code.variable(start - (schedule.stages - 1) * step), code.variable(stop)
     with code.repeat(lambda: oldest < end):
         chain = _trace(schedule, raised)
         assert chain is not None
-        results, doubt = chain.emit(
-            code.builder, schedule.stages, lambda age: [read(indices[age]) for read in readers]
-        )
+        results, doubt = chain.emit(code.builder, schedule.stages, lambda age: read(indices[age]))
         is_through, is_doubtful = oldest >= start, code.word(doubt)
         is_sure = is_through & (is_doubtful == 0)
         for k, base, result in zip(schedule.outputs, destinations, results, strict=True):
@@ -90,7 +88,8 @@ def _trace(schedule: Schedule, raised: Word) -> pipeline.Chain | None:
             doubt = flags.may_add_to(raised, schedule.function, floats)
             scope.amended = code.builder.or_(scope.amended, doubt.truth)
 
-    def compute(inputs: Sequence[Stored]) -> tuple[Sequence[Stored], ir.Value]:
-        return expand(scope, schedule.loop, inputs, schedule.last, inspect), scope.amended
-
-    return pipeline.trace(code.builder, code.target, inputs, compute)
+    start = code.builder.block, len(code.builder.block.instructions)
+    results = expand(scope, schedule.loop, inputs, schedule.last, inspect)
+    if (instructions := pipeline.take_out(code.builder, *start)) is None:
+        return None
+    return pipeline.Chain(code.target, inputs, instructions, results, scope.amended)

@@ -59,7 +59,7 @@ class Schedule:
         return operand >= len(self.inputs) - self.loop.scalars
 
     def is_scalar(self, operand: int, options: Word) -> Word:
-        """Functions of one argument have no such case."""
+        """Whether it is one in this call. The only input of a function never is."""
         if self.is_always_scalar(operand):
             return options.code.word(1)
         return options >> operand & int(len(self.inputs) > 1)
@@ -89,12 +89,17 @@ def read_register(
 
 
 def reader(
+    schedule: Schedule, addresses: Word | Sequence[Word], options: Word
+) -> Callable[[Word], list[Stored]]:
+    """What loads a step of every input, given its index."""
+    readers = [_read_input(schedule, k, addresses[k], options) for k in schedule.inputs]
+    return lambda index: [read(index) for read in readers]
+
+
+def _read_input(
     schedule: Schedule, operand: int, address: Word, options: Word
 ) -> Callable[[Word], Stored]:
-    """What loads a step of an input, given its index.
-
-    One that turns out to be a scalar is read from a step's worth of copies, with the index masked.
-    """
+    """One that turns out to be a scalar is read from a step's worth of copies, always at 0."""
     code, register, size = address.code, schedule.register(operand), schedule.loop.sizes[operand]
     offsets = range(0, schedule.step, schedule.width)
 
@@ -108,8 +113,8 @@ def reader(
     is_scalar, copies = schedule.is_scalar(operand, options), code.stack(schedule.step * size)
     with code.when(is_scalar):
         vectors.store_all(copies, repeated())
-    base, moves = is_scalar.choose(copies, address), is_scalar - 1
-    return lambda index: [(base + ((index & moves) + i) * size).load(register) for i in offsets]
+    base, keep = is_scalar.choose(copies, address), is_scalar - 1  # no bits of the index, or all
+    return lambda index: [(base + ((index & keep) + i) * size).load(register) for i in offsets]
 
 
 def evaluate(

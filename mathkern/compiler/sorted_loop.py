@@ -13,7 +13,7 @@ from llvmlite import ir
 
 from mathkern.compiler import vectors
 from mathkern.compiler.abi import WORD
-from mathkern.compiler.expansion import Stored, expand
+from mathkern.compiler.expansion import expand
 from mathkern.compiler.schedule import Schedule, evaluate, read_register, reader
 from mathkern.compiler.tuning import SORTED_BLOCK, SORTED_BUFFER_BYTES
 from mathkern.compiler.words import Code, Word
@@ -24,7 +24,9 @@ from mathkern.lanes.scope import Scope
 _UNROLL = 8
 _PLACE_BYTES = 2
 """Of a place in a block, or a count of its elements."""
-_EACH_COUNTER = 0x0001_0001_0001_0001
+_COUNTERS, _COUNTER_BITS = WORD // _PLACE_BYTES, 8 * _PLACE_BYTES
+"""Each key has a word of counters, taken in turn, so that equal keys do not wait in line."""
+_ONE_IN_EACH = sum(1 << k * _COUNTER_BITS for k in range(_COUNTERS))
 
 
 @dataclass(frozen=True)
@@ -59,10 +61,8 @@ def run_sorted(schedule: Schedule, code: Code, count: Word, operands: Word, opti
     arrays = [_Integers(operands[k], size) for k, size in enumerate(sizes)]
     buffers = [_Integers(code.stack(chunk * size), size) for size in sizes]
     is_scalar = [schedule.is_scalar(k, options) for k in schedule.inputs]
-    readers = [
-        reader(schedule, k, is_scalar[k].choose(operands[k], buffers[k].address), options)
-        for k in schedule.inputs
-    ]
+    sources = [is_scalar[k].choose(operands[k], buffers[k].address) for k in schedule.inputs]
+    read = reader(schedule, sources, options)
 
     def move(how: Callable[..., None], k: int, first: Word, start: Word, length: Word) -> None:
         array, places = arrays[k].after(first), order.after(start)
@@ -79,12 +79,8 @@ def run_sorted(schedule: Schedule, code: Code, count: Word, operands: Word, opti
                 with code.when(is_scalar[k] == 0):
                     move(_gather, k, first, start, length)
             with code.range(0, length, step) as index:
-
-                def load() -> list[Stored]:
-                    return [read(index) for read in readers]
-
                 scope = Scope(code.builder, code.target, step, remembers=True)
-                results = evaluate(schedule, scope, load, raised)
+                results = evaluate(schedule, scope, partial(read, index), raised)
                 for k, result in zip(schedule.outputs, results, strict=True):
                     vectors.store_all(buffers[k].after(index).address, result)
             for k in schedule.outputs:
@@ -118,16 +114,15 @@ def _sort(
         starts.address[key] = 0
 
     def counter(i: Word) -> Word:
-        """Each key has four, taken in turn, so that equal keys need not wait for one another."""
-        return keys[i] * 4 + (i & 3)
+        return keys[i] * _COUNTERS + i.past_multiple(_COUNTERS)
 
     with code.range(0, total) as i:
         starts[counter(i)] += 1
     below, in_words = code.variable(0), starts.address
     with code.range(0, KEYS) as key:  # one product gives the running sums of a word's counters
-        running = in_words[key] * _EACH_COUNTER
-        in_words[key] = (running << 16) + below * _EACH_COUNTER
-        below.set(below + (running >> 48))
+        running = in_words[key] * _ONE_IN_EACH
+        in_words[key] = (running << _COUNTER_BITS) + below * _ONE_IN_EACH
+        below.set(below + (running >> (_COUNTERS - 1) * _COUNTER_BITS))
     with code.range(0, total) as i:
         place = starts[which := counter(i)]
         order[place], starts[which] = i, place + 1

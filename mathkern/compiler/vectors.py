@@ -26,9 +26,9 @@ def load_first(address: Word, vector: ir.VectorType, count: Word, parts: int = 1
     builder.store(padding, loaded)
     # One element is often the last call's result, which a masked access would have to wait for.
     with code.when(count > 1):
-        wanted = first_lanes(count * parts, vector.count)
+        wanted = _first_lanes(count * parts, vector.count)
         operands = address.pointer(vector), INT32(1), wanted, padding
-        builder.store(call(code.builder, masked("load", vector), vector, *operands), loaded)
+        builder.store(call(code.builder, _masked("load", vector), vector, *operands), loaded)
     return builder.load(loaded)
 
 
@@ -36,8 +36,8 @@ def store_first(address: Word, value: ir.Value, count: Word) -> None:
     code, vector = address.code, value.type
     with code.either(count > 1) as (several, one):
         with several:
-            operands = value, address.pointer(vector), INT32(1), first_lanes(count, vector.count)
-            call(code.builder, masked("store", vector), VOID, *operands)
+            operands = value, address.pointer(vector), INT32(1), _first_lanes(count, vector.count)
+            call(code.builder, _masked("store", vector), VOID, *operands)
         with one:
             address.store(code.builder.extract_element(value, INT32(0)))
 
@@ -56,7 +56,7 @@ def load_up_to(
             for lane, place in _places(address, vector, count, stride):
                 value = builder.insert_element(value, place.load(vector.element), lane)
             if spare is not None:
-                wanted = first_lanes(count.min(vector.count), vector.count)
+                wanted = _first_lanes(count.min(vector.count), vector.count)
                 value = builder.select(wanted, value, spare)
             builder.store(value, loaded)
     return builder.load(loaded)
@@ -88,14 +88,18 @@ def store_all(address: Word, values: Sequence[ir.Value]) -> None:
         (address + index * bytes_in(value.type)).store(value)
 
 
-def stream_all(address: Word, values: Sequence[ir.Value]) -> None:
-    """Store aligned vectors past the caches. `Target.end_streaming` shows them to others."""
+def store_or_stream(address: Word, values: Sequence[ir.Value], streams: Word) -> None:
+    """Aligned vectors can stream past the caches. `Target.end_streaming` shows them to others."""
     code, size = address.code, bytes_in(values[0].type)
     nontemporal = code.builder.module.add_metadata([INT32(1)])
-    barrier(code)  # or LLVM merges these with the ordinary stores of the other branch
-    for index, value in enumerate(values):
-        (address + index * size).store(value, size).set_metadata("nontemporal", nontemporal)
-    barrier(code)
+    with code.either(streams, likely=False) as (past_caches, as_usual):
+        with past_caches:
+            barrier(code)  # or LLVM merges these with the ordinary stores
+            for index, value in enumerate(values):
+                (address + index * size).store(value, size).set_metadata("nontemporal", nontemporal)
+            barrier(code)
+        with as_usual:
+            store_all(address, values)
 
 
 def barrier(code: Code) -> None:
@@ -103,12 +107,12 @@ def barrier(code: Code) -> None:
     code.builder.fence("seq_cst", "singlethread")
 
 
-def first_lanes(count: Word, lanes: int) -> ir.Value:
+def _first_lanes(count: Word, lanes: int) -> ir.Value:
     builder = count.code.builder
     counts = broadcast(builder, builder.trunc(count.value, INT32), lanes)
     return builder.icmp_signed("<", counts.type(list(range(lanes))), counts)
 
 
-def masked(access: str, vector: ir.VectorType) -> str:
+def _masked(access: str, vector: ir.VectorType) -> str:
     """The name of LLVM's masked load or store."""
     return f"llvm.masked.{access}.v{vector.count}{vector.element.intrinsic_name}.p0"

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from inspect import signature
 from typing import Any, NoReturn
@@ -15,7 +16,7 @@ from llvmlite import ir
 
 from mathkern.compiler.abi import WORD
 from mathkern.compiler.tuning import CACHE_LINE
-from mathkern.lanes.scope import INT64, allocate, call
+from mathkern.lanes.scope import INT64, allocate, begin_function, call
 from mathkern.lanes.target import Target
 
 
@@ -85,6 +86,9 @@ class Word:
     def rounded_up(self, power_of_two: int) -> Word:
         return (self + (power_of_two - 1)).rounded_down(power_of_two)
 
+    def past_multiple(self, power_of_two: int) -> Word:
+        return self & (power_of_two - 1)
+
     # The rest treat the word as an address; an index counts words from it.
 
     def pointer(self, pointee: ir.Type = INT64) -> ir.Value:
@@ -116,7 +120,7 @@ class Word:
         return self.code.word(self.code.builder.atomic_rmw(operation, pointer, value, "acq_rel"))
 
     def __call__(self, *arguments: Word | int) -> Word:
-        callee = self.pointer(_function_type(len(arguments)))
+        callee = self.pointer(ir.FunctionType(INT64, [INT64] * len(arguments)))
         values = [self.code.word(argument).value for argument in arguments]
         return self.code.word(self.code.builder.call(callee, values))
 
@@ -136,14 +140,12 @@ Body = Callable[..., Word | int | None]
 """A function to compile: it takes a `Code`, then a `Word` for each parameter."""
 
 
+@dataclass
 class Code:
     """The function that is being written."""
 
-    def __init__(self, place: ir.Function | ir.IRBuilder, target: Target) -> None:
-        """It begins a function, or goes on with one."""
-        is_new = isinstance(place, ir.Function)
-        self.builder = ir.IRBuilder(place.append_basic_block("entry")) if is_new else place
-        self.target = target
+    builder: ir.IRBuilder
+    target: Target
 
     def word(self, value: Word | int | ir.Value) -> Word:
         if isinstance(value, Word):
@@ -163,6 +165,13 @@ class Code:
         pointer = allocate(self.builder, ir.ArrayType(ir.IntType(8), size))
         pointer.align = CACHE_LINE if size >= CACHE_LINE else WORD
         return self.word(pointer)
+
+    def listed(self, *words: Word | int) -> Word:
+        """The address of an array of these words, on the stack."""
+        address = self.stack(len(words) * WORD)
+        for k, word in enumerate(words):
+            address[k] = word
+        return address
 
     def record(self, name: str, words: int) -> Word:
         """The address of a global that starts as zeros, and that the loader can find by name."""
@@ -194,7 +203,7 @@ class Code:
         builder.position_at_end(done)
 
     @contextmanager
-    def range(self, start: Word | int, stop: Word | int, step: int = 1) -> Iterator[Word]:
+    def range(self, start: Word | int, stop: Word | int, step: Word | int = 1) -> Iterator[Word]:
         index = self.variable(start)
         with self.repeat(lambda: index < stop):
             yield self.word(index.value)
@@ -223,13 +232,19 @@ class Code:
 
 def define(module: ir.Module, target: Target, body: Body, name: str | None = None) -> ir.Function:
     """Compile `body` as a C function of 64-bit integers or pointers."""
-    parameters = len(signature(body).parameters) - 1
-    function = ir.Function(module, _function_type(parameters), name or _name(body))
-    function.attributes.add("nounwind")
-    code = Code(function, target)
-    result = body(code, *(Word(code, argument) for argument in function.args))
+    takes = [INT64] * (len(signature(body).parameters) - 1)
+    code = Code(begin_function(module, name or _name(body), INT64, takes, "nounwind"), target)
+    result = body(code, *map(code.word, code.builder.function.args))
     code.leave(0 if result is None else result)
-    return function
+    return code.builder.function
+
+
+def module_of(target: Target, **bodies: Body) -> ir.Module:
+    """A module that defines each body under its keyword."""
+    module = ir.Module()
+    for name, body in bodies.items():
+        define(module, target, body, name)
+    return module
 
 
 def _name(body: Body) -> str:
@@ -237,7 +252,3 @@ def _name(body: Body) -> str:
     if isinstance(body, partial):
         return f"{body.func.__name__}.{body.args[-1]}"
     return body.__name__
-
-
-def _function_type(parameters: int) -> ir.FunctionType:
-    return ir.FunctionType(INT64, [INT64] * parameters)

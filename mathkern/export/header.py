@@ -10,7 +10,7 @@ from mathkern.formats import FLOAT32, FLOAT64
 from mathkern.kernels.declaration import Kernel
 from mathkern.lanes import storage
 from mathkern.lanes.emulated_fma import emulated_fma
-from mathkern.lanes.scope import Scope
+from mathkern.lanes.scope import Scope, aggregate, begin_function
 from mathkern.lanes.targets.portable import PORTABLE
 from mathkern.operation import Operation
 
@@ -39,10 +39,7 @@ def _one_element(loop: Loop) -> ir.Function:
         for dtypes in (loop.inputs, loop.outputs)
     )
     returns = ir.LiteralStructType(outputs)
-    function = ir.Function(ir.Module(), ir.FunctionType(returns, inputs), "element")
-    builder, returned = ir.IRBuilder(function.append_basic_block()), returns(ir.Undefined)
-    results = expand(Scope(builder, PORTABLE, 1), loop, [[argument] for argument in function.args])
-    for k, (result,) in enumerate(results):
-        returned = builder.insert_value(returned, result, k)
-    builder.ret(returned)
-    return function
+    builder = begin_function(ir.Module(), "element", returns, inputs)
+    results = expand(Scope(builder, PORTABLE, 1), loop, [[x] for x in builder.function.args])
+    builder.ret(aggregate(builder, returns, (result for (result,) in results)))
+    return builder.function

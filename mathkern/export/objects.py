@@ -6,7 +6,7 @@ from llvmlite import ir
 
 from mathkern.catalogue import Function
 from mathkern.compiler import backend
-from mathkern.compiler.abi import STREAM, WORD
+from mathkern.compiler.abi import STREAM
 from mathkern.compiler.float_mode import default_float_mode
 from mathkern.compiler.host import host
 from mathkern.compiler.loop import loop_module
@@ -14,7 +14,7 @@ from mathkern.compiler.operands import Loop
 from mathkern.compiler.tuning import STREAM_FROM_BYTES
 from mathkern.compiler.words import Code
 from mathkern.export.interface import Entries, c_type, framed, operand_names
-from mathkern.lanes.scope import INT64, VOID
+from mathkern.lanes.scope import INT64, VOID, begin_function
 from mathkern.lanes.target import Target
 from mathkern.lanes.targets import TARGETS
 
@@ -76,13 +76,10 @@ def _module(symbol: str, loop: Loop, target: Target) -> ir.Module:
     module = loop_module(loop, target)
     inner = module.globals["loop"]
     inner.linkage = "internal"
-    outer = ir.Function(module, ir.FunctionType(VOID, [INT64] * (1 + len(loop.dtypes))), symbol)
-    outer.attributes.add("nounwind")
+    outer = begin_function(module, symbol, VOID, [INT64] * (1 + len(loop.dtypes)), "nounwind")
     code, inputs = Code(outer, target), len(loop.inputs)
-    count, *arrays = map(code.word, outer.args)
-    operands = code.stack(len(arrays) * WORD)
-    for k, array in enumerate(arrays):
-        operands[k] = array
+    count, *arrays = map(code.word, outer.function.args)
+    operands = code.listed(*arrays)
     streams = count * loop.sizes[inputs] >= STREAM_FROM_BYTES
     for array in arrays[:inputs]:
         streams &= array != arrays[inputs]  # in place, the lines are in the cache anyway

@@ -13,7 +13,7 @@ from mathkern.jit import internals, names
 from mathkern.jit.internals import PREFIX
 from mathkern.kernels.declaration import Kernel
 from mathkern.lanes import storage
-from mathkern.lanes.scope import INT32, Scope, add_attributes, as_vector
+from mathkern.lanes.scope import INT32, Scope, add_attributes, as_vector, begin_function
 from mathkern.lanes.target import Target
 
 VECTOR_LANES = (2, 4, 8, 16, 32)
@@ -97,17 +97,13 @@ def _keep(module: ir.Module, functions: Sequence[ir.Function]) -> None:
 
 
 def define(form: Form, target: Target) -> ir.Module:
-    module = ir.Module(str(form))
-    function = ir.Function(module, form.type, str(form))
-    function.attributes.add("nounwind")
-    builder = ir.IRBuilder(function.append_basic_block())
+    module, kind, count = ir.Module(str(form)), form.type, len(form.loop.inputs)
+    builder = begin_function(module, str(form), kind.return_type, kind.args, "nounwind")
     scope = Scope(builder, target, form.lanes * form.calls, is_serial=form.lanes == 1)
-    count = len(form.loop.inputs)
-
     # A caller's fast-math promises about an argument (finite, say) must stop here.
-    vectors = [as_vector(builder, internals.freeze(builder, each)) for each in function.args]
+    vectors = [as_vector(builder, internals.freeze(builder, x)) for x in builder.function.args]
     outputs = expand(scope, form.loop, [vectors[k::count] for k in range(count)], form.last)
-    returned = function.return_value.type(ir.Undefined)
+    returned = kind.return_type(ir.Undefined)
     for k, output in enumerate(outputs):
         for call, vector in enumerate(scope.regroup(output, form.lanes)):
             value = builder.extract_element(vector, INT32(0)) if form.lanes == 1 else vector

@@ -23,6 +23,8 @@ from mathkern.compiler.words import Code
 from mathkern.jit import forms, internals, report
 from mathkern.jit.forms import Form
 from mathkern.jit.internals import PREFIX
+from mathkern.lanes import scope
+from mathkern.lanes.scope import VOID, begin_function
 from mathkern.lanes.target import Target
 from mathkern.lanes.targets import target_for
 
@@ -85,17 +87,15 @@ def _vectorizer_options(target: Target) -> Iterator[None]:
 
 def _silence(module: binding.ModuleRef, loop: binding.ValueRef, target: Target) -> None:
     """Wrap a ufunc's loop, or NumPy would warn of flags that the kernels raise in passing."""
-    name, linkage, wrapper = loop.name, loop.linkage, ir.Module()
-    loop.name, loop.linkage = f"mathkern.unguarded.{name}", "external"  # so that it can be linked
-    signature = ir.FunctionType(ir.VoidType(), [ir.IntType(8).as_pointer()] * 4)
-    outer, inner = (ir.Function(wrapper, signature, n) for n in (name, loop.name))
-    code = Code(outer, target)
-    with default_float_mode(code):
-        code.builder.call(inner, outer.args)
-    code.builder.ret_void()
-    module.link_in(backend.optimize(wrapper, _machine(target)))
+    name, linkage, inner = loop.name, loop.linkage, f"mathkern.unguarded.{loop.name}"
+    loop.name, loop.linkage = inner, "external"  # so that it can be linked
+    wrapper = begin_function(ir.Module(), name, VOID, [ir.IntType(8).as_pointer()] * 4)
+    with default_float_mode(Code(wrapper, target)):
+        scope.call(wrapper, inner, VOID, *wrapper.function.args)
+    wrapper.ret_void()
+    module.link_in(backend.optimize(wrapper.module, backend.target_machine(target)))
     module.get_function(name).linkage = linkage
-    module.get_function(inner.name).linkage = "internal"
+    module.get_function(inner).linkage = "internal"
 
 
 def _fuse_calls(text: str, target: Target) -> tuple[str, Counter[Form]]:
@@ -168,12 +168,9 @@ def _inline(module: binding.ModuleRef, used: Counter[Form], target: Target) -> N
     passes.add_global_dead_code_eliminate_pass()
     passes.add_constant_merge_pass()
     tuning = binding.create_pipeline_tuning_options()
-    passes.run(module, binding.create_pass_builder(_machine(target), tuning))
+    passes.run(module, binding.create_pass_builder(backend.target_machine(target), tuning))
 
 
 @cache
 def _definition(form: Form, target: Target) -> binding.ModuleRef:
-    return backend.optimize(forms.define(form, target), _machine(target))
-
-
-_machine = cache(backend.target_machine)
+    return backend.optimize(forms.define(form, target), backend.target_machine(target))

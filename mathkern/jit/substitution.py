@@ -18,6 +18,7 @@ from mathkern.catalogue import FUNCTIONS, Function
 from mathkern.compiler.operands import Loop
 from mathkern.formats import FLOAT32, FLOAT64
 from mathkern.jit import internals, names
+from mathkern.lanes.scope import begin_function
 from mathkern.operation import Operation
 from mathkern.startup import load
 
@@ -82,10 +83,9 @@ def _lower_marked(
     """Pass Numba's result through a weak function, which returns it unless it is replaced."""
     result, name = usual(context, builder, signature, values), f"{_STAND_IN}{loop}"
     if name not in builder.module.globals:
-        takes = ir.FunctionType(result.type, [result.type] * (len(values) + 1))
-        mark = ir.Function(builder.module, takes, name)
-        mark.linkage = "linkonce_odr"
-        ir.IRBuilder(mark.append_basic_block()).ret(mark.args[-1])
+        mark = begin_function(builder.module, name, result.type, [result.type] * (len(values) + 1))
+        mark.function.linkage = "linkonce_odr"
+        mark.ret(mark.function.args[-1])
     return builder.call(builder.module.globals[name], [*values, result])
 
 
@@ -142,10 +142,8 @@ def _substitute(module: binding.ModuleRef, choose: Callable[[Loop], Loop]) -> No
             continue  # a user's own C function of that name
         if callee.is_declaration:
             callee.name = f"mathkern.for.{callee.name}"
-        body = ir.Function(bodies, takes, callee.name)
-        body.attributes.add("alwaysinline")
-        builder = ir.IRBuilder(body.append_basic_block())
-        builder.ret(builder.extract_value(builder.call(form, body.args[: len(inputs)]), 0))
+        body = begin_function(bodies, callee.name, result, takes.args, "alwaysinline")
+        body.ret(body.extract_value(body.call(form, body.function.args[: len(inputs)]), 0))
         replaced.append(callee.name)
     module.link_in(binding.parse_assembly(str(bodies)))
     for name in replaced:

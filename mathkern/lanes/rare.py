@@ -8,7 +8,7 @@ from llvmlite import ir
 from mathkern.formats import FLOAT32, FLOAT64
 from mathkern.lanes.arithmetic import convert
 from mathkern.lanes.control import amend, by_register
-from mathkern.lanes.scope import INT32, Scope
+from mathkern.lanes.scope import INT32, Scope, aggregate, begin_function
 from mathkern.lanes.trees import Tree
 from mathkern.lanes.values import Bits, Lanes, Mask
 
@@ -49,16 +49,11 @@ def out_of_line(
         return by_register(body, *arguments)
     name, returns = f"{name}.{x.type.count}", ir.LiteralStructType([x.type] * outputs)
     if name not in builder.module.globals:
-        signature = ir.FunctionType(returns, [x.type] * len(arguments))
-        function = ir.Function(builder.module, signature, name)
-        function.linkage = "internal"
-        for attribute in ("noinline", "nounwind"):
-            function.attributes.add(attribute)
-        inner = Scope(ir.IRBuilder(function.append_basic_block()), target, x.type.count)
-        returned = returns(ir.Undefined)
-        for k, result in enumerate(body(*(Lanes(inner, x.format, [a]) for a in function.args))):
-            returned = inner.builder.insert_value(returned, result.registers[0], k)
-        inner.builder.ret(returned)
+        takes = [x.type] * len(arguments)
+        inner = begin_function(builder.module, name, returns, takes, "noinline", "nounwind")
+        inner.function.linkage, scope = "internal", Scope(inner, target, x.type.count)
+        results = body(*(Lanes(scope, x.format, [argument]) for argument in inner.function.args))
+        inner.ret(aggregate(inner, returns, (result.registers[0] for result in results)))
     calls = x.each(lambda *values: builder.call(builder.module.globals[name], values), *others)
     return tuple(x.holding([builder.extract_value(c, k) for c in calls]) for k in range(outputs))
 

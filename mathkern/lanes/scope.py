@@ -1,6 +1,6 @@
 """Where a kernel is being expanded, and the few IR idioms that every primitive needs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -84,9 +84,34 @@ def call(builder: ir.IRBuilder, name: str, returns: ir.Type, *arguments: ir.Valu
     return builder.call(module.globals[name], arguments)
 
 
-def add_attributes(holder: ir.Function | ir.CallInstr, attributes: str) -> None:
+def begin_function(
+    module: ir.Module, name: str, returns: ir.Type, takes: Sequence[ir.Type], *attributes: str
+) -> ir.IRBuilder:
+    """Add a function to the module, and return the builder for its body."""
+    function = ir.Function(module, ir.FunctionType(returns, takes), name)
+    add_attributes(function, *attributes)
+    return ir.IRBuilder(function.append_basic_block("entry"))
+
+
+def add_attributes(holder: ir.Function | ir.CallInstr, *attributes: str) -> None:
     """llvmlite's own `add` knows only a few of LLVM's attributes."""
-    set.add(holder.attributes, attributes)
+    set.update(holder.attributes, attributes)
+
+
+def aggregate(builder: ir.IRBuilder, kind: ir.Type, values: Iterable[ir.Value]) -> ir.Value:
+    """A vector, an array or a structure, from its members."""
+    whole, is_vector = kind(ir.Undefined), isinstance(kind, ir.VectorType)
+    insert = builder.insert_element if is_vector else builder.insert_value
+    for k, value in enumerate(values):
+        whole = insert(whole, value, INT32(k) if is_vector else k)
+    return whole
+
+
+def members(builder: ir.IRBuilder, whole: ir.Value) -> list[ir.Value]:
+    """The reverse of `aggregate`."""
+    if isinstance(whole.type, ir.VectorType):
+        return [builder.extract_element(whole, INT32(k)) for k in range(whole.type.count)]
+    return [builder.extract_value(whole, k) for k in range(len(whole.type))]
 
 
 def shuffle(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, lanes: Sequence[int]) -> ir.Value:
@@ -102,7 +127,7 @@ def as_vector(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     """A scalar as one lane. Vectors pass through."""
     if isinstance(value.type, ir.VectorType):
         return value
-    return builder.insert_element(ir.VectorType(value.type, 1)(ir.Undefined), value, INT32(0))
+    return aggregate(builder, ir.VectorType(value.type, 1), [value])
 
 
 def allocate(

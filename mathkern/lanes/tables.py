@@ -9,7 +9,7 @@ from llvmlite import ir
 
 from mathkern.lanes.arithmetic import clamp, select
 from mathkern.lanes.fields import has_bit
-from mathkern.lanes.scope import INT32
+from mathkern.lanes.scope import INT32, aggregate, members
 from mathkern.lanes.target import primitive
 from mathkern.lanes.values import Bits, Lanes, float_type
 
@@ -51,11 +51,8 @@ def load_entries(table: Table, index: Bits) -> Lanes:
     floats, builder, array = index.as_float(), index.scope.builder, global_table(table, index)
 
     def emit(register: ir.Value) -> ir.Value:
-        result = floats.type(ir.Undefined)
-        for lane in map(INT32, range(index.type.count)):
-            address = builder.gep(array, [INT32(0), builder.extract_element(register, lane)])
-            result = builder.insert_element(result, builder.load(address), lane)
-        return result
+        addresses = (builder.gep(array, [INT32(0), i]) for i in members(builder, register))
+        return aggregate(builder, floats.type, map(builder.load, addresses))
 
     return floats.holding((index & (len(table) - 1)).each(emit))
 

@@ -165,16 +165,10 @@ def _run(row: ServedRow, inputs: int, lanes: int, code: Code, columns: Word) -> 
 
 
 def _call_original(code: Code, row: ServedRow, arrays: Sequence[Word], count: Word) -> None:
-    def listed(words: Sequence[Word | int]) -> Word:
-        address = code.stack(len(words) * WORD)
-        for k, word in enumerate(words):
-            address[k] = word
-        return address
-
     module, steps = code.builder.module, [dtype.itemsize for dtype in row.dtypes]
     record = module.globals.get(row.symbol) or ir.GlobalVariable(module, INT64, row.symbol)
     function, data = code.word(record)[0], code.word(record)[1]
     with default_float_mode(code):
         for register in code.target.float_registers:  # SciPy would report the kernel's stray flags
             code.target.write_register(code.builder, register.name, INT64(register.default))
-        function(listed(arrays), listed([count]), listed(steps), data)
+        function(code.listed(*arrays), code.listed(count), code.listed(*steps), data)

@@ -20,7 +20,7 @@ from operator import or_
 
 from llvmlite import ir
 
-from mathkern.compiler.abi import WORD, Flag
+from mathkern.compiler.abi import Flag
 from mathkern.compiler.expansion import expand, unpack
 from mathkern.compiler.float_mode import default_float_mode
 from mathkern.compiler.loop import by_single_registers
@@ -31,7 +31,7 @@ from mathkern.compiler.words import Code, Word
 from mathkern.formats import FLOAT64, Format
 from mathkern.lanes import Lanes, Mask, is_between, is_normal
 from mathkern.lanes.control import any_lane
-from mathkern.lanes.scope import INT32, INT64, VOID, Scope, add_attributes, broadcast
+from mathkern.lanes.scope import INT32, INT64, VOID, Scope, aggregate, begin_function, broadcast
 from mathkern.lanes.storage import element_type
 from mathkern.lanes.target import Target
 from mathkern.lanes.values import Vector, float_type
@@ -55,22 +55,20 @@ def define_call(module: ir.Module, target: Target, loop: Loop, lanes: int) -> ir
     schedule, count = schedule_loop(loop, target, 1 if lanes == 1 else None), len(loop.inputs)
     elements = map(element_type, loop.dtypes)
     types = [element if lanes == 1 else ir.VectorType(element, lanes) for element in elements]
-    signature = ir.FunctionType(ir.LiteralStructType(types[count:]), types[:count])
+    returns = ir.LiteralStructType(types[count:])
 
-    def begin(way: str) -> ir.Function:
-        function = ir.Function(module, signature, f"{way}.{lanes}")
-        function.linkage = "internal"
-        add_attributes(function, ATTRIBUTES)
-        return function
+    def begin(way: str, *attributes: str) -> Code:
+        builder = begin_function(module, f"{way}.{lanes}", returns, types[:count], *attributes)
+        builder.function.linkage = "internal"
+        return Code(builder, target)
 
-    careful = begin("careful")
-    careful.attributes.update(("noinline", "cold"))
-    _through_memory(Code(careful, target), schedule, lanes)
+    careful = begin("careful", ATTRIBUTES, "noinline", "cold")
+    _through_memory(careful, schedule, lanes)
     if loop.correctly_rounded or not (schedule.kernel.screened and target.has_fma):
-        return careful  # their ordinary paths may raise any flag, and are long anyway
-    quick = begin("quick")
-    _try_quickly(Code(quick, target), schedule, lanes, careful)
-    return quick
+        return careful.builder.function  # their ordinary paths may raise any flag, and are long
+    quick = begin("quick", ATTRIBUTES)
+    _try_quickly(quick, schedule, lanes, careful.builder.function)
+    return quick.builder.function
 
 
 def _try_quickly(code: Code, schedule: Schedule, lanes: int, careful: ir.Function) -> None:
@@ -114,7 +112,7 @@ def _is_immoderate(x: Lanes, must_be_positive: bool = False) -> Mask:
     quarter = (format.max_exponent + 1) // 2
     moved = x.bits - x.like(2.0 ** (1 - quarter // 2)).bits
     top_bits = -quarter if must_be_positive else 3 * quarter
-    return moved & top_bits << format.fraction_bits != 0
+    return moved & (top_bits << format.fraction_bits) != 0
 
 
 def _rounds_otherwise(scope: Scope, format: Format) -> ir.Value:
@@ -135,20 +133,14 @@ def _is_subnormal(y: Lanes) -> Mask:
 
 
 def _return(builder: ir.IRBuilder, results: Sequence[ir.Value]) -> None:
-    returned = builder.function.return_value.type(ir.Undefined)
-    for k, result in enumerate(results):
-        returned = builder.insert_value(
-            returned, builder.bitcast(result, returned.type.elements[k]), k
-        )
-    builder.ret(returned)
+    returns = builder.function.return_value.type
+    builder.ret(aggregate(builder, returns, map(builder.bitcast, results, returns.elements)))
 
 
 def _through_memory(code: Code, schedule: Schedule, lanes: int) -> None:
     function, sizes = code.builder.function, schedule.loop.sizes
-    operands = code.stack(len(sizes) * WORD)
     arrays = [code.stack(schedule.width * size) for size in sizes]
-    for k, array in enumerate(arrays):
-        operands[k] = array
+    operands = code.listed(*arrays)
     for array, argument in zip(arrays, function.args, strict=False):
         array.store(argument)
     code.call(partial(_carefully, schedule, schedule.width), lanes, operands)

@@ -1,6 +1,6 @@
 """The names that C and glibc's vector ABI give to a function, and how each passes its operands."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from llvmlite import ir
@@ -11,7 +11,17 @@ from mathkern.export.libm.calls import ATTRIBUTES, define_call
 from mathkern.formats import FLOAT32
 from mathkern.lanes import Lanes, floor, has_sign_bit, is_between, select
 from mathkern.lanes.control import any_lane
-from mathkern.lanes.scope import INT32, INT64, VOID, Scope, add_attributes, as_vector
+from mathkern.lanes.scope import (
+    INT32,
+    INT64,
+    VOID,
+    Scope,
+    add_attributes,
+    aggregate,
+    as_vector,
+    begin_function,
+    members,
+)
 from mathkern.lanes.target import Target, VectorVariant
 from mathkern.lanes.values import float_type
 
@@ -33,24 +43,24 @@ _OF_PARTS = {"hypot": ("cabs", 1), "atan2": ("carg", -1)}
 
 def module_of(loop: Loop, target: Target) -> ir.Module:
     """All the symbols of one function in one format."""
-    symbols, name = _Symbols(loop, target), C_NAMES[loop.entry]
+    exports, name = _Exports(loop, target), C_NAMES[loop.entry]
     if loop.entry.is_complex:
-        symbols.of_complex(name)
+        exports.of_complex(name)
     elif name in _WHOLE_ORDERS.values():
-        symbols.of_whole_order(name)
+        exports.of_whole_order(name)
     elif name == "lgamma":
-        symbols.with_sign(name)
+        exports.with_sign(name)
     else:
-        symbols.plain(name)
+        exports.plain(name)
         if name in _OF_PARTS:
-            symbols.of_complex(*_OF_PARTS[name])
-        for variant in symbols.variants():
-            symbols.vector(name, variant)
-    return symbols.module
+            exports.of_complex(*_OF_PARTS[name])
+        for variant in exports.variants():
+            exports.vector(name, variant)
+    return exports.module
 
 
 @dataclass
-class _Symbols:
+class _Exports:
     loop: Loop
     target: Target
     module: ir.Module = field(default_factory=ir.Module)
@@ -74,9 +84,8 @@ class _Symbols:
         self, name: str, returns: ir.Type, takes: Sequence[ir.Type], ending: str = ""
     ) -> tuple[ir.IRBuilder, list[ir.Value]]:
         symbol = f"{name}{'f' * (self.loop.format is FLOAT32)}{ending}"
-        function = ir.Function(self.module, ir.FunctionType(returns, takes), symbol)
-        add_attributes(function, ATTRIBUTES)
-        return ir.IRBuilder(function.append_basic_block()), list(function.args)
+        builder = begin_function(self.module, symbol, returns, takes, ATTRIBUTES)
+        return builder, list(builder.function.args)
 
     def call(self, builder: ir.IRBuilder, arguments: Sequence[ir.Value]) -> list[ir.Value]:
         """The first symbol of each width holds the quick way, and saves a jump."""
@@ -88,7 +97,7 @@ class _Symbols:
         inlining = "alwaysinline" if is_first and "cold" not in callee.attributes else "noinline"
         results = builder.call(callee, arguments)
         add_attributes(results, inlining)
-        return [builder.extract_value(results, k) for k in range(len(self.loop.outputs))]
+        return members(builder, results)
 
     def plain(self, name: str) -> None:
         """One result is returned, and two are stored."""
@@ -122,17 +131,8 @@ class _Symbols:
         pair = ir.VectorType(self.real, 2) if is_packed else ir.LiteralStructType([self.real] * 2)
         returns = pair if len(self.loop.outputs) == 2 else self.real
         builder, numbers = self.begin(name, returns, [pair] * (count // 2))
-        extract: Callable[..., ir.Value] = builder.extract_value
-        insert: Callable[..., ir.Value] = builder.insert_value
-        places: Sequence[ir.Value] = (0, 1)
-        if is_packed:
-            extract, insert = builder.extract_element, builder.insert_element
-            places = INT32(0), INT32(1)
-        results = self.call(builder, [extract(z, k) for z in numbers for k in places][::order])
-        if returns is pair:
-            half = insert(pair(ir.Undefined), results[0], places[0])
-            results = [insert(half, results[1], places[1])]
-        builder.ret(*results)
+        results = self.call(builder, [x for z in numbers for x in members(builder, z)][::order])
+        builder.ret(aggregate(builder, pair, results) if returns is pair else results[0])
 
     def vector(self, name: str, variant: VectorVariant) -> None:
         """One that is wider than the target's registers works in parts."""
@@ -156,11 +156,10 @@ class _Symbols:
         if not stored:
             builder.ret(*results)
             return
-        values = (builder.extract_element(y, INT32(k)) for y in results for k in range(lanes))
-        for addresses in arguments[count:]:
-            for k in range(in_one):
-                address = builder.extract_element(addresses, INT32(k))
-                builder.store(next(values), builder.inttoptr(address, self.real.as_pointer()))
+        values = [value for result in results for value in members(builder, result)]
+        addresses = [address for each in arguments[count:] for address in members(builder, each)]
+        for value, address in zip(values, addresses, strict=True):
+            builder.store(value, builder.inttoptr(address, self.real.as_pointer()))
         builder.ret_void()
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from llvmlite import ir
 
 from mathkern.formats import BFLOAT16, Format
-from mathkern.lanes.scope import INT32
+from mathkern.lanes.scope import INT32, as_vector, members
 from mathkern.lanes.target import Target
 from mathkern.lanes.values import Bits, Lanes
 
@@ -35,9 +35,8 @@ class Nvptx(Target):
         array.value_type = array.initializer.type
 
         def emit(register: ir.Value) -> ir.Value:
-            row = builder.gep(array, [builder.extract_element(register, INT32(0))])
-            entry = builder.load(builder.gep(row, [INT32(start)]))
-            return builder.insert_element(floats.type(ir.Undefined), entry, INT32(0))
+            row = builder.gep(array, members(builder, register))
+            return as_vector(builder, builder.load(builder.gep(row, [INT32(start)])))
 
         return floats.holding((index & (length - 1)).each(emit))
 
@@ -48,9 +47,8 @@ class Nvptx(Target):
         builder, signature = x.scope.builder, ir.FunctionType(INT32, [ir.FloatType()])
 
         def emit(register: ir.Value) -> ir.Value:
-            value = builder.extract_element(register, INT32(0))
             text = "cvt.rn.bf16x2.f32 $0, $1, 0f00000000;"
-            pair = builder.asm(signature, text, "=r,f", [value], side_effect=False)
+            pair = builder.asm(signature, text, "=r,f", members(builder, register), False)
             return builder.bitcast(pair, register.type)
 
         return x.holding(x.each(emit))

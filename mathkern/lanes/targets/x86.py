@@ -13,7 +13,7 @@ from mathkern.formats import FLOAT32
 from mathkern.lanes import fields, tables
 from mathkern.lanes.arithmetic import fma, has_sign_bit, select
 from mathkern.lanes.emulated_fma import emulated_fma
-from mathkern.lanes.scope import INT32, INT64, VOID, allocate, call, splat
+from mathkern.lanes.scope import INT32, INT64, VOID, allocate, call, members, splat
 from mathkern.lanes.tables import Table, global_table, in_parts, table_register
 from mathkern.lanes.target import FloatRegister, Shape, Target, VectorVariant
 from mathkern.lanes.values import Bits, Lanes, Mask
@@ -206,10 +206,7 @@ def _load_in_pairs(columns: Sequence[Sequence[float]], index: Bits) -> Iterator[
     width, length = index.type.count, len(columns[0])
     pair = ir.VectorType(floats.type.element, 2).as_pointer()
     offsets = (index & (length - 1)) << 1
-    starts = [
-        [builder.extract_element(register, INT32(lane)) for lane in range(width)]
-        for register in offsets.registers
-    ]
+    starts = [members(builder, register) for register in offsets.registers]
     for first in range(0, len(columns), 2):
         both = columns[first : first + 2]
         array = global_table([*chain(*zip(both[0], both[-1], strict=True))], index)

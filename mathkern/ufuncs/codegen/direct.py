@@ -5,6 +5,8 @@ straight to the loop if its arguments are floats, or contiguous arrays of one sh
 one type. Every other call is NumPy's, and so is every error but a floating-point warning.
 """
 
+import sys
+
 from mathkern.compiler import tuning
 from mathkern.compiler.abi import MAX_OPERANDS, WORD
 from mathkern.compiler.float_mode import default_float_mode
@@ -12,7 +14,7 @@ from mathkern.compiler.words import Code, Word
 from mathkern.ufuncs import capi
 from mathkern.ufuncs.capi import HEAD, Array, ArrayFlag
 from mathkern.ufuncs.codegen.dispatch import c_int_at, hook
-from mathkern.ufuncs.codegen.overlap import Operand, is_clear
+from mathkern.ufuncs.codegen.overlap import Strided, is_clear
 from mathkern.ufuncs.records import Hook, Slot
 
 _DECLINED = -1
@@ -23,7 +25,7 @@ _PLAIN = ArrayFlag.CONTIGUOUS | ArrayFlag.ALIGNED
 
 def vectorcall(code: Code, ufunc: Word, arguments: Word, marked_count: Word, names: Word) -> Word:
     """Python's calling convention. The top bit of the count is no part of it."""
-    result = code.call(_directly, ufunc, arguments, marked_count << 1 >> 1, names)
+    result = code.call(_directly, ufunc, arguments, marked_count & sys.maxsize, names)
     with code.when(result == _DECLINED):
         code.leave(hook(code, Hook.NUMPY_CALL)(ufunc, arguments, marked_count, names))
     return result
@@ -58,7 +60,8 @@ def _directly(code: Code, ufunc: Word, arguments: Word, positional: Word, names:
     raised = _run(slot[Slot.LOOP], count, operands, scalars)
     with code.when(raised, likely=False):
         name = (ufunc + capi.offset("name"))[0]
-        with code.when(hook(code, Hook.WARN)(name, capi.numpy_flags(raised)) & 1):  # an int, -1
+        status = hook(code, Hook.WARN)(name, capi.numpy_flags(raised))
+        with code.when(status & 1):  # it is a C int, and -1 if the warning became an exception
             code.external("Py_DecRef", result)
             code.leave(0)
     with code.when(result == 0):
@@ -93,9 +96,9 @@ def _require_output(out: Word, model: Word, operands: Word, inputs: Word, size: 
     _require(model)
     _require_like(out, model, _PLAIN | ArrayFlag.WRITEABLE)
     _require((out + HEAD)[Array.DTYPE] == (model + HEAD)[Array.DTYPE])
-    written, count = Operand((out + HEAD)[Array.DATA], size, size), size_of(model)
+    written, count = Strided((out + HEAD)[Array.DATA], size, size), size_of(model)
     with out.code.range(0, inputs) as k:
-        _require(is_clear(Operand(operands[k], size, size), written, count))
+        _require(is_clear(Strided(operands[k], size, size), written, count))
 
 
 def _require_like(array: Word, model: Word, flags: ArrayFlag) -> None:

@@ -11,21 +11,23 @@ from llvmlite import ir
 from mathkern.compiler import tuning
 from mathkern.compiler.abi import WORD
 from mathkern.compiler.float_mode import default_float_mode
-from mathkern.compiler.words import Code, Word, define
+from mathkern.compiler.words import Code, Word, module_of
 from mathkern.lanes.target import Target
 from mathkern.ufuncs.codegen.dispatch import hook, promote, resolve
-from mathkern.ufuncs.codegen.overlap import Operand, is_clear, one_by_one
+from mathkern.ufuncs.codegen.overlap import each_pair, is_clear, one_by_one
 from mathkern.ufuncs.codegen.strides import classify
 from mathkern.ufuncs.records import Hook, Slot
 
 
 def entry_module(target: Target) -> ir.Module:
-    module = ir.Module("entry")
-    for function in (entry, resolve, vectorcall):
-        define(module, target, function)
-    for common in (Hook.BFLOAT16, Hook.FLOAT64):
-        define(module, target, partial(promote, common), f"promote_to_{common.name.lower()}")
-    return module
+    return module_of(
+        target,
+        entry=entry,
+        resolve=resolve,
+        vectorcall=vectorcall,
+        promote_to_bfloat16=partial(promote, Hook.BFLOAT16),
+        promote_to_float64=partial(promote, Hook.FLOAT64),
+    )
 
 
 def vectorcall(code: Code, ufunc: Word, arguments: Word, count: Word, names: Word) -> Word:
@@ -44,7 +46,9 @@ def entry(code: Code, operands: Word, dimensions: Word, steps: Word, slot: Word)
 def _untuned(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Word:
     """Run the quick loop, and return 1, unless the tuned one turns out to be there or due."""
     scalars, strided = classify(code, slot, steps)
-    is_plain = (strided == 0) & _are_clear(code, slot, operands, steps, count)
+    is_plain = code.variable(strided == 0)
+    with each_pair(slot, operands, steps) as (read, written):
+        is_plain.set(is_plain & is_clear(read, written, count))
     cost = count * is_plain.choose(1, tuning.LONE_ELEMENT)
     slot.atomic("sub", Slot.PATIENCE, cost.max(tuning.SHORTEST_CALL))
     with default_float_mode(code) as raised:
@@ -55,16 +59,8 @@ def _untuned(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -
             with plain:
                 raised.set(quick(count, operands, scalars))
             with general:
-                raised.set(one_by_one(code, quick, slot[Slot.OPERANDS], operands, steps, count))
+                raised.set(one_by_one(quick, slot, operands, steps, count))
     return is_untuned
-
-
-def _are_clear(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -> Word:
-    are_clear, inputs = code.variable(1), slot[Slot.INPUTS]
-    with code.range(inputs, slot[Slot.OPERANDS]) as o, code.range(0, inputs) as i:
-        read, written = (Operand(operands[k], steps[k], slot[Slot.SIZES + k]) for k in (i, o))
-        are_clear.set(are_clear & is_clear(read, written, count))
-    return are_clear
 
 
 def _lacks_loop(slot: Word) -> Word:

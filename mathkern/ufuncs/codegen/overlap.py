@@ -1,10 +1,13 @@
 """Whether writing an output could spoil an input that has yet to be read."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 from typing import NamedTuple
 
 from mathkern.compiler.abi import MAX_OPERANDS, WORD
-from mathkern.compiler.words import Code, Word
+from mathkern.compiler.words import Word
+from mathkern.ufuncs.records import Slot
 
 
 class Overlap(IntEnum):
@@ -15,7 +18,9 @@ class Overlap(IntEnum):
     BEHIND = 2  # a result may be a later argument, as in `reduce` and `accumulate`
 
 
-class Operand(NamedTuple):
+class Strided(NamedTuple):
+    """An operand of a call."""
+
     address: Word
     step: Word
     size: Word
@@ -26,18 +31,27 @@ class Operand(NamedTuple):
         return self.address + reach.min(0), self.address + reach.max(0) + self.size
 
 
-def meet(read: Operand, written: Operand, count: Word) -> Word:
+@contextmanager
+def each_pair(slot: Word, operands: Word, steps: Word) -> Iterator[tuple[Strided, Strided]]:
+    """A loop over every input with every output."""
+    code, inputs = slot.code, slot[Slot.INPUTS]
+    with code.range(inputs, slot[Slot.OPERANDS]) as o, code.range(0, inputs) as i:
+        read, written = (Strided(operands[k], steps[k], slot[Slot.SIZES + k]) for k in (i, o))
+        yield read, written
+
+
+def meet(read: Strided, written: Strided, count: Word) -> Word:
     (low, high), (other_low, other_high) = read.extent(count), written.extent(count)
     return (low < other_high) & (other_low < high)
 
 
-def is_clear(read: Operand, written: Operand, count: Word) -> Word:
+def is_clear(read: Strided, written: Strided, count: Word) -> Word:
     """Whether they are apart or the very same, for a contiguous output. This has no branch."""
     in_place = (read.address == written.address) & (read.step == written.step)
     return in_place | (meet(read, written, count) == 0)
 
 
-def overlap_of(read: Operand, written: Operand) -> Word:
+def overlap_of(read: Strided, written: Strided) -> Word:
     """The `Overlap` of two operands that meet."""
     step, size = read.step, read.size.max(written.size)
     code, distance = step.code, read.address - written.address
@@ -52,10 +66,9 @@ def overlap_of(read: Operand, written: Operand) -> Word:
     return overlap
 
 
-def one_by_one(
-    code: Code, loop: Word, total: Word, operands: Word, steps: Word, count: Word
-) -> Word:
-    """Run a loop of `total` operands in the way that is always right, and return its flags."""
+def one_by_one(loop: Word, slot: Word, operands: Word, steps: Word, count: Word) -> Word:
+    """Run one of a slot's loops in the way that is always right, and return its flags."""
+    code, total = slot.code, slot[Slot.OPERANDS]
     pointers, raised = code.stack(MAX_OPERANDS * WORD), code.variable(0)
     with code.range(0, count) as index:
         with code.range(0, total) as k:

@@ -5,12 +5,20 @@ import os
 from llvmlite import ir
 
 from mathkern.compiler import tuning
-from mathkern.compiler.abi import STREAM, WORD
+from mathkern.compiler.abi import STREAM
 from mathkern.compiler.float_mode import default_float_mode
-from mathkern.compiler.words import Code, Word, define
+from mathkern.compiler.words import Code, Word, module_of
 from mathkern.lanes.target import Target
 from mathkern.ufuncs.codegen.direct import vectorcall
-from mathkern.ufuncs.codegen.overlap import Operand, Overlap, is_clear, meet, one_by_one, overlap_of
+from mathkern.ufuncs.codegen.overlap import (
+    Overlap,
+    Strided,
+    each_pair,
+    is_clear,
+    meet,
+    one_by_one,
+    overlap_of,
+)
 from mathkern.ufuncs.codegen.strides import run_part
 from mathkern.ufuncs.codegen.team import share
 from mathkern.ufuncs.records import Slot
@@ -19,10 +27,7 @@ _PAGE = 4096
 
 
 def runtime_module(target: Target) -> ir.Module:
-    module = ir.Module("runtime")
-    for function in (run, vectorcall):
-        define(module, target, function)
-    return module
+    return module_of(target, run=run, vectorcall=vectorcall)
 
 
 def run(code: Code, operands: Word, dimensions: Word, steps: Word, slot: Word) -> None:
@@ -49,7 +54,7 @@ def _plain_options(code: Code, slot: Word, operands: Word, steps: Word, count: W
         has_shape = (slot[Slot.OPERANDS] == inputs + 1) & (slot[Slot.INPUTS] == inputs)
         with code.when(is_short & has_shape):
             *reads, written = (
-                Operand(operands[k], steps[k], slot[Slot.SIZES + k]) for k in range(inputs + 1)
+                Strided(operands[k], steps[k], slot[Slot.SIZES + k]) for k in range(inputs + 1)
             )
             is_plain, scalars = written.step == written.size, code.word(0)
             for k, read in enumerate(reads):
@@ -65,22 +70,19 @@ def _run_any(code: Code, slot: Word, operands: Word, steps: Word, count: Word) -
         code.leave(0)
     inputs, overlap = slot[Slot.INPUTS], code.variable(Overlap.NONE)
     in_place = code.variable(0)
-    with code.range(inputs, slot[Slot.OPERANDS]) as o:
-        with code.when(abs(steps[o]) < slot[Slot.SIZES + o], likely=False):
+    with each_pair(slot, operands, steps) as (read, written):
+        with code.when(abs(written.step) < written.size, likely=False):
             overlap.set(Overlap.BEHIND)
-        with code.range(0, inputs) as i:
-            read, written = (Operand(operands[k], steps[k], slot[Slot.SIZES + k]) for k in (i, o))
-            with code.when(meet(read, written, count)):
-                overlap.set(overlap.max(overlap_of(read, written)))
-                in_place.set(1)
+        with code.when(meet(read, written, count)):
+            overlap.set(overlap.max(overlap_of(read, written)))
+            in_place.set(1)
     with code.when(overlap == Overlap.BEHIND, likely=False):
-        code.leave(one_by_one(code, slot[Slot.LOOP], slot[Slot.OPERANDS], operands, steps, count))
+        code.leave(one_by_one(slot[Slot.LOOP], slot, operands, steps, count))
     stream, size = code.variable(0), slot[Slot.SIZES + inputs]
     with code.when((count * size >= tuning.STREAM_FROM_BYTES) & (in_place == 0), likely=False):
         stream.set(_is_old(operands[inputs] + count // 2 * steps[inputs]) * STREAM)
     with code.when((count >= tuning.THREADS_FROM) & (overlap == Overlap.NONE)):
-        call = code.stack(4 * WORD)
-        call[0], call[1], call[2], call[3] = slot, operands, steps, stream
+        call = code.listed(slot, operands, steps, stream)
         code.leave(code.call(share, slot[Slot.POOL], code.address(_task), call, count))
     return code.call(run_part, slot, operands, steps, 0, count, stream)
 
@@ -95,7 +97,6 @@ def _is_old(address: Word) -> Word:
     code = address.code
     if not code.target.streams_stores or os.name == "nt":
         return code.word(1)
-    resident = code.stack(WORD)
-    resident[0] = 0
-    code.external("mincore", address & -_PAGE, 1, resident)
+    resident = code.listed(0)
+    code.external("mincore", address.rounded_down(_PAGE), 1, resident)
     return resident[0] & 1

@@ -41,7 +41,7 @@ def run_part(
     with code.when((count < stop - start) & (strided >> inputs & 1 == 0)):
         # Chunks after the first start on a cache line of the output.
         size = slot[Slot.SIZES + inputs]
-        past_line = ((operands[inputs] + start * size) & CACHE_LINE - 1) // size
+        past_line = (operands[inputs] + start * size).past_multiple(CACHE_LINE) // size
         count.set(chunk - past_line % chunk)
     options = scalars | (strided == 0).choose(stream & STREAM, 0)
     raised = code.variable(0)

@@ -104,7 +104,7 @@ def _work(code: Code, job: Word) -> None:
     count = job[Job.COUNT]
     with code.repeat(lambda: job.shared(Job.CLAIMED) < count):
         portion = (count - job.shared(Job.CLAIMED)) // (2 * job[Job.THREADS])
-        size = portion.min(tuning.BLOCK_MOST).max(tuning.BLOCK_LEAST) & -tuning.CHUNK
+        size = portion.min(tuning.BLOCK_MOST).max(tuning.BLOCK_LEAST).rounded_down(tuning.CHUNK)
         start = job.atomic("add", Job.CLAIMED, size)
         stop = (start + size).min(count)
         with code.when(start < stop):
