@@ -105,3 +105,9 @@ def is_real(dtype: DType) -> bool:
 def part_format(dtype: DType) -> Format | None:
     """Of each part of a complex type that has kernels, and None for every other type."""
     return {"F": FLOAT32, "D": FLOAT64}.get(dtype.char)
+
+
+def parts_of(dtype: DType) -> tuple[DType, ...]:
+    """The types of a complex number's two parts. Any other number is its own only part."""
+    format = part_format(dtype)
+    return (format.dtype,) * 2 if format else (dtype,)

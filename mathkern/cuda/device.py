@@ -6,12 +6,13 @@ from functools import cache
 from llvmlite import ir
 
 from mathkern.compiler.backend import assembly
+from mathkern.compiler.expansion import expand
 from mathkern.compiler.loader import in_default_mode
 from mathkern.compiler.operands import Loop
 from mathkern.cuda.expansion import cast, evaluate, word
 from mathkern.formats import DType
 from mathkern.lanes import storage
-from mathkern.lanes.scope import Scope
+from mathkern.lanes.scope import VOID, Scope, as_vector, begin_function, members
 from mathkern.lanes.targets.nvptx import GPU
 
 _CONSTRAINTS = {16: "h", 32: "r", 64: "l"}
@@ -24,14 +25,11 @@ def function_ptx(loop: Loop, symbol: str) -> str:
     module, count = ir.Module(str(loop)), len(loop.inputs)
     types = [storage.element_type(dtype) for dtype in loop.dtypes]
     parameters = [*types[:count], *(other.as_pointer() for other in types[count + 1 :])]
-    defined = ir.Function(module, ir.FunctionType(types[count], parameters), symbol)
-    builder = ir.IRBuilder(defined.append_basic_block())
-    inputs = zip(defined.args[:count], loop.sizes, strict=False)
-    outputs = evaluate(
-        Scope(builder, GPU, 1), loop, [[builder.bitcast(x, word(size))] for x, size in inputs]
-    )
-    first, *others = map(builder.bitcast, (lanes[0] for lanes in outputs), types[count:])
-    for result, pointer in zip(others, defined.args[count:], strict=True):
+    builder = begin_function(module, symbol, types[count], parameters)
+    arguments, pointers = builder.function.args[:count], builder.function.args[count:]
+    outputs = expand(Scope(builder, GPU, 1), loop, [[as_vector(builder, x)] for x in arguments])
+    first, *others = (members(builder, lane)[0] for (lane,) in outputs)
+    for result, pointer in zip(others, pointers, strict=True):
         builder.store(result, pointer)
     builder.ret(first)
     return assembly(module, GPU)
@@ -47,9 +45,7 @@ def call_inline(
     result_type = ir.LiteralStructType(returns) if len(returns) > 1 else returns[0]
     signature = ir.FunctionType(result_type, [value.type for value in inputs])
     returned = builder.asm(signature, inline_ptx(loop, given), ",".join(constraints), inputs, False)
-    if len(returns) == 1:
-        return [returned]
-    return [builder.extract_value(returned, k) for k in range(len(returns))]
+    return members(builder, returned) if len(returns) > 1 else [returned]
 
 
 def _register(size: int) -> ir.IntType:
@@ -63,26 +59,22 @@ def inline_ptx(loop: Loop, given: tuple[DType, ...]) -> str:
 
     `$0` is the first output, and the inputs, of the given types, follow the outputs.
     """
-    module = ir.Module(str(loop))
-    defined = ir.Function(module, ir.FunctionType(ir.VoidType(), []), "body")
-    builder = ir.IRBuilder(defined.append_basic_block())
-    arguments = []
+    builder, arguments = begin_function(ir.Module(str(loop)), "body", VOID, []), []
     for k, (source, wanted) in enumerate(zip(given, loop.dtypes, strict=False)):
         register = _register(source.itemsize)
         text = f"mov.b{register.width} $0, OPERAND{len(loop.function.outputs) + k};"
         signature, constraint = ir.FunctionType(register, []), f"={_CONSTRAINTS[register.width]}"
         bits = builder.asm(signature, text, constraint, [], True)
-        arguments.append(
-            [cast(builder, builder.trunc(bits, word(source.itemsize)), source, wanted)]
-        )
+        value = builder.trunc(bits, word(source.itemsize))
+        arguments.append([cast(builder, value, source, wanted)])
     for k, (result,) in enumerate(evaluate(Scope(builder, GPU, 1), loop, arguments)):
         register = _register(result.type.width // 8)
         text, bits = f"mov.b{register.width} OPERAND{k}, $0;", builder.zext(result, register)
-        signature = ir.FunctionType(ir.VoidType(), [register])
+        signature = ir.FunctionType(VOID, [register])
         builder.asm(signature, text, _CONSTRAINTS[register.width], [bits], True)
     builder.ret_void()
 
-    ptx = re.sub(r"//.*", "", assembly(module, GPU))
+    ptx = re.sub(r"//.*", "", assembly(builder.module, GPU))
     tables = re.findall(r"^\.global .*", ptx, re.MULTILINE)
     body = ptx[ptx.index("{", ptx.index("body(")) + 1 : ptx.rindex("}")]
     # Its names must not hide those of the registers that stand for the operands.

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from llvmlite import ir
 
 from mathkern.compiler.expansion import expand
 from mathkern.compiler.operands import Loop
-from mathkern.formats import DType
+from mathkern.formats import DType, parts_of
 from mathkern.lanes import integers, storage
 from mathkern.lanes.scope import INT32, Scope, as_vector
 from mathkern.lanes.targets.nvptx import GPU
@@ -23,11 +22,6 @@ def join(builder: ir.IRBuilder, low: ir.Value, high: ir.Value) -> ir.Value:
     double = ir.IntType(2 * low.type.width)
     shifted = builder.shl(builder.zext(high, double), double(low.type.width))
     return builder.or_(builder.zext(low, double), shifted)
-
-
-def part_dtype(dtype: DType) -> DType:
-    """Of each part of a complex number. A real one is its own only part."""
-    return np.finfo(dtype).dtype if dtype.kind == "c" else dtype
 
 
 def _parts(builder: ir.IRBuilder, value: ir.Value, dtype: DType) -> list[ir.Value]:
@@ -62,7 +56,7 @@ def cast(builder: ir.IRBuilder, value: ir.Value, source: DType, wanted: DType) -
         return value
     if wanted.kind == "c":
         real, *imaginary = (
-            cast(builder, part, part_dtype(source), part_dtype(wanted))
+            cast(builder, part, parts_of(source)[0], parts_of(wanted)[0])
             for part in _parts(builder, value, source)
         )
         return join(builder, real, imaginary[0] if imaginary else real.type(0))

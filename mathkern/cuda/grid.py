@@ -1,6 +1,7 @@
 """The GPU kernel of a `Variant`: each block loads a tile of elements, computes it and stores it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial, reduce
 
@@ -10,13 +11,14 @@ from llvmlite import ir
 import mathkern
 from mathkern.compiler.backend import assembly
 from mathkern.compiler.expansion import kernel_of
-from mathkern.cuda.expansion import cast, evaluate, join, part_dtype, word
+from mathkern.compiler.words import Code, Word
+from mathkern.cuda.expansion import cast, evaluate, join, word
 from mathkern.cuda.sorting import SHARED, evaluate_sorted, fits
 from mathkern.cuda.variants import TABLE_BYTES, VECTOR_BYTES, Variant
-from mathkern.lanes.scope import INT32, Scope
+from mathkern.formats import parts_of
+from mathkern.lanes.scope import INT32, INT64, VOID, Scope, aggregate, begin_function, members
 from mathkern.lanes.targets.nvptx import AMPERE, GPU
 
-WORD = word(8)
 GLOBAL = 1  # NVPTX's address space
 
 Columns = list[list[ir.Value]]
@@ -29,7 +31,7 @@ def kernel_ptx(variant: Variant) -> str:
     if variant.tabulated:
         grid.look_up_tiles()
     else:
-        grid.run_tile(grid.special("ctaid"), grid.compute)
+        grid.run_tile(grid.special("ctaid") * variant.tiling.size, grid.compute)
     grid.builder.ret_void()
     ptx = assembly(grid.builder.module, grid.scope.target)
     if variant.tabulated:  # so many threads fit only if the driver knows to spare registers
@@ -45,60 +47,52 @@ def shortcuts(variant: Variant) -> str:
 class _Grid:
     def __init__(self, variant: Variant) -> None:
         self.variant, self.tiling, self.sizes = variant, variant.tiling, variant.sizes
-        function, rank, operands = variant.loop.function, variant.rank, len(variant.stored)
-        self.outputs = range(len(variant.loop.inputs), operands)
+        self.outputs = range(len(variant.loop.inputs), len(variant.stored))
         self.inputs = [k for k in self.sizes if k not in self.outputs]
-        self.dtypes = variant.loop.dtypes
 
-        usual = operands + 2 + 3 * max(0, rank - 1) + rank * len(self.sizes)
-        signature = ir.FunctionType(ir.VoidType(), [WORD] * (usual + len(variant.long_scalars)))
-        entry = ir.Function(ir.Module(str(variant.loop)), signature, f"mathkern_{function.name}")
-        entry.calling_convention = "ptx_kernel"
-        self.operands = list(entry.args[:operands])
-        self.count, self.in_vectors, *self.layout = entry.args[operands:usual]
-        self.builder = ir.IRBuilder(entry.append_basic_block())
-        for k, imaginary in zip(variant.long_scalars, entry.args[usual:], strict=True):
-            self.operands[k] = join(self.builder, self.operands[k], imaginary)
-        self.scope = Scope(self.builder, AMPERE if variant.ampere else GPU, 1)
+        name, takes = f"mathkern_{variant.loop.function.name}", [INT64] * variant.parameters
+        self.builder = builder = begin_function(ir.Module(str(variant.loop)), name, VOID, takes)
+        builder.function.calling_convention = "ptx_kernel"
+        self.scope = Scope(builder, AMPERE if variant.ampere else GPU, 1)
+        self.code = Code(builder, self.scope.target)
+
+        parameters = list(builder.function.args)
+        for k in reversed(variant.long_scalars):
+            parameters[k] = join(builder, parameters[k], parameters.pop())
+        self.operands = parameters[: len(variant.stored)]
+        self.count, self.in_vectors, *self.layout = parameters[len(variant.stored) :]
         self.thread = self.special("tid")
         self.loaded = {
-            k: self.builder.alloca(ir.VectorType(word(self.sizes[k]), self.tiling.elements))
+            k: builder.alloca(ir.VectorType(word(self.sizes[k]), self.tiling.elements))
             for k in self.inputs
         }
 
-    def special(self, register: str) -> ir.Value:
-        value = self.scope.call(f"llvm.nvvm.read.ptx.sreg.{register}.x", INT32)
-        return self.builder.zext(value, WORD)
+    def special(self, register: str) -> Word:
+        return self.code.word(self.scope.call(f"llvm.nvvm.read.ptx.sreg.{register}.x", INT32))
 
-    def run_tile(self, tile: ir.Value, compute: Callable[[Columns], Columns]) -> None:
+    def run_tile(self, start: Word, compute: Callable[[Columns], Columns]) -> None:
         """A thread loads all its elements before it stores any, so an output may be an input."""
-        builder = self.builder
-        start = builder.mul(tile, WORD(self.tiling.size))
         self.access(start, self.inputs, self.load)
-        places = [*map(INT32, range(self.tiling.elements))]
-        held = [builder.load(self.loaded[k]) for k in self.inputs]
-        results = compute([[builder.extract_element(h, place) for place in places] for h in held])
+        held = [self.builder.load(self.loaded[k]) for k in self.inputs]
+        results = compute([members(self.builder, vector) for vector in held])
         self.access(start, self.outputs, partial(self.store, results))
 
-    def access(self, start: ir.Value, operands: Sequence[int], move: Callable[..., None]) -> None:
+    def access(self, start: Word, operands: Sequence[int], move: Callable[..., None]) -> None:
         """Call `move(operand, elements, pointer, alignment)` for all of this thread's elements."""
-        builder, threads, elements = self.builder, self.tiling.threads, self.tiling.elements
 
         def walk(in_vectors: bool) -> None:
             width = self.variant.width if in_vectors else 1
-            first = builder.add(start, builder.mul(self.thread, WORD(width)))
-            for element in range(0, elements, width):
-                index = builder.add(first, WORD(element * threads))
-                is_inside = builder.icmp_signed("<", index, self.count)
-                with builder.if_then(is_inside.type(True) if in_vectors else is_inside):
+            first = start + self.thread * width
+            for element in range(0, self.tiling.elements, width):
+                index = first + element * self.tiling.threads
+                with nullcontext() if in_vectors else self.code.when(index < self.count):
                     for k in operands:
                         place = self.pointer(k, index, width), self.alignment(k, in_vectors)
                         move(k, range(element, element + width), *place)
 
         if not self.variant.vectors:
             return walk(in_vectors=False)
-        is_whole = builder.icmp_signed("<", start, self.in_vectors)
-        with builder.if_else(is_whole, likely=True) as (whole, ragged):
+        with self.code.either(start < self.in_vectors, likely=True) as (whole, ragged):
             with whole:
                 walk(in_vectors=True)
             with ragged:
@@ -108,13 +102,11 @@ class _Grid:
         """A complex array may be a view of floats, and so aligned only as they are."""
         if in_vectors and operand not in self.variant.repeated:
             return self.sizes[operand] * self.variant.width
-        return part_dtype(np.dtype(self.variant.stored[operand])).itemsize
+        return parts_of(np.dtype(self.variant.stored[operand]))[0].itemsize
 
-    def pointer(self, operand: int, index: ir.Value, width: int) -> ir.Value:
+    def pointer(self, operand: int, index: Word, width: int) -> ir.Value:
         builder, size = self.builder, self.sizes[operand]
-        offset = (
-            self.offset(operand, index) if self.variant.rank else builder.mul(index, WORD(size))
-        )
+        offset = self.offset(operand, index.value) if self.variant.rank else (index * size).value
         base = builder.inttoptr(self.operands[operand], word(1).as_pointer(GLOBAL))
         vector = ir.VectorType(word(size), 1 if operand in self.variant.repeated else width)
         return builder.bitcast(builder.gep(base, [offset]), vector.as_pointer(GLOBAL))
@@ -133,7 +125,7 @@ class _Grid:
             index = outer
         strides = layout[rank * list(self.sizes).index(operand) :]
         terms = map(builder.mul, [*coordinates, index], strides)
-        return builder.sext(reduce(builder.add, terms), WORD)
+        return builder.sext(reduce(builder.add, terms), INT64)
 
     def load(self, operand: int, elements: range, pointer: ir.Value, alignment: int) -> None:
         vector = self.builder.load(pointer, align=alignment)
@@ -146,28 +138,25 @@ class _Grid:
     def store(
         self, results: Columns, operand: int, elements: range, pointer: ir.Value, alignment: int
     ) -> None:
-        vector = pointer.type.pointee(ir.Undefined)
-        for lane, element in enumerate(elements):
-            value = results[self.outputs.index(operand)][element]
-            vector = self.builder.insert_element(vector, value, INT32(lane))
+        column = results[self.outputs.index(operand)]
+        vector = aggregate(self.builder, pointer.type.pointee, (column[k] for k in elements))
         self.builder.store(vector, pointer, align=alignment)
 
     def compute(self, loaded: Columns) -> Columns:
-        builder, variant, arrays = self.builder, self.variant, iter(loaded)
+        builder, variant, dtypes = self.builder, self.variant, self.variant.loop.dtypes
+        arrays = dict(zip(self.inputs, loaded, strict=True))
         inputs = [
-            [builder.trunc(self.operands[k], word(dtype.itemsize))]
-            if stored is None
-            else [cast(builder, value, stored, dtype) for value in next(arrays)]
-            for k, (stored, dtype) in enumerate(
-                zip(variant.stored, variant.loop.inputs, strict=False)
-            )
+            [cast(builder, value, np.dtype(variant.stored[k]), dtype) for value in arrays[k]]
+            if k in arrays
+            else [builder.trunc(self.operands[k], word(dtype.itemsize))]
+            for k, dtype in enumerate(variant.loop.inputs)
         ]
         if kernel_of(variant.loop).sorts and fits(variant.loop, self.tiling):
-            results = evaluate_sorted(self.scope, variant.loop, self.tiling, self.thread, inputs)
+            results = evaluate_sorted(variant.loop, self.tiling, self.thread, inputs)
         else:
             results = self.evaluate_in_turn(inputs)
         return [
-            [cast(builder, value, self.dtypes[k], np.dtype(variant.stored[k])) for value in column]
+            [cast(builder, value, dtypes[k], np.dtype(variant.stored[k])) for value in column]
             for k, column in zip(self.outputs, results, strict=True)
         ]
 
@@ -192,27 +181,18 @@ class _Grid:
         shared = self.declare("shared", word(2), 0, SHARED)
         source, copy = (builder.bitcast(t, vector.as_pointer(t.addrspace)) for t in (table, shared))
         firsts = range(0, TABLE_BYTES // VECTOR_BYTES, threads)
-        rows = [[builder.add(self.thread, WORD(first))] for first in firsts]
+        rows = [[(self.thread + first).value] for first in firsts]
         for row, entries in [(row, builder.load(builder.gep(source, row))) for row in rows]:
             builder.store(entries, builder.gep(copy, row))
-        self.scope.call("llvm.nvvm.barrier0", ir.VoidType())
+        self.scope.call("llvm.nvvm.barrier0", VOID)
 
         def look_up(loaded: Columns) -> Columns:
             places = ([INT32(0), builder.zext(bits, INT32)] for bits in loaded[0])
             return [[builder.load(builder.gep(shared, place)) for place in places]]
 
-        first, before = self.special("ctaid"), builder.block
-        body, done = builder.append_basic_block(), builder.append_basic_block()
-        builder.branch(body)
-        builder.position_at_end(body)
-        tile = builder.phi(WORD)
-        self.run_tile(tile, look_up)
-        following = builder.add(tile, self.special("nctaid"))
-        tile.add_incoming(first, before)
-        tile.add_incoming(following, builder.block)
-        start = builder.mul(following, WORD(self.tiling.size))
-        builder.cbranch(builder.icmp_signed("<", start, self.count), body, done)
-        builder.position_at_end(done)
+        first, step = (self.special(name) * self.tiling.size for name in ("ctaid", "nctaid"))
+        with self.code.range(first, self.count, step) as start:
+            self.run_tile(start, look_up)
 
     def declare(self, name: str, element: ir.Type, count: int, space: int) -> ir.GlobalVariable:
         array = ir.GlobalVariable(self.builder.module, ir.ArrayType(element, count), name, space)
@@ -220,6 +200,6 @@ class _Grid:
         return array
 
     def tabulate(self) -> bytes:
-        every_input = np.arange(1 << 16, dtype=np.uint16).view(self.dtypes[0])
+        every_input = np.arange(1 << 16, dtype=np.uint16).view(self.variant.loop.dtypes[0])
         with np.errstate(all="ignore"):
             return bytes(getattr(mathkern, self.variant.loop.function.name)(every_input).tobytes())

@@ -6,7 +6,7 @@ then takes all of a thread's share, so the kernel is compiled once and reuses wh
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from llvmlite import ir
 
@@ -23,10 +23,12 @@ SHARED = 3
 _ROOM_BYTES = 44 << 10
 """Of the 48 KiB that every card gives a block."""
 
+_SORTING_SIZES = 1, 2, 2
+"""In bytes: each element's key, its rank among those with that key, and its entry in the order."""
+
 
 def fits(loop: Loop, tiling: Tiling) -> bool:
-    bookkeeping = 5
-    return tiling.size * (sum(loop.sizes) + bookkeeping) <= _ROOM_BYTES
+    return tiling.size * (sum(loop.sizes) + sum(_SORTING_SIZES)) <= _ROOM_BYTES
 
 
 @dataclass(frozen=True)
@@ -66,21 +68,20 @@ class _Shared:
 
 
 def evaluate_sorted(
-    scope: Scope, loop: Loop, tiling: Tiling, thread: ir.Value, inputs: Sequence[Sequence[ir.Value]]
+    loop: Loop, tiling: Tiling, thread: Word, inputs: Sequence[Sequence[ir.Value]]
 ) -> list[list[ir.Value]]:
     """From this thread's elements of each input, or from one scalar, to those of each output."""
-    code = Code(scope.builder, scope.target)
-    first, scope = code.word(thread), replace(scope, remembers=True)
-    own = [first + k * tiling.threads for k in range(tiling.elements)]
+    code, scope = thread.code, Scope(thread.code.builder, thread.code.target, 1, remembers=True)
+    own = [thread + k * tiling.threads for k in range(tiling.elements)]
     columns = [_Shared.of(code, size, tiling.size) for size in loop.sizes]
-    keys, ranks, order = (_Shared.of(code, size, tiling.size) for size in (1, 2, 2))
+    keys, ranks, order = (_Shared.of(code, size, tiling.size) for size in _SORTING_SIZES)
     counts, total = _Shared.of(code, 4, KEYS), _Shared.of(code, 4, 1)
     zero, one = code.word(0), code.word(1)
 
     @contextmanager
     def in_step(count: int) -> Iterator[Word]:
         """Every thread takes its share of so many, and then waits for the others."""
-        with code.range(first, count, tiling.threads) as index:
+        with code.range(thread, count, tiling.threads) as index:
             yield index
         scope.call("llvm.nvvm.barrier0", VOID)
 

@@ -24,14 +24,14 @@ def resolve(rules: Rules, arguments: Sequence[Argument]) -> Loop:
     raise TypeError(f"{rules} has no GPU kernel for {dtypes[0]}: {advice}")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Tiling:
     """How a block's share of the elements is dealt out. It never changes a result."""
 
-    threads: int
+    threads: int = 128
     elements: int
     """For each thread. They are all loaded first, which keeps the memory busy."""
-    lanes: int
+    lanes: int = 1
     """How many of them go through the kernel together, and so share its tests for rare paths."""
 
     @property
@@ -80,6 +80,12 @@ class Variant:
         return [k for k, dtype in enumerate(self.stored) if dtype is None and sizes[k] > 8]
 
     @property
+    def parameters(self) -> int:
+        """How many the kernel has."""
+        counts, lengths, strides = 2, max(0, self.rank - 1), self.rank * len(self.sizes)
+        return len(self.stored) + counts + 3 * lengths + strides + len(self.long_scalars)
+
+    @property
     def width(self) -> int:
         """The elements in one vector access."""
         return VECTOR_BYTES // max(self.sizes.values())
@@ -87,15 +93,15 @@ class Variant:
     @property
     def tiling(self) -> Tiling:
         if self.tabulated:
-            return Tiling(1024, 3 * self.width, 1)
+            return Tiling(threads=1024, elements=3 * self.width)
         function = self.loop.function
         if isinstance(function, Function) and function.has_parameters:  # the tile is sorted
-            return Tiling(128, 8, 1)
+            return Tiling(elements=8)
         if not self.vectors:
-            return Tiling(128, 4, 2)
+            return Tiling(elements=4, lanes=2)
         # With less than 32 bytes a thread on their way, the memory would idle.
         vectors = 1 if self.width >= 8 and len(self.loop.inputs) > 1 else 2
-        return Tiling(128, vectors * self.width, 1 if self.loop.format.bits == 64 else 2)
+        return Tiling(elements=vectors * self.width, lanes=1 if self.loop.format.bits == 64 else 2)
 
     def __str__(self) -> str:
         """All that sets it apart."""

@@ -19,11 +19,12 @@ from numba.cuda.typing.templates import AbstractTemplate
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import Argument, Rules, observe
 from mathkern.cuda.device import call_inline
-from mathkern.cuda.expansion import part_dtype, word
+from mathkern.cuda.expansion import word
 from mathkern.cuda.variants import resolve
-from mathkern.formats import DType, dtype_named
+from mathkern.formats import DType, dtype_named, parts_of
 from mathkern.jit import internals, literals
 from mathkern.jit.overloads import one_or_tuple
+from mathkern.lanes.scope import members
 
 
 class _MarkConstants(literals.Marking, Rewrite):
@@ -105,6 +106,6 @@ def _parts(
 ) -> list[tuple[ir.Value, DType]]:
     """The kernel's arguments for one operand. Numba's complex number is a structure of two."""
     if given.kind == "c":
-        return [(part, part_dtype(given)) for part in cgutils.unpack_tuple(builder, value)]
+        return list(zip(members(builder, value), parts_of(given), strict=True))
     zero = ir.FloatType()(0), np.dtype(np.float32)
     return [(value, given), zero] if wanted.kind == "c" else [(value, given)]

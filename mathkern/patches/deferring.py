@@ -18,6 +18,7 @@ from mathkern.compiler.expansion import kernel_of
 from mathkern.compiler.float_mode import default_float_mode
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.words import Code, Word, define
+from mathkern.formats import parts_of
 from mathkern.kernels.declaration import Kernel, as_tuple
 from mathkern.lanes import (
     Lanes,
@@ -34,7 +35,7 @@ from mathkern.lanes.control import among_live
 from mathkern.lanes.scope import INT32, INT64, allocate
 from mathkern.lanes.values import Vector
 from mathkern.operation import Operation
-from mathkern.patches.special.service import ServedRow, parts_of
+from mathkern.patches.special.service import ServedRow
 
 _BYTE = ir.IntType(8)
 _ZERO_AT_ZERO = "rel_entr", "xlogy", "xlog1py"

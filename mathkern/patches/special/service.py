@@ -5,7 +5,7 @@ from functools import cached_property
 
 from mathkern.catalogue import Function
 from mathkern.compiler.loader import PROVIDED
-from mathkern.formats import FLOAT32, FLOAT64, DType, Format, part_format
+from mathkern.formats import FLOAT32, FLOAT64, DType, Format, parts_of
 from mathkern.operation import Formula, Operation
 
 
@@ -59,8 +59,3 @@ class ServedRow:
             and all(dtype == floats or dtype.kind == "i" for dtype in self.parts[:count])
             and all(dtype == floats for dtype in self.parts[count:])
         )
-
-
-def parts_of(dtype: DType) -> tuple[DType, ...]:
-    format = part_format(dtype)
-    return (format.dtype,) * 2 if format else (dtype,)
