@@ -105,8 +105,7 @@ def has_sign_bit(x: Lanes) -> Mask:
 @primitive
 def to_float(n: Bits) -> Lanes:
     """Convert integers, which must be below a quarter of 2**precision."""
-    floats = n.as_float()
-    return floats.holding(n.each(lambda register: n.scope.builder.sitofp(register, floats.type)))
+    return Lanes(n.scope, n.format, n.scope.cast("sitofp", n.registers, float_type(n.format)))
 
 
 def to_integer(x: Lanes) -> Bits:
@@ -119,11 +118,8 @@ def convert(x: Lanes, format: Format) -> Lanes:
     """The nearest floats of another format."""
     if format.bits == x.format.bits:
         return Lanes(x.scope, format, x.registers)
-    scope = x.scope
-    cast = scope.builder.fpext if format.bits > x.format.bits else scope.builder.fptrunc
-    width = scope.width(64)
-    vector = ir.VectorType(float_type(format), width)
-    converted = [cast(register, vector) for register in scope.regroup(x.registers, width)]
+    scope, resize = x.scope, "fpext" if format.bits > x.format.bits else "fptrunc"
+    converted = scope.cast(resize, scope.regroup(x.registers, scope.width(64)), float_type(format))
     return Lanes(scope, format, scope.regroup(converted, scope.width(format.bits)))
 
 

@@ -33,8 +33,8 @@ def is_normal(x: Lanes) -> Mask:
     return is_positive_normal(abs(x))
 
 
-@primitive
 def is_subnormal(x: Lanes) -> Mask:
+    """Told from the bits, which no floating-point mode changes."""
     return is_between(abs(x), x.format.min_subnormal, x.format.min_normal)
 
 

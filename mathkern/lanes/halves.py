@@ -25,9 +25,9 @@ _REBIAS = 2.0 ** (FLOAT32.max_exponent - FLOAT16.max_exponent)
 def decode(scope: Scope, registers: Sequence[ir.Value], format: Format) -> Lanes:
     """The values of stored floats."""
     if _is_native(scope, format):
-        halves = _cast(scope, "bitcast", registers, ir.HalfType())
-        return Lanes(scope, FLOAT32, _cast(scope, "fpext", halves, ir.FloatType()))
-    stored = Bits(scope, FLOAT32, _cast(scope, "zext", registers, INT32))
+        halves = scope.cast("bitcast", registers, ir.HalfType())
+        return Lanes(scope, FLOAT32, scope.cast("fpext", halves, ir.FloatType()))
+    stored = Bits(scope, FLOAT32, scope.cast("zext", registers, INT32))
     if format is BFLOAT16:
         return (stored << 16).as_float()
     fields = (stored & ~format.sign_mask) << _SPARE_BITS
@@ -40,13 +40,13 @@ def encode(x: Lanes, format: Format) -> list[ir.Value]:
     """The stored form of values that the format holds exactly."""
     scope = x.scope
     if _is_native(scope, format):
-        halves = _cast(scope, "fptrunc", x.registers, ir.HalfType())
-        return _cast(scope, "bitcast", halves, STORED)
+        halves = scope.cast("fptrunc", x.registers, ir.HalfType())
+        return scope.cast("bitcast", halves, STORED)
     stored = x.bits >> 16
     if format is FLOAT16:
         fields = (x * (1 / _REBIAS)).bits >> _SPARE_BITS
         stored = (stored & format.sign_mask) | (fields & (format.sign_mask - 1))
-    return _cast(scope, "trunc", stored.registers, STORED)
+    return scope.cast("trunc", stored.registers, STORED)
 
 
 @primitive
@@ -77,10 +77,3 @@ def nearest_from_any(x: Lanes, format: Format) -> Lanes:
 
 def _is_native(scope: Scope, format: Format) -> bool:
     return format is FLOAT16 and scope.target.converts_float16
-
-
-def _cast(
-    scope: Scope, name: str, registers: Sequence[ir.Value], element: ir.Type
-) -> list[ir.Value]:
-    cast = getattr(scope.builder, name)
-    return [cast(register, ir.VectorType(element, register.type.count)) for register in registers]

@@ -5,7 +5,6 @@ as it would of the floats that are at least as wide.
 """
 
 from collections.abc import Sequence
-from functools import partial
 
 from llvmlite import ir
 
@@ -19,9 +18,7 @@ from mathkern.lanes.values import Bits, Lanes, Mask, Vector, float_type
 
 
 class Unsigned(Bits):
-    def compare(self, operator: str, other: Bits | float) -> Mask:
-        emit = partial(self.scope.builder.icmp_unsigned, operator)
-        return Mask(self.scope, self.format, Bits.each(self, emit, other))
+    comparison = "icmp_unsigned"
 
 
 def unpack(scope: Scope, vectors: Sequence[ir.Value], dtype: DType) -> Vector:
@@ -43,17 +40,14 @@ def cast(value: Vector, dtype: DType) -> Vector:
         return convert(value, working_format(format))
     if isinstance(value, Lanes):
         value = _truncated(value, _companion(dtype))
-    builder, is_signed = scope.builder, type(value) is Bits
+    to_float, extend = ("sitofp", "sext") if type(value) is Bits else ("uitofp", "zext")
     lanes = working_format(format) if format else _companion(dtype)
     registers = scope.regroup(value.registers, scope.width(lanes.bits))
     if format:
-        emit, element = builder.sitofp if is_signed else builder.uitofp, float_type(lanes)
-    else:
-        extend = builder.sext if is_signed else builder.zext
-        element = ir.IntType(8 * dtype.itemsize)
-        emit = extend if element.width > value.type.element.width else builder.trunc
-    converted = [emit(r, ir.VectorType(element, r.type.count)) for r in registers]
-    return Lanes(scope, lanes, converted) if format else unpack(scope, converted, dtype)
+        return Lanes(scope, lanes, scope.cast(to_float, registers, float_type(lanes)))
+    element = ir.IntType(8 * dtype.itemsize)
+    resize = extend if element.width > value.type.element.width else "trunc"
+    return unpack(scope, scope.cast(resize, registers, element), dtype)
 
 
 def cast_and_round(value: Vector, dtype: DType) -> Vector:
@@ -93,8 +87,7 @@ def _truncated(x: Lanes, size: Format) -> Bits:
     """Integers as wide as `size`. As on x86, the least of them stands for all that do not fit."""
     scope, limit = x.scope, 2.0 ** (size.bits - 1)
     held, width = select(abs(x) < limit, x, -limit), scope.width(max(size.bits, x.format.bits))
-    whole = ir.VectorType(ir.IntType(size.bits), width)
-    registers = [scope.builder.fptosi(r, whole) for r in scope.regroup(held.registers, width)]
+    registers = scope.cast("fptosi", scope.regroup(held.registers, width), ir.IntType(size.bits))
     return Bits(scope, size, scope.regroup(registers, scope.width(size.bits)))
 
 

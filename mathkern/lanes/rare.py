@@ -19,8 +19,7 @@ def low_words(x: Lanes) -> Bits:
     if x.format.bits == 32:
         return x.bits
     if count == 1 or len(x.registers) == 1:
-        words = x.bits.each(lambda r: scope.builder.trunc(r, ir.VectorType(INT32, count)))
-        return Bits(scope, FLOAT32, words)
+        return Bits(scope, FLOAT32, scope.cast("trunc", x.bits.registers, INT32))
     words = x.each(lambda r: scope.builder.bitcast(r, ir.VectorType(INT32, 2 * count)))
     # No word leaves its 128 bits, so one instruction serves two registers on every target.
     order = [i + j for i in range(0, 2 * count, 4) for j in (0, 2, 2 * count, 2 * count + 2)]

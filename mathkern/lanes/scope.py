@@ -54,6 +54,11 @@ class Scope:
         suffix = f"v{vector.count}{vector.element.intrinsic_name}"
         return self.call(f"llvm.{name}.{suffix}", vector, *arguments)
 
+    def cast(self, name: str, registers: Sequence[ir.Value], element: ir.Type) -> list[ir.Value]:
+        """Convert each lane by LLVM's instruction of this name."""
+        emit = getattr(self.builder, name)
+        return [emit(each, ir.VectorType(element, each.type.count)) for each in registers]
+
     def shuffle(self, first: ir.Value, second: ir.Value, lanes: Sequence[int]) -> ir.Value:
         return shuffle(self.builder, first, second, lanes)
 

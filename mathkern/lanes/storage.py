@@ -40,19 +40,17 @@ def unpack(scope: Scope, vectors: Sequence[ir.Value], dtype: DType, beside: Form
 
     def limit(register: ir.Value) -> ir.Value:
         register = scope.intrinsic("smin", register, splat(register.type, EXPONENT_LIMIT))
-        register = scope.intrinsic("smax", register, splat(register.type, -EXPONENT_LIMIT))
-        return _resize(scope, register, working.bits)
+        return scope.intrinsic("smax", register, splat(register.type, -EXPONENT_LIMIT))
 
-    return Bits(scope, working, [limit(register) for register in registers])
+    return Bits(scope, working, _resize(scope, list(map(limit, registers)), working.bits))
 
 
 def pack(value: Vector, dtype: DType) -> Sequence[ir.Value]:
     """A result as vectors of its `element_type`, one for each register. It does not round."""
     if isinstance(value, Mask):
-        flags = ir.VectorType(element_type(dtype), value.type.count)
-        return value.each(lambda register: value.scope.builder.zext(register, flags))
+        return value.scope.cast("zext", value.registers, element_type(dtype))
     if isinstance(value, Bits):
-        return value.each(lambda register: _resize(value.scope, register, 8 * dtype.itemsize))
+        return _resize(value.scope, value.registers, 8 * dtype.itemsize)
     if isinstance(value, Lanes) and dtype.itemsize == 2:
         return halves.encode(value, FORMATS[dtype.name])
     return value.registers
@@ -76,6 +74,6 @@ def pack_parts(real: Lanes, imaginary: Lanes) -> Sequence[ir.Value]:
     return [real.scope.shuffle(*p, half) for p in pairs for half in (order[:width], order[width:])]
 
 
-def _resize(scope: Scope, integers: ir.Value, bits: int) -> ir.Value:
-    cast = scope.builder.trunc if bits < integers.type.element.width else scope.builder.sext
-    return cast(integers, ir.VectorType(ir.IntType(bits), integers.type.count))
+def _resize(scope: Scope, integers: Sequence[ir.Value], bits: int) -> list[ir.Value]:
+    resize = "trunc" if bits < integers[0].type.element.width else "sext"
+    return scope.cast(resize, integers, ir.IntType(bits))

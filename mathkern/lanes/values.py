@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NoReturn, Self
+from typing import Any, ClassVar, NoReturn, Self
 
 from llvmlite import ir
 
@@ -97,8 +97,12 @@ def everywhere(beside: Vector) -> Mask:
 
 
 class Ordered(Vector):
+    comparison: ClassVar[str]
+    """The builder's method for it."""
+
     def compare(self, operator: str, other: Self | float) -> Mask:
-        raise NotImplementedError
+        emit = partial(getattr(self.scope.builder, self.comparison), operator)
+        return Mask(self.scope, self.format, self.each(emit, other))
 
     def __lt__(self, other: Self | float) -> Mask:
         return self.compare("<", other)
@@ -126,13 +130,10 @@ def _integer_operator(name: str) -> Callable[[Bits, Bits | int], Bits]:
 class Bits(Ordered):
     """Signed integers as wide as the format's floats. Arithmetic wraps, and `>>` brings in 0."""
 
+    comparison = "icmp_signed"
     __add__, __sub__, __mul__ = map(_integer_operator, ("add", "sub", "mul"))
     __and__, __or__, __xor__ = map(_integer_operator, ("and_", "or_", "xor"))
     __lshift__, __rshift__ = map(_integer_operator, ("shl", "lshr"))
-
-    def compare(self, operator: str, other: Bits | float) -> Mask:
-        emit = partial(self.scope.builder.icmp_signed, operator)
-        return Mask(self.scope, self.format, Bits.each(self, emit, other))
 
     def below_unsigned(self, limit: Bits | int) -> Mask:
         emit = partial(self.scope.builder.icmp_unsigned, "<")
@@ -140,8 +141,7 @@ class Bits(Ordered):
 
     def as_float(self) -> Lanes:
         """The floats that have these bits."""
-        floats = ir.VectorType(float_type(self.format), self.type.count)
-        cast = self.each(lambda register: self.scope.builder.bitcast(register, floats))
+        cast = self.scope.cast("bitcast", self.registers, float_type(self.format))
         return Lanes(self.scope, self.format, cast)
 
     def shift_signed(self, places: Bits | int) -> Bits:
@@ -156,22 +156,18 @@ class Bits(Ordered):
 class Lanes(Ordered):
     """Floats of one format. Each operator rounds once, and `<`, `==` and so on fail for NaN."""
 
+    comparison = "fcmp_ordered"
     absent: bool = False
     """A low part that is known to be zero while compiling. It drops out of sums and products."""
 
     @property
     def bits(self) -> Bits:
-        integers = ir.VectorType(ir.IntType(self.format.bits), self.type.count)
-        cast = self.each(lambda register: self.scope.builder.bitcast(register, integers))
+        cast = self.scope.cast("bitcast", self.registers, ir.IntType(self.format.bits))
         return Bits(self.scope, self.format, cast)
 
     def nothing(self) -> Lanes:
         """The absent low part of this format."""
         return replace(self.like(0.0), absent=True)
-
-    def compare(self, operator: str, other: Operand) -> Mask:
-        emit = partial(self.scope.builder.fcmp_ordered, operator)
-        return Mask(self.scope, self.format, Lanes.each(self, emit, other))
 
     def __add__(self, other: Operand) -> Lanes:
         other = Lanes.like(self, other)

@@ -29,7 +29,7 @@ from mathkern.compiler.schedule import Schedule, schedule_loop
 from mathkern.compiler.vectors import load_first
 from mathkern.compiler.words import Code, Word
 from mathkern.formats import FLOAT64, Format
-from mathkern.lanes import Lanes, Mask, is_between, is_normal
+from mathkern.lanes import Lanes, Mask, is_normal, is_subnormal
 from mathkern.lanes.control import any_lane
 from mathkern.lanes.scope import INT32, INT64, VOID, Scope, aggregate, begin_function, broadcast
 from mathkern.lanes.storage import element_type
@@ -127,11 +127,6 @@ def _rounds_otherwise(scope: Scope, format: Format) -> ir.Value:
     return any_lane(tiny + 1 != 1)
 
 
-def _is_subnormal(y: Lanes) -> Mask:
-    """Told from the bits, which no mode changes."""
-    return is_between(abs(y), y.format.min_subnormal, y.format.min_normal)
-
-
 def _return(builder: ir.IRBuilder, results: Sequence[ir.Value]) -> None:
     returns = builder.function.return_value.type
     builder.ret(aggregate(builder, returns, map(builder.bitcast, results, returns.elements)))
@@ -154,7 +149,7 @@ def _carefully(schedule: Schedule, width: int, code: Code, count: Word, operands
         warnings = code.call(partial(_compute, schedule, width), count, operands)
         stored = (load_first(operands[k], schedule.register(k), count) for k in schedule.outputs)
         results = (Lanes(scope, schedule.loop.format, [register]) for register in stored)
-        is_tiny = code.word(any_lane(reduce(or_, map(_is_subnormal, results))))
+        is_tiny = code.word(any_lane(reduce(or_, map(is_subnormal, results))))
     with code.when(warnings):
         number = (warnings & Flag.INVALID).choose(errno.EDOM, errno.ERANGE)
         code.external("__errno_location").store(code.builder.trunc(number.value, INT32))

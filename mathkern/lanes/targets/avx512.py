@@ -35,8 +35,8 @@ LARGER_MAGNITUDE = 0b1011
 """Makes `vrange` give max(|a|, |b|), passing over a quiet NaN."""
 
 
-class Kind(IntFlag):
-    """The classes of `vfpclass`."""
+class FloatClass(IntFlag):
+    """The classes of `vfpclass`. A positive normal number is in none of them."""
 
     NAN = 0x81
     ZERO = 0x06
@@ -70,27 +70,23 @@ class Avx512(X86):
 
     @_in_vectors
     def is_infinite(self, x: Lanes) -> Mask:
-        return classify(x, Kind.INFINITE)
+        return classify(x, FloatClass.INFINITE)
 
     @_in_vectors
     def is_finite(self, x: Lanes) -> Mask:
-        return ~classify(x, Kind.INFINITE | Kind.NAN)
+        return ~classify(x, FloatClass.INFINITE | FloatClass.NAN)
 
     @_in_vectors
     def is_regular(self, x: Lanes) -> Mask:
-        return ~classify(x, Kind.INFINITE | Kind.NAN | Kind.ZERO)
+        return ~classify(x, FloatClass.INFINITE | FloatClass.NAN | FloatClass.ZERO)
 
     @_in_vectors
     def is_normal(self, x: Lanes) -> Mask:
-        return ~classify(x, Kind.INFINITE | Kind.NAN | Kind.ZERO | Kind.SUBNORMAL)
-
-    @_in_vectors
-    def is_subnormal(self, x: Lanes) -> Mask:
-        return classify(x, Kind.SUBNORMAL)
+        return ~classify(x, ~FloatClass.NEGATIVE)
 
     @_in_vectors
     def is_positive_normal(self, x: Lanes) -> Mask:
-        return ~classify(x, ~Kind(0))
+        return ~classify(x, ~FloatClass(0))
 
     @_in_vectors
     def exceeds(self, x: Lanes, limit: float) -> Mask | None:
@@ -204,9 +200,9 @@ def _sqrt_by_multiplying(x: Lanes) -> Lanes:
     return (below.bits + (surplus.bits >> 63)).as_float()
 
 
-def classify(x: Lanes, kinds: Kind) -> Mask:
+def classify(x: Lanes, among: FloatClass) -> Mask:
     name, mask = f"llvm.x86.avx512.fpclass.{_suffix(x)}", ir.VectorType(BOOL, x.type.count)
-    return Mask(x.scope, x.format, x.each(lambda r: x.scope.call(name, mask, r, INT32(int(kinds)))))
+    return Mask(x.scope, x.format, x.each(lambda r: x.scope.call(name, mask, r, INT32(int(among)))))
 
 
 def _permute(table: Table, index: Bits) -> Lanes:
