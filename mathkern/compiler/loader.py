@@ -35,9 +35,11 @@ _C_FUNCTIONS = (
 )
 
 PROVIDED = "mathkern.provided."
-"""How the name of every symbol from `provide` begins."""
+"""How the name of every symbol in `provided` begins."""
 
 provided: dict[str, int] = {}
+"""Addresses that differ from run to run. Code that is loaded later may refer to them by name."""
+
 _linked: dict[str, Symbols] = {}
 _serial = count()
 
@@ -52,11 +54,6 @@ def in_default_mode(function: Callable[Parameters, Result]) -> Callable[Paramete
         return native.call_with_object(guard, task)  # type: ignore[no-any-return]
 
     return guarded
-
-
-def provide(name: str, address: int) -> None:
-    """Let code that is loaded from now on refer by name to what differs from run to run."""
-    provided[name] = address
 
 
 def loop_address(loop: Loop) -> int:

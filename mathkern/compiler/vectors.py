@@ -83,6 +83,10 @@ def _places(
             yield INT32(lane), address + (count > lane).choose(lane * stride, 0)
 
 
+def load_all(address: Word, vector: ir.VectorType, count: int) -> list[ir.Value]:
+    return [(address + index * bytes_in(vector)).load(vector) for index in range(count)]
+
+
 def store_all(address: Word, values: Sequence[ir.Value]) -> None:
     for index, value in enumerate(values):
         (address + index * bytes_in(value.type)).store(value)

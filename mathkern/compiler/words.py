@@ -217,14 +217,14 @@ class Code:
         values = [self.word(argument).value for argument in arguments]
         return self.word(call(self.builder, name, INT64, *values))
 
-    def address(self, body: Body) -> Word:
+    def address(self, body: Body, name: str | None = None) -> Word:
         """The address of another function, which is compiled into this module once."""
-        module = self.builder.module
-        if _name(body) not in module.globals:
-            function = define(module, self.target, body)
+        module, name = self.builder.module, name or _name(body)
+        if name not in module.globals:
+            function = define(module, self.target, body, name)
             function.linkage = "internal"
             function.attributes.add("noinline")
-        return self.word(module.globals[_name(body)])
+        return self.word(module.globals[name])
 
     def call(self, body: Body, *arguments: Word | int) -> Word:
         return self.address(body)(*arguments)

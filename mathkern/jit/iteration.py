@@ -22,7 +22,7 @@ def choose(context: Any, function: Any, kinds: Sequence[Any], usual: Any) -> Any
         return usual
     if not all(isinstance(kind, types.Array) for kind in kinds):
         return usual
-    if not (substitution.state.choose or internals.calls_any(context, RULES)):
+    if not (substitution.choose or internals.calls_any(context, RULES)):
         return usual
     if function is zip:
         return partial(_zip, usual, context, kinds)

@@ -7,7 +7,6 @@ function is compiled therefore decides for all its helpers, whenever those were 
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -40,34 +39,29 @@ _RESULT = re.compile(r"(?:<(2|4|8|16|32) x )?(float|double)\b")
 _REMAINDER = " = frem "
 
 
-@dataclass
-class State:
-    """Change it only with Numba's compiler lock held."""
+choose: Callable[[Loop], Loop] | None = None
+"""From an ordinary loop to the one that is wanted in its place. None while the patch is off.
 
-    is_installed: bool = False
-    choose: Callable[[Loop], Loop] | None = None
-    """From an ordinary loop to the one that is wanted in its place. None while the patch is off."""
-
-    def label(self) -> str:
-        """What tells this state's files in Numba's cache from those of the others."""
-        return f"mathkern-{self.choose.__name__}" if self.choose else ""
-
-
-state = State()
+Change it only with Numba's compiler lock held.
+"""
 
 
 def install(ufuncs: Mapping[np.ufunc, Function], patched_only: str) -> None:
     """Takes NumPy's ufuncs that we have, and how the loops' names begin that need the patch."""
-    state.is_installed = True
     internals.around_optimization(_has_usual_math, _optimize)
-    internals.postpone_simplifying(lambda module: bool(state.choose) and any(_calls(module)))
+    internals.postpone_simplifying(lambda module: bool(choose) and any(_calls(module)))
     internals.around_ufunc_rows(lambda ufunc, rows: _mark_rows(ufuncs.get(ufunc), rows))
-    internals.separate_caches(state.label, internals.PREFIX + patched_only)
+    internals.separate_caches(_label, internals.PREFIX + patched_only)
+
+
+def _label() -> str:
+    """What tells this state's files in Numba's cache from those of the others."""
+    return f"mathkern-{choose.__name__}" if choose else ""
 
 
 def _mark_rows(function: Function | None, rows: dict[str, Any]) -> dict[str, Any]:
     """Numba builds some of NumPy's functions from others, as `cbrt` from `pow`."""
-    if not state.choose or not function or function.signature not in ("f->f", "ff->f"):
+    if not choose or not function or function.signature not in ("f->f", "ff->f"):
         return rows
     marked = dict(rows)
     for format in _FORMATS.values():
@@ -102,14 +96,14 @@ def _calls(module: binding.ModuleRef) -> Iterator[tuple[binding.ValueRef, Loop, 
 
 
 def _has_usual_math(module: binding.ModuleRef) -> bool:
-    return any(_calls(module)) or (bool(state.choose) and _REMAINDER in str(module))
+    return any(_calls(module)) or (bool(choose) and _REMAINDER in str(module))
 
 
 def _optimize(library: internals.Library) -> None:
-    if state.choose:
+    if choose:
         library.share()
         library.module = _with_fmod_calls(library.module)
-        _substitute(library.module, state.choose)
+        _substitute(library.module, choose)
         library.simplify()
     library.use_own_copies()
     library.optimize()

@@ -1,7 +1,7 @@
 """The binomial and negative binomial distributions and the beta density, for `scipy.stats`.
 
 Their tails are incomplete beta functions, and their densities are that function's prefactor. They
-take SciPy's order of arguments, and only the lanes that `patches/special/binomial.py` serves.
+take SciPy's order of arguments, and only the lanes that `patches/special.py` serves.
 """
 
 from __future__ import annotations

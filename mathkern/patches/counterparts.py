@@ -15,9 +15,9 @@ from mathkern.compiler import loader, native
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import numpy_twin
 from mathkern.formats import DType
+from mathkern.patches.services import ServedRow, Service
 from mathkern.patches.special import SERVICES
-from mathkern.patches.special.service import ServedRow, Service
-from mathkern.patches.switch import Chooser, ordinary
+from mathkern.patches.switch import Chooser
 from mathkern.startup import on_this_thread
 from mathkern.ufuncs import capi
 
@@ -42,17 +42,13 @@ def in_scipy() -> dict[np.ufunc, Function]:
     }
 
 
-def numpy_loop(
-    ufunc: np.ufunc, dtypes: tuple[DType, ...], choose: Chooser = ordinary
-) -> Loop | None:
+def numpy_loop(ufunc: np.ufunc, dtypes: tuple[DType, ...], choose: Chooser) -> Loop | None:
     """The loop that `patch_numpy` gives a row, if any."""
     loop = Loop.serving(in_numpy()[ufunc], dtypes) if dtypes[0].kind in "fc" else None
     return loop and choose(loop)
 
 
-def scipy_loop(
-    ufunc: np.ufunc, dtypes: tuple[DType, ...], choose: Chooser = ordinary
-) -> Loop | None:
+def scipy_loop(ufunc: np.ufunc, dtypes: tuple[DType, ...], choose: Chooser) -> Loop | None:
     """The loop that `patch_scipy` gives a row, if any. It has SciPy's special values."""
     row = served_rows().get((ufunc, dtypes))
     return _loop(row, choose(Loop.of(row.service.operation, row.format))) if row else None
@@ -72,7 +68,7 @@ def _find_rows() -> dict[tuple[np.ufunc, tuple[DType, ...]], ServedRow]:
             row = ServedRow(ufunc.__name__, theirs.dtypes, service)
             if (ufunc, row.dtypes) not in found and row.fits(ufunc.nin):
                 found[ufunc, row.dtypes] = row
-                loader.provide(row.symbol, native.words([theirs.function, theirs.data or 0])[1])
+                loader.provided[row.symbol] = native.words([theirs.function, theirs.data or 0])[1]
     return found
 
 

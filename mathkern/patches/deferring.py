@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
+from mathkern.compiler import vectors
 from mathkern.compiler.abi import WORD
 from mathkern.compiler.expansion import kernel_of
 from mathkern.compiler.float_mode import default_float_mode
 from mathkern.compiler.operands import Loop
-from mathkern.compiler.words import Code, Word, define
+from mathkern.compiler.words import Code, Word
 from mathkern.formats import parts_of
 from mathkern.kernels.declaration import Kernel, as_tuple
 from mathkern.lanes import (
@@ -32,10 +33,10 @@ from mathkern.lanes import (
     storage,
 )
 from mathkern.lanes.control import among_live
-from mathkern.lanes.scope import INT32, INT64, allocate
+from mathkern.lanes.scope import INT64, allocate
 from mathkern.lanes.values import Vector
 from mathkern.operation import Operation
-from mathkern.patches.special.service import ServedRow
+from mathkern.patches.services import ServedRow
 
 _BYTE = ir.IntType(8)
 _ZERO_AT_ZERO = "rel_entr", "xlogy", "xlog1py"
@@ -113,27 +114,15 @@ def _ask(
     row: ServedRow, arguments: Sequence[Vector], ours: Sequence[Lanes], asked: Mask
 ) -> list[Lanes]:
     """SciPy's results in the lanes that are asked about. Each value is spilled to a column."""
-    scope, builder = asked.scope, asked.scope.builder
+    code, lanes = Code(asked.scope.builder, asked.scope.target), asked.scope.count
     stored = [*(x.registers for x in (*arguments, *ours)), storage.pack(asked, np.dtype(bool))]
-    columns = allocate(builder, ir.ArrayType(ir.ArrayType(INT64, scope.count), len(stored)))
-
-    def places(k: int) -> list[ir.Value]:
-        column = builder.gep(columns, [INT32(0), INT32(k)])
-        first = builder.bitcast(column, stored[k][0].type.as_pointer())
-        return [builder.gep(first, [INT32(i)]) for i in range(len(stored[k]))]
-
+    columns = code.word(allocate(code.builder, ir.ArrayType(INT64, len(stored) * lanes)))
     for k, registers in enumerate(stored):
-        for register, place in zip(registers, places(k), strict=True):
-            builder.store(register, place, align=1)
-    name = f"ask.{row.symbol.removeprefix('mathkern.')}.{scope.count}"
-    if name not in builder.module.globals:
-        run = partial(_run, row, len(arguments), scope.count)
-        helper = define(builder.module, scope.target, run, name)
-        helper.linkage = "internal"
-        helper.attributes.add("noinline")
-    builder.call(builder.module.globals[name], [builder.ptrtoint(columns, INT64)])
+        vectors.store_all(columns.field(k * lanes), registers)
+    name = f"ask.{row.symbol.removeprefix('mathkern.')}.{lanes}"
+    code.address(partial(_run, row, len(arguments), lanes), name)(columns)
     return [
-        y.holding([builder.load(place, align=1) for place in places(k)])
+        y.holding(vectors.load_all(columns.field(k * lanes), y.type, len(y.registers)))
         for k, y in enumerate(ours, len(arguments))
     ]
 

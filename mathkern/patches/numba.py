@@ -1,10 +1,11 @@
 """Numba's compiled code, with mathkern's kernels for `math`, NumPy and `scipy.special`."""
 
-from collections.abc import Callable, Sequence
+import operator
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from functools import cache
 from itertools import product
 from types import ModuleType
-from typing import Any
 
 import numba  # noqa: F401  (importing it imports `mathkern.jit`, which must not be half done)
 import numpy as np
@@ -41,15 +42,15 @@ class _ScipyRules(Rules):
 
     def resolve(self, arguments: Sequence[Argument]) -> tuple[DType, ...]:
         dtypes = super().resolve(arguments)
-        if not substitution.state.choose or dtypes not in _real_rows(self.ufunc):
+        if not substitution.choose or dtypes not in _real_rows(self.ufunc):
             raise TypeError(self.refusal(arguments))
         return dtypes
 
     def loop(self, dtypes: tuple[DType, ...]) -> Loop | None:
-        return counterparts.scipy_loop(self.ufunc, dtypes, substitution.state.choose or ordinary)
+        return counterparts.scipy_loop(self.ufunc, dtypes, substitution.choose or ordinary)
 
     def refusal(self, arguments: Sequence[object]) -> str:
-        if not substitution.state.choose:
+        if not substitution.choose:
             return f"{self} compiles only under mathkern.patch_numba()"
         return super().refusal(arguments)
 
@@ -68,16 +69,15 @@ def _teach_scipy(_: ModuleType) -> None:
     internals.add_symbols()
 
 
+@cache
+def _install() -> None:
+    substitution.install(counterparts.in_numpy(), patched_only=counterparts.SCIPY_PREFIX)
+    when_imported("scipy.special", _teach_scipy)
+
+
 def _apply(choose: Chooser | None) -> None:
-    if not substitution.state.is_installed:
-        substitution.install(counterparts.in_numpy(), patched_only=counterparts.SCIPY_PREFIX)
-        when_imported("scipy.special", _teach_scipy)
-    substitution.state.choose = choose
+    _install()
+    substitution.choose = choose
 
 
-def _between_compilations(task: Callable[..., None], *arguments: Any) -> None:
-    with internals.COMPILER_LOCK:
-        task(*arguments)
-
-
-_switch = Switch(_apply, _between_compilations)
+_switch = Switch(_apply, exclusively=internals.COMPILER_LOCK(operator.call))

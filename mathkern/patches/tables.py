@@ -91,9 +91,10 @@ class Tables:
 
     def _unreached(self) -> list[str]:
         """The ufuncs with a row whose relay a call does not reach. No kernel runs for this."""
-        missed, element = set(), np.zeros(1, np.complex128)
+        element = np.zeros(1, np.complex128)
+        missed, address = set(), element.ctypes.data
         for record, ((ufunc, _), row) in zip(self._records, self._rows.items(), strict=True):
-            record[Relay.PROBE] = capi.data_address(element)
+            record[Relay.PROBE] = address
             arguments = [element.view(dtype)[:1] for dtype in row.dtypes[: ufunc.nin]]
             with np.errstate(all="ignore"):
                 ufunc(*arguments, signature=row.dtypes)

@@ -133,11 +133,6 @@ def _layout_facts() -> Iterator[bool]:
     yield tuple((ctypes.c_int64 * axes).from_address(words[Array.SHAPE] or 0)) == sample.shape
 
 
-def data_address(array: np.ndarray[Any, Any]) -> int:
-    """`PyArray_DATA`, which is several times as quick as `array.ctypes.data`."""
-    return c_void_p.from_address(id(array) + HEAD).value or 0
-
-
 def numpy_flags(flags: Any) -> Any:
     """A set of `Flag` in NumPy's order, which has `invalid` last."""
     return flags >> 1 | (flags & 1) << 3

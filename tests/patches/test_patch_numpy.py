@@ -9,6 +9,7 @@ import mathkern as mk
 from mathkern import correctly_rounded
 from mathkern.patches import numpy as numpy_patch
 from mathkern.patches.counterparts import numpy_loop
+from mathkern.patches.switch import ordinary
 from mathkern.ufuncs import capi
 
 X = np.linspace(0.5, 40, 5000, dtype="float32")
@@ -110,6 +111,7 @@ def test_a_patch_that_has_no_effect_is_an_error_and_is_taken_back(monkeypatch, r
 @pytest.mark.parametrize("operation", [operator.mod, operator.floordiv])
 def test_operators_run_our_loops_though_the_results_are_numpys(operation, dtype, loop_calls):
     ufunc = np.remainder if operation is operator.mod else np.floor_divide
-    with mk.patch_numpy(), loop_calls(numpy_loop(ufunc, (np.dtype(dtype),) * 3)) as counts:
+    loop = numpy_loop(ufunc, (np.dtype(dtype),) * 3, ordinary)
+    with mk.patch_numpy(), loop_calls(loop) as counts:
         operation(X.astype(dtype), 0.3)
     assert sum(counts) == len(X)

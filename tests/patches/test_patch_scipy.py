@@ -100,7 +100,7 @@ SERVED = """
     from mathkern.lanes.regimes import sort_by
     from mathkern.operation import Operation
     from mathkern.patches import counterparts
-    from mathkern.patches.special.service import Service
+    from mathkern.patches.services import Service
 
     def operation(signature, body):
         kernel = Kernel(lambda *x: sort_by(x[1]) or body(*x), widens=True, sorts=True)

@@ -5,7 +5,7 @@ from functools import partial
 from llvmlite import ir
 
 from mathkern.compiler.abi import WORD
-from mathkern.compiler.words import Code, Word, define
+from mathkern.compiler.words import Code, Word, module_of
 from mathkern.lanes.target import Target
 from mathkern.ufuncs.records import RELAYS, Relay
 
@@ -27,10 +27,7 @@ def relays_module(target: Target) -> ir.Module:
             record(code, i)[Relay.ADDRESS] = code.address(partial(relay, i))
         return record(code, 0)
 
-    module = ir.Module("relays")
-    for function in (list_relays, ticks):
-        define(module, target, function)
-    return module
+    return module_of(target, list_relays=list_relays, ticks=ticks)
 
 
 def ticks(code: Code) -> Word:
