@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from mathkern.compiler import loader, tuning
 from mathkern.compiler.abi import WORD
-from mathkern.compiler.layout import merge_axes
+from mathkern.compiler.layout import Shape, merge_axes
 from mathkern.formats import FORMATS, DType
 from mathkern.ufuncs import capi, threads
 
@@ -27,8 +27,6 @@ AXIS = 1 + MOST_ARRAYS
 
 UNFINISHED = -1
 """In place of the warnings: the parts have made one pass, and need a call for the next."""
-
-Shape = tuple[int, ...]
 
 
 class Field(IntEnum):

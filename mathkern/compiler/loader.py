@@ -50,8 +50,8 @@ def in_default_mode(function: Callable[Parameters, Result]) -> Callable[Paramete
     @functools.wraps(function)
     def guarded(*arguments: Parameters.args, **options: Parameters.kwargs) -> Result:
         guard = link("guard", "compiler.float_mode.guard_module")("call_in_default_mode")
-        task = functools.partial(function, *arguments, **options)
-        return native.call_with_object(guard, task)  # type: ignore[no-any-return]
+        task = ctypes.py_object(functools.partial(function, *arguments, **options))
+        return native.call(guard, ctypes.py_object, task)  # type: ignore[no-any-return]
 
     return guarded
 
@@ -155,7 +155,7 @@ def _outside_symbols(code: bytes) -> dict[str, int]:
 @functools.cache
 def _c_symbols() -> dict[str, int]:
     """Each comes from a named library, and not from whichever one is found first."""
-    c = native.c_library()
+    c = ctypes.CDLL("ucrtbase" if os.name == "nt" else None)
     libraries = dict.fromkeys(_PYTHON_FUNCTIONS, ctypes.pythonapi) | dict.fromkeys(_C_FUNCTIONS, c)
     if os.name == "nt":
         libraries["__chkstk"] = ctypes.CDLL("ntdll")

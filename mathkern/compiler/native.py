@@ -1,7 +1,6 @@
 """Calling machine code from Python, and keeping alive what it uses."""
 
 import ctypes
-import os
 from collections.abc import Sequence
 from ctypes import POINTER, c_int64, c_void_p, py_object
 from functools import cache
@@ -19,10 +18,6 @@ def address_in(library: ctypes.CDLL, name: str) -> int:
 @cache
 def python_function(name: str) -> int:
     return address_in(ctypes.pythonapi, name)
-
-
-def c_library() -> ctypes.CDLL:
-    return ctypes.CDLL("ucrtbase" if os.name == "nt" else None)
 
 
 def call(address: int, returns: Any, *arguments: Any) -> Any:
@@ -59,7 +54,3 @@ def call_loop(address: int, arrays: Sequence[Any]) -> int:
     """Run a loop on contiguous arrays of one size, and return its flags."""
     operands = (c_void_p * len(arrays))(*(each.ctypes.data for each in arrays))
     return int(call(address, c_int64, c_int64(arrays[0].size), operands, c_int64(0)))
-
-
-def call_with_object(address: int, argument: object) -> Any:
-    return call(address, py_object, py_object(argument))

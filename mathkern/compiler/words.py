@@ -209,6 +209,9 @@ class Code:
             yield self.word(index.value)
             index.set(index + step)
 
+    def ticks(self) -> Word:
+        return self.word(self.target.ticks(self.builder))
+
     def leave(self, result: Word | int = 0) -> None:
         self.builder.ret(self.word(result).value)
 

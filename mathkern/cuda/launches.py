@@ -11,10 +11,11 @@ import numpy as np
 
 from mathkern.catalogue import Function
 from mathkern.compiler import cache as disk
+from mathkern.compiler.layout import Shape
 from mathkern.compiler.loader import in_default_mode
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import Rules
-from mathkern.cuda.libraries import Layout, Library, Shape, cupy, load_kernel, refusal
+from mathkern.cuda.libraries import Layout, Library, cupy, load_kernel, refusal
 from mathkern.cuda.variants import TABLE_BYTES, Variant, resolve
 from mathkern.cuda.walks import arrange, extent
 from mathkern.formats import FORMATS, DType, is_real, part_format

@@ -10,9 +10,8 @@ from importlib import import_module
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+from mathkern.compiler.layout import Shape
 from mathkern.formats import DType, dtype_named
-
-Shape = tuple[int, ...]
 
 
 class Layout(NamedTuple):

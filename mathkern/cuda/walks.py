@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mathkern.compiler.layout import merge_axes
-from mathkern.cuda.libraries import Shape
+from mathkern.compiler.layout import Shape, merge_axes
 from mathkern.cuda.variants import Variant
 
 

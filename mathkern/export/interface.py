@@ -4,21 +4,17 @@ import hashlib
 
 from mathkern import __version__
 from mathkern.compiler.operands import Loop
-from mathkern.formats import DType, part_format
+from mathkern.formats import DType, parts_of
 
 Entries = dict[str, Loop]
 """Each loop, by its name in C."""
 
 SIGNATURE = "/* Written by mathkern"
 
-_TYPES = {
-    "bool": "unsigned char",
-    "float32": "float",
-    "float64": "double",
-    **{"int8": "signed char", "int16": "short", "int32": "int", "int64": "mathkern_s64"},
-    **{"uint8": "unsigned char", "uint16": "unsigned short", "uint32": "unsigned"},
-    "uint64": "mathkern_u64",
-}
+FLOATS = {32: "float", 64: "double"}
+SIGNED = {8: "signed char", 16: "short", 32: "int", 64: "mathkern_s64"}
+UNSIGNED = {1: "int", 8: "unsigned char", 16: "unsigned short", 32: "unsigned", 64: "mathkern_u64"}
+"""C's types, by their bits."""
 
 _INTEGERS = """\
 #if defined(__OPENCL_C_VERSION__)
@@ -41,10 +37,11 @@ def c_name(name: str, loop: Loop) -> str:
 
 def c_type(dtype: DType) -> str:
     """Of a complex type, that of its parts."""
-    name = (part_format(dtype) or dtype).name
-    if name not in _TYPES:
-        raise ValueError(f"C has no type for {name}: export for float32 or float64")
-    return _TYPES[name]
+    part = parts_of(dtype)[0]
+    types = {"f": FLOATS, "i": SIGNED, "u": UNSIGNED, "b": UNSIGNED}.get(part.kind, {})
+    if not (name := types.get(8 * part.itemsize)):
+        raise ValueError(f"C has no type for {part.name}: export for float32 or float64")
+    return name
 
 
 def operand_names(inputs: int, outputs: int) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mathkern.export.interface import FLOATS, UNSIGNED
 from mathkern.formats import FLOAT32, FLOAT64
 
 _SETTINGS = """\
@@ -99,8 +100,6 @@ MATHKERN_FUNCTION double mathkern_emulated_fma(double, double, double);
 #endif
 """
 
-FLOATS = {32: "float", 64: "double"}
-WORDS = {32: "unsigned", 64: "mathkern_u64"}
 _REGISTERS = {"float": "f", "double": "d", "int": "r", "unsigned": "r", "mathkern_u64": "l"}
 """The letter for each type in inline PTX."""
 
@@ -144,7 +143,7 @@ def text() -> str:
 
 
 def _operations(bits: int) -> Iterator[_Operation]:
-    real, word, kind, sign = FLOATS[bits], WORDS[bits], f"f{bits}", f"{1 << bits - 1:#x}"
+    real, word, kind, sign = FLOATS[bits], UNSIGNED[bits], f"f{bits}", f"{1 << bits - 1:#x}"
     yield _Operation("bits", word, [real], None, f"mov.b{bits} %0, %1")
     yield _Operation("from_bits", real, [word], None, f"mov.b{bits} %0, %1")
     for name, count, c, ptx in (
@@ -200,7 +199,7 @@ def _is_number(real: str, name: str) -> str:
 
 def _in_opencl(each: _Operation) -> str:
     if each.c is None:
-        short = {WORDS[32]: "uint", WORDS[64]: "ulong"}.get(each.returns, each.returns)
+        short = {UNSIGNED[32]: "uint", UNSIGNED[64]: "ulong"}.get(each.returns, each.returns)
         return f"return as_{short}(a);"
     if each.returns == "float" and each.name in ("fdiv", "sqrt"):
         # OpenCL need not round these correctly. Rounding float64's result again is right.

@@ -10,11 +10,9 @@ from textwrap import fill
 import numpy as np
 from llvmlite import ir
 
-from mathkern.export.interface import fingerprint, operand_names
-from mathkern.export.prelude import FLOATS, WORDS, operation
+from mathkern.export.interface import FLOATS, SIGNED, UNSIGNED, fingerprint, operand_names
+from mathkern.export.prelude import operation
 
-_UNSIGNED = {1: "int", 8: "unsigned char", 16: "unsigned short", **WORDS}
-_SIGNED = {8: "signed char", 16: "short", 32: "int", 64: "mathkern_s64"}
 _OPERATORS = {
     **{"add": "+", "sub": "-", "mul": "*", "and": "&", "or": "|", "xor": "^"},
     **{"shl": "<<", "lshr": ">>", "ashr": ">>", "udiv": "/", "sdiv": "/", "eq": "==", "ne": "!="},
@@ -133,11 +131,11 @@ class _Printer:
                 return names[0]
             kind = "bits" if _is_float(source) else "from_bits"
         if kind == "fptosi":
-            return f"({result})({_SIGNED[_bits(step.type)]}){names[0]}"
+            return f"({result})({SIGNED[_bits(step.type)]}){names[0]}"
         if _is_float(source) or kind == "from_bits":
             return f"{operation(kind, _bits(source))}({', '.join(names)})"
         if kind in _TAKE_SIGNED:
-            signed = _SIGNED.get(_bits(source))
+            signed = SIGNED.get(_bits(source))
             names = [f"({signed}){name}" if signed else f"-{name}" for name in names]
         elif kind in ("mul", "shl") and _bits(source) < 32:
             names[0] = f"(unsigned){names[0]}"  # or C would compute in int, which may overflow
@@ -213,7 +211,7 @@ def _table(table: ir.GlobalVariable, name: str) -> str:
     entries = table.initializer.constant
     words = ", ".join(_word(_pattern(entry), _bits(entry.type)) for entry in entries)
     rows = fill(words, 100, initial_indent="  ", subsequent_indent="  ")
-    return f"MATHKERN_TABLE {WORDS[_bits(entries[0].type)]} {name}[] = {{\n{rows}\n}};\n"
+    return f"MATHKERN_TABLE {UNSIGNED[_bits(entries[0].type)]} {name}[] = {{\n{rows}\n}};\n"
 
 
 def _constant(constant: ir.Constant) -> str:
@@ -253,4 +251,4 @@ def _bits(kind: ir.Type) -> int:
 
 
 def _c_type(kind: ir.Type) -> str:
-    return (FLOATS if _is_float(kind) else _UNSIGNED)[_bits(kind)]
+    return (FLOATS if _is_float(kind) else UNSIGNED)[_bits(kind)]

@@ -1,17 +1,15 @@
 """A kernel as an LLVM function of scalars or of vectors, whose name says all about it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from llvmlite import ir
 
-from mathkern.compiler.expansion import expand, kernel_of
+from mathkern.compiler.expansion import expand
 from mathkern.compiler.operands import Loop
 from mathkern.formats import DType
 from mathkern.jit import internals, names
 from mathkern.jit.internals import PREFIX
-from mathkern.kernels.declaration import Kernel
 from mathkern.lanes import storage
 from mathkern.lanes.scope import INT32, Scope, add_attributes, as_vector, begin_function
 from mathkern.lanes.target import Target
@@ -21,8 +19,6 @@ VECTOR_LANES = (2, 4, 8, 16, 32)
 
 _INVITES_INLINING = '"call-inline-cost"="0" "call-threshold-bonus"="5000"'
 """Each call raises the size up to which LLVM inlines its caller. A loop must see it to widen it."""
-
-_NAME = re.compile(rf"{PREFIX}([\w-]+)\.(\d+)x(\d+)(?:\.(.+))?")
 
 
 @dataclass(frozen=True)
@@ -36,20 +32,9 @@ class Form:
     last: float | None = None
     """For one of the kernel's shortcuts, the value of the last argument."""
 
-    @staticmethod
-    def named(name: str) -> "Form | None":
-        if not (match := _NAME.fullmatch(name)):
-            return None
-        loop, lanes, calls, last = match.groups()
-        return Form(names.loop_named(loop), int(lanes), int(calls), float(last) if last else None)
-
     def __str__(self) -> str:
         shortcut = "" if self.last is None else f".{self.last}"
         return f"{PREFIX}{self.loop}.{self.lanes}x{self.calls}{shortcut}"
-
-    @property
-    def kernel(self) -> Kernel:
-        return kernel_of(self.loop, self.last)
 
     @property
     def type(self) -> ir.FunctionType:

@@ -1,7 +1,5 @@
 """NumPy's arithmetic of integers. Numba's own rounds `power`, and loses the sign of `fmod`."""
 
-from collections.abc import Callable
-
 
 def power(base: int, exponent: int) -> int:
     if exponent < 0:
@@ -24,8 +22,3 @@ def remainder(x: int, y: int) -> int:
 
 def floor_divide(x: int, y: int) -> int:
     return x * y if y == 0 or y == -1 else x // y  # the least integer over -1 wraps around
-
-
-FUNCTIONS: dict[str, Callable[[int, int], int]] = {
-    function.__name__: function for function in (power, fmod, remainder, floor_divide)
-}

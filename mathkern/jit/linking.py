@@ -16,11 +16,12 @@ import numba
 from llvmlite import binding, ir
 
 from mathkern.compiler import backend
+from mathkern.compiler.expansion import kernel_of
 from mathkern.compiler.float_mode import default_float_mode
 from mathkern.compiler.loader import in_default_mode
 from mathkern.compiler.schedule import schedule_loop
 from mathkern.compiler.words import Code
-from mathkern.jit import forms, internals, report
+from mathkern.jit import forms, internals, names, report
 from mathkern.jit.forms import Form
 from mathkern.jit.internals import PREFIX
 from mathkern.lanes import scope
@@ -29,12 +30,13 @@ from mathkern.lanes.target import Target
 from mathkern.lanes.targets import target_for
 
 _CALL = re.compile(
-    rf"  (?P<result>%\S+) = (?:tail )?call [^@]*@(?P<form>{PREFIX}[\w.-]+)"
+    rf"  (?P<result>%\S+) = (?:tail )?call [^@]*@{PREFIX}(?P<loop>[\w-]+)\.(?P<lanes>\d+)x1"
     r"\((?P<arguments>.*)\)(?: #\d+)?(?P<notes>, !.*)?"
 )
 _LAST_CONSTANT = re.compile(r"(?:float|double) (?:noundef )?(-?\d\.\d+e[+-]\d+)\)?$")
 _HEADER = re.compile(r"^define .*\)(?: \w*unnamed_addr)?", re.MULTILINE)
-_KEPT = re.compile(rf"ptr @{PREFIX}[\w.-]+")
+_KEPT = re.compile(rf"^@llvm\.compiler\.used =.*ptr @{PREFIX}.*", re.MULTILINE)
+"""The list that has kept the forms' declarations, and must now let them go."""
 
 _MOST_COPIES = 8
 """A form with more calls than this stays a function: its copies would take long to compile."""
@@ -87,8 +89,9 @@ def _vectorizer_options(target: Target) -> Iterator[None]:
 
 def _silence(module: binding.ModuleRef, loop: binding.ValueRef, target: Target) -> None:
     """Wrap a ufunc's loop, or NumPy would warn of flags that the kernels raise in passing."""
-    name, linkage, inner = loop.name, loop.linkage, f"mathkern.unguarded.{loop.name}"
-    loop.name, loop.linkage = inner, "external"  # so that it can be linked
+    name, linkage = loop.name, loop.linkage
+    loop.name, loop.linkage = f"mathkern.unguarded.{name}", "external"  # so that it can be linked
+    inner = loop.name  # to which LLVM has added a number, if it was taken
     wrapper = begin_function(ir.Module(), name, VOID, [ir.IntType(8).as_pointer()] * 4)
     with default_float_mode(Code(wrapper, target)):
         scope.call(wrapper, inner, VOID, *wrapper.function.args)
@@ -128,14 +131,15 @@ def _fuse_calls(text: str, target: Target) -> tuple[str, Counter[Form]]:
         for form in sorted(used, key=str)
         if f"@{form}(" not in text
     ]
-    return "\n".join(map(_release, lines)), used
+    return _KEPT.sub("", "\n".join(lines)), used
 
 
 def _called_form(line: str) -> Form | None:
-    if not (call := _CALL.fullmatch(line)) or not (form := Form.named(call["form"])):
+    if not (call := _CALL.fullmatch(line)):
         return None
+    form = Form(names.loop_named(call["loop"]), int(call["lanes"]))
     constant = _LAST_CONSTANT.search(call["arguments"])
-    if constant and float(constant[1]) in form.kernel.shortcuts:
+    if constant and float(constant[1]) in kernel_of(form.loop).shortcuts:
         return replace(form, last=float(constant[1]))
     return form
 
@@ -143,11 +147,6 @@ def _called_form(line: str) -> Form | None:
 def _most_calls(form: Form, target: Target) -> int:
     """As many as make a step of the ufunc's own loop."""
     return 1 if form.lanes == 1 else max(1, schedule_loop(form.loop, target).step // form.lanes)
-
-
-def _release(line: str) -> str:
-    """Take the forms off the list of names to keep."""
-    return "" if line.startswith("@llvm.compiler.used =") and _KEPT.search(line) else line
 
 
 def _inline(module: binding.ModuleRef, used: Counter[Form], target: Target) -> None:

@@ -122,7 +122,7 @@ def _lower(
             # In 64 bits, whose products wrap to the same low bits whatever the signs.
             wide = types.uint64 if inputs[0] == types.uint64 else types.int64
             arguments = [context.cast(builder, value, inputs[0], wide) for value in arguments]
-            exact = integers.FUNCTIONS[rules.function.name]
+            exact = getattr(integers, rules.function.name)
             result = context.compile_internal(builder, exact, wide(wide, wide), arguments)
             results = [context.cast(builder, result, wide, outputs[0])]
         elif choice.loop is None:

@@ -23,8 +23,6 @@ from mathkern.startup import first_use
 from mathkern.ufuncs import capi, containers, threads
 from mathkern.ufuncs.records import Hook, Slot
 
-_made: dict[tuple[str, bool], np.ufunc] = {}
-
 waits: defaultdict[int, float] = defaultdict(float)
 """For each slot, the seconds that its calls have waited for machine code."""
 
@@ -34,16 +32,17 @@ def ufunc(name: str, correctly_rounded: bool = False) -> np.ufunc:
 
     The correctly rounded form pickles as `mathkern.correctly_rounded.<name>`.
     """
+    return first_use(_make_once, name, correctly_rounded)
 
-    def make_once() -> np.ufunc:
-        if (name, correctly_rounded) not in _made:
-            function = UFUNCS[TWINS.get(name, name)]
-            made = (_make_rounded if correctly_rounded else _make)(name, function)
-            announce(Rules(made, function, correctly_rounded))
-            _made[name, correctly_rounded] = made
-        return _made[name, correctly_rounded]
 
-    return first_use(make_once)
+@cache
+def _make_once(name: str, correctly_rounded: bool) -> np.ufunc:
+    function = UFUNCS[TWINS.get(name, name)]
+    made = (_make_rounded if correctly_rounded else _make)(name, function)
+    module = "mathkern.correctly_rounded" if correctly_rounded else "mathkern"
+    vars(made).update(__module__=module, __qualname__=name)
+    announce(Rules(made, function, correctly_rounded))
+    return made
 
 
 def defined_ufunc(function: Operation, doc: str, formats: Iterable[Format]) -> np.ufunc:
@@ -146,7 +145,6 @@ def loops_of(name: str) -> list[Loop]:
 def _make(name: str, function: Function) -> np.ufunc:
     twin = numpy_twin(name)
     made = new_ufunc(name, docstring(function), loops_of(name), twin)
-    vars(made).update(__module__="mathkern", __qualname__=name)
     if not twin and function.outputs != "?":
         _promote_whole_numbers(made, function)
     return made
@@ -177,7 +175,6 @@ def _make_rounded(name: str, function: Function) -> np.ufunc:
     formats = function.rounded_formats
     loops = [Loop.of(function, format, correctly_rounded=True) for format in formats]
     made = new_ufunc(name, docstring(function, True), loops)
-    vars(made).update(__module__="mathkern.correctly_rounded", __qualname__=name)
     if FLOAT64 in formats:
         return made
     _set_hook(Hook.CHECK_ARGUMENT, id(native.immortal(_refuse_narrowing)))

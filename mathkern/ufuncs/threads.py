@@ -87,11 +87,8 @@ def _default() -> int:
 
 
 def _parse(text: str) -> int | None:
-    return (
-        int(text)
-        if re.fullmatch(r"\s*\+?\d{1,9}\s*", text) and 0 < int(text) <= MAX_THREADS
-        else None
-    )
+    is_number = re.fullmatch(r"\s*\+?\d{1,9}\s*", text)
+    return int(text) if is_number and 0 < int(text) <= MAX_THREADS else None
 
 
 def usable_cores(root: Path = Path("/")) -> int:

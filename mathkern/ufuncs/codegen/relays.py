@@ -4,7 +4,6 @@ from functools import partial
 
 from llvmlite import ir
 
-from mathkern.compiler.abi import WORD
 from mathkern.compiler.words import Code, Word, module_of
 from mathkern.lanes.target import Target
 from mathkern.ufuncs.records import RELAYS, Relay
@@ -27,11 +26,7 @@ def relays_module(target: Target) -> ir.Module:
             record(code, i)[Relay.ADDRESS] = code.address(partial(relay, i))
         return record(code, 0)
 
-    return module_of(target, list_relays=list_relays, ticks=ticks)
-
-
-def ticks(code: Code) -> Word:
-    return code.word(code.target.ticks(code.builder))
+    return module_of(target, list_relays=list_relays, ticks=Code.ticks)
 
 
 def _run(code: Code, operands: Word, lengths: Word, steps: Word, data: Word, record: Word) -> None:
@@ -48,13 +43,11 @@ def _run(code: Code, operands: Word, lengths: Word, steps: Word, data: Word, rec
         code.leave(record[Relay.ORIGINAL](operands, lengths, steps, data))
     is_timed, began = record[Relay.IS_TIMED], code.variable(0)
     with code.when(is_timed, likely=False):
-        began.set(ticks(code))
+        began.set(code.ticks())
     record[Relay.ENTRY](operands, lengths, steps, record[Relay.SLOT])
     with code.when(is_timed, likely=False):
-        record.atomic("add", Relay.TICKS, ticks(code) - began)
+        record.atomic("add", Relay.TICKS, code.ticks() - began)
         record.atomic("add", Relay.CALLS, 1)
         record.atomic("add", Relay.ELEMENTS, lengths[0])
     with code.when(record[Relay.OWNER_REPORTS]):
-        empty = code.stack(WORD)
-        empty[0] = 0
-        record[Relay.ORIGINAL](operands, empty, steps, data)
+        record[Relay.ORIGINAL](operands, code.listed(0), steps, data)

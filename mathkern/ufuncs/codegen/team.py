@@ -26,7 +26,6 @@ class Job(IntEnum):
     FINISHED = 7  # a lock, held until UNFINISHED is 0
     RAISED = 8
     USERS = 9
-    END = 10
 
 
 def share(code: Code, pool: Word, task: Word, context: Word, count: Word) -> Word:
@@ -38,9 +37,9 @@ def share(code: Code, pool: Word, task: Word, context: Word, count: Word) -> Wor
         code.leave(task(context, 0, count))
     pool.atomic("add", Pool.BUSY, 1)
     probed = (count // tuning.PROBE_SHARE).min(tuning.PROBE_MOST).rounded_down(tuning.CHUNK)
-    began = code.word(code.target.ticks(code.builder))
+    began = code.ticks()
     raised = code.variable(task(context, 0, probed))
-    taken = code.word(code.target.ticks(code.builder)) - began
+    taken = code.ticks() - began
     per_microsecond = (code.word(code.target.ticks_per_second(code.builder)) // 10**6).max(1)
     work = taken * (count // probed - 1) // per_microsecond
     threads = (work // tuning.MICROSECONDS_PER_THREAD).min(pool.shared(Pool.LIMIT))
@@ -66,7 +65,7 @@ def share(code: Code, pool: Word, task: Word, context: Word, count: Word) -> Wor
 
 def _new_job(code: Code) -> Word:
     """A job with one user and its lock held, or 0 if there is no memory for one."""
-    job = code.external("calloc", Job.END, WORD)
+    job = code.external("calloc", len(Job), WORD)
     with code.when(job == 0):
         code.leave(0)
     job[Job.USERS], job[Job.FINISHED] = 1, code.external("PyThread_allocate_lock")
