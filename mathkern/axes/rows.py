@@ -10,7 +10,7 @@ from typing import Any
 from llvmlite import ir
 
 from mathkern.axes import kernels
-from mathkern.axes.walks import AXIS, UNFINISHED, Field, Variant
+from mathkern.axes.walks import AXIS, UNFINISHED, RowVariant, Walk
 from mathkern.compiler import flags, vectors
 from mathkern.compiler.float_mode import default_float_mode
 from mathkern.compiler.words import Code, Word, module_of
@@ -26,28 +26,28 @@ from mathkern.ufuncs import capi
 from mathkern.ufuncs.codegen.team import share
 
 
-def rows_module(variant: Variant, target: Target) -> ir.Module:
+def rows_module(variant: RowVariant, target: Target) -> ir.Module:
     return module_of(target, rows=partial(_enter, variant))
 
 
-def _enter(variant: Variant, code: Code, call: Word) -> Word:
-    elements = call[Field.GROUPS] * call[Field.PARTS] * call[Field.PART_ELEMENTS]
+def _enter(variant: RowVariant, code: Code, call: Word) -> Word:
+    elements = call[Walk.GROUPS] * call[Walk.PARTS] * call[Walk.PART_ELEMENTS]
     with default_float_mode(code):
         task = code.address(partial(_parts, variant))
-        raised = code.call(share, call[Field.POOL], task, call, elements)
+        raised = code.call(share, call[Walk.POOL], task, call, elements)
     return raised
 
 
-def _parts(variant: Variant, code: Code, call: Word, start: Word, stop: Word) -> Word:
+def _parts(variant: RowVariant, code: Code, call: Word, start: Word, stop: Word) -> Word:
     """The threads count in elements. Each takes the parts that begin within its range."""
-    size, raised = call[Field.PART_ELEMENTS], code.variable(0)
+    size, raised = call[Walk.PART_ELEMENTS], code.variable(0)
     with code.range((start + size - 1) // size, (stop + size - 1) // size) as index:
         raised.set(raised | code.call(partial(_part, variant), call, index))
     return raised
 
 
-def _part(variant: Variant, code: Code, call: Word, index: Word) -> Word:
-    rows = RowGroup(variant, call, index // call[Field.PARTS], index % call[Field.PARTS])
+def _part(variant: RowVariant, code: Code, call: Word, index: Word) -> Word:
+    rows = RowGroup(variant, call, index // call[Walk.PARTS], index % call[Walk.PARTS])
     getattr(kernels, variant.name)(rows)
     return rows.raised
 
@@ -59,16 +59,16 @@ class RowGroup:
     lanes that its elements come in.
     """
 
-    def __init__(self, variant: Variant, call: Word, group: Word, part: Word) -> None:
+    def __init__(self, variant: RowVariant, call: Word, group: Word, part: Word) -> None:
         self.variant, self._call, self._group, self._part = variant, call, group, part
         self._code, self._format, self._folds = call.code, FORMATS[variant.dtype.name], 0
         self._arrays, self.raised = range(len(variant.contiguous)), call.code.variable(0)
         self._scope = Scope(call.code.builder, call.code.target, variant.lanes)
-        starts = [_data(call[Field.ARRAYS + k]) for k in self._arrays]
-        self._starts = self._locate(starts, group, 0, call[Field.OUTER_AXES])
-        before = group % call[Field.AXES] * call[Field.GROUP_ROWS]
-        self._rows = (call[Field.ROWS] - before).min(call[Field.GROUP_ROWS])
-        self._stepped = Field.RUN if variant.along else Field.ROWS
+        starts = [_data(call[Walk.ARRAYS + k]) for k in self._arrays]
+        self._starts = self._locate(starts, group, 0, call[Walk.OUTER_AXES])
+        before = group % call[Walk.AXES] * call[Walk.GROUP_ROWS]
+        self._rows = (call[Walk.ROWS] - before).min(call[Walk.GROUP_ROWS])
+        self._stepped = Walk.RUN if variant.along else Walk.ROWS
         self.can_keep = self._format.bits > 16 and variant.contiguous[variant.inputs]
         """Whether the output holds intermediate results whole, and gives them back quickly."""
 
@@ -77,15 +77,15 @@ class RowGroup:
         return _filled(Lanes, working, scope or self._scope, float_type(working)(value))
 
     def grid_bits(self) -> Bits:
-        return _filled(Bits, FLOAT64, self._scope, self._call[Field.GRID_BITS].value)
+        return _filled(Bits, FLOAT64, self._scope, self._call[Walk.GRID_BITS].value)
 
     def fold(
         self, start: Tree, lift: Callable[..., Tree], merge: Callable[..., Tree], known: Any = ()
     ) -> Tree:
         """Merge `lift(*elements, *known)` over each row. The order of merging must not matter."""
         code, call, totals, facts = self._code, self._call, _Place(start), _Place(known)
-        parts, size = call[Field.PARTS], self.variant.partial_bytes
-        is_due = call[Field.PASS] == self._folds
+        parts, size = call[Walk.PARTS], self.variant.partial_bytes
+        is_due = call[Walk.PASS] == self._folds
         padding = (-math.inf, 0.0) if self.variant.along else (None, None)  # elements, weights
         with code.when((parts == 1) | is_due), self._each_row() as row:
             held, row_facts = _Place(totals.get(self._step, row)), facts.get(self._step, row)
@@ -97,8 +97,8 @@ class RowGroup:
                 state = merge(*(map_leaves(partial(_half, k), state) for k in (0, 1)))
             totals.set(state, row)
         with code.when(parts > 1, likely=False):
-            first = (self._folds * call[Field.GROUPS] + self._group) * parts
-            partials = _data(call[Field.PARTIALS]) + first * size
+            first = (self._folds * call[Walk.GROUPS] + self._group) * parts
+            partials = _data(call[Walk.PARTIALS]) + first * size
             with code.when(is_due):
                 _Place(start, partials + self._part * size).set(totals.get())
                 code.leave(UNFINISHED)
@@ -126,7 +126,7 @@ class RowGroup:
 
     def write(self, results: Sequence[Lanes], *causes: Lanes) -> None:
         """Write the rows' results, as many as there are outputs for."""
-        self._addresses, self._count, self._stepped = self._starts, self._rows, Field.ROWS
+        self._addresses, self._count, self._stepped = self._starts, self._rows, Walk.ROWS
         rounded = list(map(self._rounded, results))
         self._warn(rounded[0], lambda: causes)
         for k, result in zip(self._arrays[self.variant.inputs :], rounded, strict=False):
@@ -142,17 +142,15 @@ class RowGroup:
     @contextmanager
     def _each_step(self, row: Word | None) -> Iterator[None]:
         code, call, along = self._code, self._call, self.variant.along
-        first = self._part * call[Field.PART_LENGTH]
-        stop = (first + call[Field.PART_LENGTH]).min(call[Field.RUN])
-        origins = self._starts if row is None else self._moved(self._starts, Field.ROWS, row)
+        first = self._part * call[Walk.PART_LENGTH]
+        stop = (first + call[Walk.PART_LENGTH]).min(call[Walk.RUN])
+        origins = self._starts if row is None else self._moved(self._starts, Walk.ROWS, row)
         strides = [
-            self.variant.dtype.itemsize
-            if along and is_contiguous
-            else self._stride_on(Field.RUN, k)
+            self.variant.dtype.itemsize if along and is_contiguous else self._stride_on(Walk.RUN, k)
             for k, is_contiguous in enumerate(self.variant.contiguous)
         ]
-        with code.range(0, call[Field.RUNS]) as run:
-            starts = self._locate(origins, run, call[Field.OUTER_AXES], call[Field.INNER_AXES])
+        with code.range(0, call[Walk.RUNS]) as run:
+            starts = self._locate(origins, run, call[Walk.OUTER_AXES], call[Walk.INNER_AXES])
             with code.range(first, stop, self.variant.step if along else 1) as index:
                 self._addresses = [a + index * s for a, s in zip(starts, strides, strict=True)]
                 self._count = stop - index if along else self._rows
@@ -170,7 +168,7 @@ class RowGroup:
         code = self._code
         rest, addresses = code.variable(index), list(map(code.variable, starts))
         with code.range(first, first + axes) as k:
-            axis = Field.AXES + k * AXIS
+            axis = Walk.AXES + k * AXIS
             moved = self._moved(addresses, axis, rest % self._call[axis])
             for address, value in zip(addresses, moved, strict=True):
                 address.set(value)

@@ -29,7 +29,7 @@ UNFINISHED = -1
 """In place of the warnings: the parts have made one pass, and need a call for the next."""
 
 
-class Field(IntEnum):
+class Walk(IntEnum):
     """The record of a call. It ends with the outer axes, and then the inner ones."""
 
     PASS = 0  # the one that the parts are to make
@@ -50,7 +50,7 @@ class Axis(NamedTuple):
     strides: Shape
 
 
-class Variant(NamedTuple):
+class RowVariant(NamedTuple):
     """What the compiled code depends on."""
 
     name: str
@@ -115,7 +115,7 @@ def _prepare(
     contiguous = tuple(stride == dtype.itemsize for stride in stepped.strides)
     is_long = along and all(contiguous[:inputs]) and run.length >= tuning.LONG_RUN * _width(dtype)
     step = 4 * _width(dtype) if is_long else _step(dtype, stepped)
-    variant = Variant(name, dtype, inputs, along, step, contiguous, levels)
+    variant = RowVariant(name, dtype, inputs, along, step, contiguous, levels)
 
     in_cache = max(1, tuning.GROUP_BYTES // (terms * dtype.itemsize))
     group_rows = min(variant.lanes, rows.length, in_cache if along else rows.length)
@@ -126,16 +126,16 @@ def _prepare(
     wanted = min(tuning.PARTS_PER_THREAD * limit, tuning.PARTS_MOST) // groups if limit > 1 else 1
     parts = max(1, min(wanted, elements // tuning.PART_LEAST, run.length // step))
     fields = {
-        Field.POOL: threads.pool_address,
-        Field.GRID_BITS: grid_bits,
-        Field.GROUPS: groups,
-        Field.GROUP_ROWS: group_rows,
-        Field.PARTS: parts,
-        Field.PART_ELEMENTS: elements // parts,
-        Field.PART_LENGTH: math.ceil(run.length / (parts * step)) * step,
-        Field.OUTER_AXES: len(outer),
-        Field.INNER_AXES: len(inner),
-        Field.RUNS: terms // run.length,
+        Walk.POOL: threads.pool_address,
+        Walk.GRID_BITS: grid_bits,
+        Walk.GROUPS: groups,
+        Walk.GROUP_ROWS: group_rows,
+        Walk.PARTS: parts,
+        Walk.PART_ELEMENTS: elements // parts,
+        Walk.PART_LENGTH: math.ceil(run.length / (parts * step)) * step,
+        Walk.OUTER_AXES: len(outer),
+        Walk.INNER_AXES: len(inner),
+        Walk.RUNS: terms // run.length,
     }
     unused = [0] * (MOST_ARRAYS - len(layouts))
     words = [*unused, *(fields[field] for field in sorted(fields))]
@@ -145,11 +145,11 @@ def _prepare(
     return _bind(variant, np.array(words, np.int64).tobytes()), room
 
 
-def _bind(variant: Variant, last_fields: bytes) -> Callable[..., int]:
+def _bind(variant: RowVariant, last_fields: bytes) -> Callable[..., int]:
     capi.check_layout()
     symbols = loader.in_default_mode(loader.link)(str(variant), "axes.rows.rows_module", variant)
     entry = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p)(symbols("rows"))
-    pack = struct.Struct(f"{Field.ARRAYS + len(variant.contiguous)}q").pack
+    pack = struct.Struct(f"{Walk.ARRAYS + len(variant.contiguous)}q").pack
     return lambda *first_fields: entry(pack(*first_fields) + last_fields)
 
 

@@ -1,4 +1,4 @@
-"""The GPU kernel of a `Variant`: each block loads a tile of elements, computes it and stores it."""
+"""The GPU kernel of a `GridVariant`: each block loads a tile, computes it and stores it."""
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -14,7 +14,7 @@ from mathkern.compiler.expansion import kernel_of
 from mathkern.compiler.words import Code, Word
 from mathkern.cuda.expansion import cast, evaluate, join, word
 from mathkern.cuda.sorting import SHARED, evaluate_sorted, fits
-from mathkern.cuda.variants import TABLE_BYTES, VECTOR_BYTES, Variant
+from mathkern.cuda.variants import TABLE_BYTES, VECTOR_BYTES, GridVariant
 from mathkern.formats import parts_of
 from mathkern.lanes.scope import INT32, INT64, VOID, Scope, aggregate, begin_function, members
 from mathkern.lanes.targets.nvptx import AMPERE, GPU
@@ -25,7 +25,7 @@ Columns = list[list[ir.Value]]
 """A thread's elements of several operands."""
 
 
-def kernel_ptx(variant: Variant) -> str:
+def kernel_ptx(variant: GridVariant) -> str:
     """Its entry point is `mathkern_<function>`."""
     grid = _Grid(variant)
     if variant.tabulated:
@@ -39,13 +39,13 @@ def kernel_ptx(variant: Variant) -> str:
     return ptx
 
 
-def shortcuts(variant: Variant) -> str:
-    """The values that `Variant.last` can take, as text for the cache."""
+def shortcuts(variant: GridVariant) -> str:
+    """The values that `GridVariant.last` can take, as text for the cache."""
     return " ".join(map(str, kernel_of(variant.loop).shortcuts))
 
 
 class _Grid:
-    def __init__(self, variant: Variant) -> None:
+    def __init__(self, variant: GridVariant) -> None:
         self.variant, self.tiling, self.sizes = variant, variant.tiling, variant.sizes
         self.outputs = range(len(variant.loop.inputs), len(variant.stored))
         self.inputs = [k for k in self.sizes if k not in self.outputs]

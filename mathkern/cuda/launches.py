@@ -15,8 +15,8 @@ from mathkern.compiler.layout import Shape
 from mathkern.compiler.loader import in_default_mode
 from mathkern.compiler.operands import Loop
 from mathkern.compiler.promotion import Rules
-from mathkern.cuda.libraries import Layout, Library, cupy, load_kernel, refusal
-from mathkern.cuda.variants import TABLE_BYTES, Variant, resolve
+from mathkern.cuda.libraries import ArrayLayout, Library, cupy, load_kernel, refusal
+from mathkern.cuda.variants import TABLE_BYTES, GridVariant, resolve
 from mathkern.cuda.walks import arrange, extent
 from mathkern.formats import FORMATS, DType, is_real, part_format
 from mathkern.startup import first_use
@@ -43,7 +43,7 @@ class Launch:
 class Call:
     library: Library
     device: int
-    variant: Variant
+    variant: GridVariant
     count: int
     shape: Shape
     """Of a new output as it lies in memory. `axes` turns that into the caller's order."""
@@ -69,8 +69,8 @@ class Call:
 
 @lru_cache(maxsize=1024)
 def prepare(rules: Chooser, *operands: Any) -> Call:
-    """Each operand is the fields of a `Layout`, a scalar's type, or None for a new output."""
-    arrays = {k: Layout(*fields) for k, fields in enumerate(operands) if type(fields) is tuple}
+    """Each operand is the fields of a `ArrayLayout`, a scalar's type, or None for a new output."""
+    arrays = {k: ArrayLayout(*fields) for k, fields in enumerate(operands) if type(fields) is tuple}
     library, device = _place(list(arrays.values()))
     choice = rules()
     inputs = len(choice.inputs) if isinstance(choice, Loop) else choice.ufunc.nin
@@ -94,7 +94,7 @@ def prepare(rules: Chooser, *operands: Any) -> Call:
         arrays[k].dtype if k in arrays else None if k < inputs else dtype
         for k, dtype in enumerate(dtypes)
     )
-    variant, count = Variant(loop, stored), math.prod(shape)
+    variant, count = GridVariant(loop, stored), math.prod(shape)
     walks = [
         tuple(strides[k][axis] for axis in order) if k in arrays else _dense_strides(size, lengths)
         for k, size in variant.sizes.items()
@@ -105,7 +105,7 @@ def prepare(rules: Chooser, *operands: Any) -> Call:
 
     axes = None if order == sorted(order) else tuple(map(order.index, range(len(order))))
     has_scalar_last = stored[inputs - 1] is None
-    shortcuts = _generated("shortcuts", Variant(loop, ())).split() if has_scalar_last else []
+    shortcuts = _generated("shortcuts", GridVariant(loop, ())).split() if has_scalar_last else []
     return Call(
         library,
         device,
@@ -119,7 +119,7 @@ def prepare(rules: Chooser, *operands: Any) -> Call:
     )
 
 
-def _place(arrays: Sequence[Layout]) -> tuple[Library, int]:
+def _place(arrays: Sequence[ArrayLayout]) -> tuple[Library, int]:
     if not arrays:
         raise refusal("numbers alone")
     if len({array.library for array in arrays}) > 1:
@@ -142,7 +142,7 @@ def _scalar_type(kind: type) -> Any:
     raise refusal("a NumPy array" if issubclass(kind, np.ndarray) else kind.__name__)
 
 
-def _check_output(array: Layout, result: DType, shape: Shape) -> None:
+def _check_output(array: ArrayLayout, result: DType, shape: Shape) -> None:
     if array.shape != shape:
         raise ValueError(f"out has shape {tuple(array.shape)}, but the result has {shape}")
     if not _can_hold(array.dtype, result):
@@ -157,7 +157,7 @@ def _can_hold(stored: DType, result: DType) -> bool:
     return stored.name in FORMATS or np.can_cast(result, stored, "same_kind")
 
 
-def _broadcast_strides(array: Layout, shape: Shape) -> Shape:
+def _broadcast_strides(array: ArrayLayout, shape: Shape) -> Shape:
     own = [step if n > 1 else 0 for n, step in zip(array.shape, array.strides, strict=True)]
     return (*[0] * (len(shape) - len(own)), *own)
 
@@ -166,7 +166,7 @@ def _dense_strides(size: int, lengths: Shape) -> Shape:
     return tuple(size * math.prod(lengths[axis + 1 :]) for axis in range(len(lengths)))
 
 
-def _repays_table(variant: Variant, count: int, device: int) -> bool:
+def _repays_table(variant: GridVariant, count: int, device: int) -> bool:
     function, format = variant.loop.function, variant.loop.format
     return (
         format.bits == 16
@@ -181,13 +181,13 @@ def _repays_table(variant: Variant, count: int, device: int) -> bool:
 
 
 @cache
-def _kernel(variant: Variant, device: int, shared_bytes: int) -> Callable[..., None]:
+def _kernel(variant: GridVariant, device: int, shared_bytes: int) -> Callable[..., None]:
     name = f"mathkern_{variant.loop.function.name}"
     return load_kernel(_generated("kernel_ptx", variant), name, shared_bytes)
 
 
 @cache
-def _generated(emitter: str, variant: Variant) -> str:
+def _generated(emitter: str, variant: GridVariant) -> str:
     """What a function of `grid` returns, from the disk if it can. The driver keeps its own part."""
 
     @in_default_mode

@@ -40,7 +40,7 @@ class Tiling:
 
 
 @dataclass(frozen=True)
-class Variant:
+class GridVariant:
     """A loop for one arrangement of its operands.
 
     Every parameter of the GPU kernel is a 64-bit word. They are each operand's address, or its

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mathkern.compiler.layout import Shape, merge_axes
-from mathkern.cuda.variants import Variant
+from mathkern.cuda.variants import GridVariant
 
 
-def arrange(variant: Variant, lengths: Shape, strides: Sequence[Shape]) -> tuple[Variant, Shape]:
+def arrange(
+    variant: GridVariant, lengths: Shape, strides: Sequence[Shape]
+) -> tuple[GridVariant, Shape]:
     """The variant for arrays with these strides, and its parameters that describe them."""
     sizes, (merged, steps) = variant.sizes, merge_axes(lengths, strides)
     if math.prod(lengths) < 2 or steps == [tuple(sizes.values())]:

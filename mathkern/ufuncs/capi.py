@@ -54,7 +54,7 @@ class ArrayFlag(IntFlag):
     WARNS_ON_WRITE = 1 << 31
 
 
-class _Ufunc(ctypes.Structure):
+class _UfuncObject(ctypes.Structure):
     """The start of `PyUFuncObject`, from `numpy/ufuncobject.h`."""
 
     _fields_ = (
@@ -73,7 +73,7 @@ class _Ufunc(ctypes.Structure):
 
 def offset(field: str) -> int:
     """Of a field in a ufunc."""
-    return int(getattr(_Ufunc, field).offset)
+    return int(getattr(_UfuncObject, field).offset)
 
 
 def _api(name: str, returns: Any) -> Any:
@@ -113,9 +113,9 @@ def check_layout() -> None:
 def _layout_facts() -> Iterator[bool]:
     """They come in such an order that no pointer is followed before it is known to be one."""
     ufunc = _multiarray_umath.frexp
-    fields = _Ufunc.from_address(id(ufunc))
+    fields = _UfuncObject.from_address(id(ufunc))
     yield call(_api("_ARRAY_API", c_void_p)[0], c_int) >> 24 == _ABI_VERSION
-    yield type(ufunc).__basicsize__ >= ctypes.sizeof(_Ufunc)
+    yield type(ufunc).__basicsize__ >= ctypes.sizeof(_UfuncObject)
     yield all(getattr(fields, n) == getattr(ufunc, n) for n in ("nin", "nout", "nargs", "ntypes"))
     yield fields.type_resolver == default_type_resolver() and fields.dict == id(vars(ufunc))
     called = call(python_function("PyVectorcall_Function"), c_void_p, py_object(ufunc))
@@ -162,22 +162,22 @@ def direct_hooks() -> dict[Hook, int]:
 
 def numpy_call() -> int:
     """No ufunc with two results is ever called directly, so this one keeps NumPy's own way."""
-    return int(_Ufunc.from_address(id(_multiarray_umath.frexp)).vectorcall)
+    return int(_UfuncObject.from_address(id(_multiarray_umath.frexp)).vectorcall)
 
 
 def set_vectorcall(ufunc: np.ufunc, function: int, direct_rows: int) -> None:
     """The function finds the address of its rows among the ufunc's attributes."""
     vars(ufunc)[_DIRECT_ROWS] = direct_rows
-    _Ufunc.from_address(id(ufunc)).vectorcall = function
+    _UfuncObject.from_address(id(ufunc)).vectorcall = function
 
 
 def restore_vectorcall(ufunc: np.ufunc) -> None:
-    _Ufunc.from_address(id(ufunc)).vectorcall = numpy_call()
+    _UfuncObject.from_address(id(ufunc)).vectorcall = numpy_call()
     vars(ufunc).pop(_DIRECT_ROWS, None)
 
 
 def rows(ufunc: np.ufunc) -> list[Row]:
-    fields, count = _Ufunc.from_address(id(ufunc)), ufunc.nargs
+    fields, count = _UfuncObject.from_address(id(ufunc)), ufunc.nargs
     return [
         Row(tuple(fields.types[i * count : (i + 1) * count]), fields.functions[i], fields.data[i])
         for i in range(fields.ntypes)
@@ -189,7 +189,7 @@ def new_ufunc(name: str, doc: str, inputs: int, table: Sequence[Row], like: Any)
 
     Its table can hold only NumPy's own types, so a row with another is registered afterwards.
     """
-    identity = _Ufunc.from_address(id(like)).identity if like else _IDENTITY_NONE
+    identity = _UfuncObject.from_address(id(like)).identity if like else _IDENTITY_NONE
     ufunc: np.ufunc = call(
         _numpy_function(42),
         py_object,
@@ -208,7 +208,7 @@ def new_ufunc(name: str, doc: str, inputs: int, table: Sequence[Row], like: Any)
         if not row.is_built_in():
             register_loop(ufunc, max(row.types), row)
     if like:  # `remainder` and `floor_divide` have their own rules for the units of time
-        set_type_resolver(ufunc, _Ufunc.from_address(id(like)).type_resolver)
+        set_type_resolver(ufunc, _UfuncObject.from_address(id(like)).type_resolver)
     return ufunc
 
 
@@ -228,7 +228,7 @@ def add_promoter(ufunc: np.ufunc, dtypes: Sequence[type | None], promoter: int) 
 
 
 def set_type_resolver(ufunc: np.ufunc, resolver: int) -> None:
-    _Ufunc.from_address(id(ufunc)).type_resolver = resolver
+    _UfuncObject.from_address(id(ufunc)).type_resolver = resolver
 
 
 def replace_loop(ufunc: np.ufunc, types: Sequence[int], function: int) -> int:

@@ -14,7 +14,7 @@ from mathkern.catalogue import FUNCTIONS, MEASURED, UFUNC_NAMES
 from mathkern.compiler.operands import Loop
 from mathkern.cuda.device import inline_ptx
 from mathkern.cuda.grid import kernel_ptx
-from mathkern.cuda.variants import Variant
+from mathkern.cuda.variants import GridVariant
 from mathkern.formats import FORMATS
 
 needs_toolkit = pytest.mark.skipif(not shutil.which("nvcc"), reason="needs the CUDA toolkit")
@@ -30,7 +30,7 @@ def loose_instructions(ptx):
 
 def contiguous(name, dtype):
     loop = Loop(MEASURED[name], MEASURED[name].stored_dtypes(FORMATS[dtype]))
-    return Variant(loop, tuple(loop.dtypes))
+    return GridVariant(loop, tuple(loop.dtypes))
 
 
 def test_loose_instructions_are_recognized():
@@ -142,7 +142,7 @@ def test_a_fused_formula_is_not_contracted(dtype):
         lambda x, n, keep: np.where(keep, np.ceil(x * x + x) / n, np.sqrt(x) - (n >> 1) % 3)
     )
     loop = fused.loop(dtype, "int8", bool)
-    ptx = kernel_ptx(Variant(loop, loop.dtypes))
+    ptx = kernel_ptx(GridVariant(loop, loop.dtypes))
     assert "mul.rn" in ptx and "fma" not in ptx
     assert not loose_instructions(ptx)
 

@@ -120,9 +120,9 @@ def test_a_numpy_with_another_layout_is_refused(python):
         from mathkern.ufuncs import capi
 
         class Shifted(ctypes.Structure):
-            _fields_ = (("new", ctypes.c_void_p), *capi._Ufunc._fields_)
+            _fields_ = (("new", ctypes.c_void_p), *capi._UfuncObject._fields_)
 
-        capi._Ufunc = Shifted
+        capi._UfuncObject = Shifted
         for attempt in (lambda: mk.exp(1.0), mk.patch_numpy):
             try:
                 attempt()
@@ -137,9 +137,9 @@ def test_every_field_of_the_direct_call_is_checked(field, monkeypatch):
     from mathkern.ufuncs import capi
 
     if field == "vectorcall":
-        *others, last = capi._Ufunc._fields_
+        *others, last = capi._UfuncObject._fields_
         fields = {"_fields_": (*others, ("new", ctypes.c_void_p), last)}
-        monkeypatch.setattr(capi, "_Ufunc", type("Longer", (ctypes.Structure,), fields))
+        monkeypatch.setattr(capi, "_UfuncObject", type("Longer", (ctypes.Structure,), fields))
     else:
         places = {each.name: each.value for each in capi.Array}
         places[field], places["STRIDES"] = places["STRIDES"], places[field]

@@ -155,6 +155,6 @@ def test_numpy_s_c_interface_is_laid_out_as_we_assume():
     for ufunc in (np.sin, np.ldexp, np.frexp):
         numbers = [[np.dtype(c).num for c in row.replace("->", "")] for row in ufunc.types]
         assert [list(row.types) for row in capi.rows(ufunc)] == numbers
-    assert capi._Ufunc.from_address(id(mk.sin)).type_resolver == capi.default_type_resolver()
+    assert capi._UfuncObject.from_address(id(mk.sin)).type_resolver == capi.default_type_resolver()
     names = [dtype.__name__ for dtype in capi.python_number_dtypes()]
     assert names == ["_PyLongDType", "_PyFloatDType"]

@@ -1,7 +1,7 @@
 """Sharing a large array among threads, which are started for one call and so survive a fork.
 
 The caller works too, and waits only for blocks that a helper has begun. A helper that the system
-is slow to start costs nothing more: it finds no work, and the last one to leave frees the job.
+is slow to start costs nothing more: it finds no work, and the last one to leave frees the record.
 """
 
 from enum import IntEnum
@@ -15,7 +15,9 @@ from mathkern.ufuncs.records import MAX_THREADS, Pool
 _WAIT, _NO_THREAD = 1, 0xFFFFFFFF
 
 
-class Job(IntEnum):
+class Team(IntEnum):
+    """The record that the threads of one call share."""
+
     POOL = 0
     TASK = 1
     CONTEXT = 2  # the caller's, so it lasts only while elements are unfinished
@@ -44,76 +46,76 @@ def share(code: Code, pool: Word, task: Word, context: Word, count: Word) -> Wor
     work = taken * (count // probed - 1) // per_microsecond
     threads = (work // tuning.MICROSECONDS_PER_THREAD).min(pool.shared(Pool.LIMIT))
 
-    job = code.variable(0)
+    team = code.variable(0)
     with code.when((threads > 1) & (pool.shared(Pool.BUSY) < pool.shared(Pool.LIMIT))):
-        job.set(code.call(_new_job))
-    with code.either(job) as (together, alone):
+        team.set(code.call(_new_team))
+    with code.either(team) as (together, alone):
         with together:
-            job[Job.POOL], job[Job.TASK], job[Job.CONTEXT] = pool, task, context
-            job[Job.COUNT], job[Job.THREADS] = count, threads
-            job[Job.CLAIMED], job[Job.UNFINISHED] = probed, count - probed
-            code.call(_start_helpers, job, pool)
-            code.call(_work, job)
-            code.external("PyThread_acquire_lock", job[Job.FINISHED], _WAIT)
-            raised.set(raised | job.shared(Job.RAISED))
-            code.call(_leave, job)
+            team[Team.POOL], team[Team.TASK], team[Team.CONTEXT] = pool, task, context
+            team[Team.COUNT], team[Team.THREADS] = count, threads
+            team[Team.CLAIMED], team[Team.UNFINISHED] = probed, count - probed
+            code.call(_start_helpers, team, pool)
+            code.call(_work, team)
+            code.external("PyThread_acquire_lock", team[Team.FINISHED], _WAIT)
+            raised.set(raised | team.shared(Team.RAISED))
+            code.call(_leave, team)
         with alone:
             raised.set(raised | task(context, probed, count))
     pool.atomic("sub", Pool.BUSY, 1)
     return raised
 
 
-def _new_job(code: Code) -> Word:
-    """A job with one user and its lock held, or 0 if there is no memory for one."""
-    job = code.external("calloc", len(Job), WORD)
-    with code.when(job == 0):
+def _new_team(code: Code) -> Word:
+    """A record with one user and its lock held, or 0 if there is no memory for one."""
+    team = code.external("calloc", len(Team), WORD)
+    with code.when(team == 0):
         code.leave(0)
-    job[Job.USERS], job[Job.FINISHED] = 1, code.external("PyThread_allocate_lock")
-    with code.when(job[Job.FINISHED] == 0):
-        code.external("free", job)
+    team[Team.USERS], team[Team.FINISHED] = 1, code.external("PyThread_allocate_lock")
+    with code.when(team[Team.FINISHED] == 0):
+        code.external("free", team)
         code.leave(0)
-    code.external("PyThread_acquire_lock", job[Job.FINISHED], _WAIT)
-    return job
+    code.external("PyThread_acquire_lock", team[Team.FINISHED], _WAIT)
+    return team
 
 
-def _start_helpers(code: Code, job: Word, pool: Word) -> None:
-    with code.range(1, job[Job.THREADS]):
+def _start_helpers(code: Code, team: Word, pool: Word) -> None:
+    with code.range(1, team[Team.THREADS]):
         has_room = pool.atomic("add", Pool.BUSY, 1) < pool.shared(Pool.LIMIT)
-        job.atomic("add", Job.USERS, 1)
+        team.atomic("add", Team.USERS, 1)
         thread = code.variable(_NO_THREAD)
-        with code.when(has_room & (job.shared(Job.CLAIMED) < job[Job.COUNT])):
-            thread.set(code.external("PyThread_start_new_thread", code.address(_help), job))
+        with code.when(has_room & (team.shared(Team.CLAIMED) < team[Team.COUNT])):
+            thread.set(code.external("PyThread_start_new_thread", code.address(_help), team))
         with code.when(thread & _NO_THREAD == _NO_THREAD):
             pool.atomic("sub", Pool.BUSY, 1)
-            job.atomic("sub", Job.USERS, 1)
+            team.atomic("sub", Team.USERS, 1)
             code.leave()
         pool.atomic("add", Pool.STARTED, 1)
 
 
-def _help(code: Code, job: Word) -> None:
+def _help(code: Code, team: Word) -> None:
     with default_float_mode(code):
-        code.call(_work, job)
-    pool, native_id = job[Job.POOL], code.external("PyThread_get_thread_native_id")
+        code.call(_work, team)
+    pool, native_id = team[Team.POOL], code.external("PyThread_get_thread_native_id")
     pool[pool.atomic("add", Pool.ENDED, 1) % MAX_THREADS + Pool.NATIVE_IDS] = native_id
     pool.atomic("sub", Pool.BUSY, 1)
-    code.call(_leave, job)
+    code.call(_leave, team)
 
 
-def _work(code: Code, job: Word) -> None:
-    count = job[Job.COUNT]
-    with code.repeat(lambda: job.shared(Job.CLAIMED) < count):
-        portion = (count - job.shared(Job.CLAIMED)) // (2 * job[Job.THREADS])
+def _work(code: Code, team: Word) -> None:
+    count = team[Team.COUNT]
+    with code.repeat(lambda: team.shared(Team.CLAIMED) < count):
+        portion = (count - team.shared(Team.CLAIMED)) // (2 * team[Team.THREADS])
         size = portion.min(tuning.BLOCK_MOST).max(tuning.BLOCK_LEAST).rounded_down(tuning.CHUNK)
-        start = job.atomic("add", Job.CLAIMED, size)
+        start = team.atomic("add", Team.CLAIMED, size)
         stop = (start + size).min(count)
         with code.when(start < stop):
-            job.atomic("or", Job.RAISED, job[Job.TASK](job[Job.CONTEXT], start, stop))
-            with code.when(job.atomic("sub", Job.UNFINISHED, stop - start) == stop - start):
-                code.external("PyThread_release_lock", job[Job.FINISHED])
+            team.atomic("or", Team.RAISED, team[Team.TASK](team[Team.CONTEXT], start, stop))
+            with code.when(team.atomic("sub", Team.UNFINISHED, stop - start) == stop - start):
+                code.external("PyThread_release_lock", team[Team.FINISHED])
 
 
-def _leave(code: Code, job: Word) -> None:
-    with code.when(job.atomic("sub", Job.USERS, 1) == 1):
-        code.external("PyThread_release_lock", job[Job.FINISHED])
-        code.external("PyThread_free_lock", job[Job.FINISHED])
-        code.external("free", job)
+def _leave(code: Code, team: Word) -> None:
+    with code.when(team.atomic("sub", Team.USERS, 1) == 1):
+        code.external("PyThread_release_lock", team[Team.FINISHED])
+        code.external("PyThread_free_lock", team[Team.FINISHED])
+        code.external("free", team)
