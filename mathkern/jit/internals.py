@@ -27,7 +27,8 @@ from mathkern.compiler import loader, sources
 PREFIX = "mathkern.form."
 """How the LLVM name of every form begins."""
 
-COMPILER_LOCK = global_compiler_lock
+COMPILER_LOCK: Any = global_compiler_lock
+"""It also serves as a decorator, for a function that must run between compilations."""
 
 _symbols: set[str] = set()
 _WEAK = binding.Linkage.linkonce_odr, binding.Linkage.weak_odr
