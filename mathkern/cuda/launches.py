@@ -69,7 +69,7 @@ class Call:
 
 @lru_cache(maxsize=1024)
 def prepare(rules: Chooser, *operands: Any) -> Call:
-    """Each operand is the fields of a `ArrayLayout`, a scalar's type, or None for a new output."""
+    """Each operand is the fields of an `ArrayLayout`, a scalar's type, or None for a new output."""
     arrays = {k: ArrayLayout(*fields) for k, fields in enumerate(operands) if type(fields) is tuple}
     library, device = _place(list(arrays.values()))
     choice = rules()

@@ -56,7 +56,7 @@ def load_kernel(ptx: str, name: str, shared_bytes: int) -> Callable[..., None]:
 
 class CuPy:
     def describe(self, array: Any) -> tuple[int, tuple[Any, ...]]:
-        """The address, and the fields of a `ArrayLayout`, which take longer to put in one."""
+        """The address, and the fields of an `ArrayLayout`, which take longer to put in one."""
         memory = array.data
         return memory.ptr, (array.dtype, array.shape, array.strides, memory.device_id, self)
 
