@@ -70,8 +70,9 @@ def main() -> None:
     header = ["", *(f"× at {size:,}" for size in SIZES), "loops"]
     table = Table(f"{len(rows)} functions", header, [[*mean[:-1], ""], least, *rows])
     method = f"""The functions are listed in `bench/libraries.py`. Each is given to `fuse` as it is,
-    and timed against itself with no patch, on one thread. Every result and argument is compared
-    with the plain function's under the patches. {LEGEND}"""
+    and timed against itself with no patch, on one thread. The timed calls have the same
+    arguments, so those that are a single loop are not traced again. Every result and argument is
+    compared with the plain function's under the patches. {LEGEND}"""
     setting = ", ".join([machine.describe(), *(f"{name} {version(name)}" for name in LIBRARIES)])
     title = "Fusing other libraries' functions"
     publish("unedited", title, method, [table], setting=setting, write=not options.words)
