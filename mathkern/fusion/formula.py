@@ -37,7 +37,7 @@ class Formula(NamedTuple):
         return tuple(self.lines[x - len(self.inputs)][0].dtype for x in self.results)
 
     @property
-    def saved_passes(self) -> int:
+    def saved_passes(self) -> float:
         return sum([step.passes for step, _ in self.lines]) - len(self.results)
 
     @property

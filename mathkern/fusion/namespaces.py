@@ -36,7 +36,8 @@ def adapted(function: Any, session: Session, arguments: list[Any] | None = None)
     if type(function) is not FunctionType or names_in(function.__code__).needs_real_globals:
         session.guard([function, *arguments])
         return function
-    code, *_ = session.read(_definition, function, "")
+    code = function.__code__
+    session.read(_definition, function, "")
     for k, x in enumerate(arguments[: code.co_argcount]):
         is_object = type(x).__dictoffset__ and id(x) not in HANDLES
         if is_object and (read := of_attributes(code, code.co_varnames[k])) is not None:
@@ -68,9 +69,9 @@ def with_substitutes(function: FunctionType) -> FunctionType:
     return copy
 
 
-def _definition(function: FunctionType, _: str) -> tuple[Any, ...]:
-    defaults = function.__defaults__, function.__kwdefaults__
-    return function.__code__, *defaults, function.__closure__, vars(function)
+def _definition(function: FunctionType, _: str) -> Any:
+    extras = function.__defaults__, function.__kwdefaults__, function.__closure__, vars(function)
+    return (function.__code__, *extras) if any(extras) else function.__code__
 
 
 def _cell(cell: CellType, function: FunctionType, session: Session) -> CellType:

@@ -27,7 +27,7 @@ PARTS: dict[type, Callable[[Any], Any]] = {
     **dict.fromkeys((CellType, MethodType), gc.get_referents),
 }
 NUMPY_NUMBERS = {np.dtype(code).type for code in "?efdFD" + np.typecodes["AllInteger"]}
-_LITERALS = int, bool, str, type(None)
+_LITERALS = {int, bool, str, type(None)}
 _DEFINITIONS = FunctionType, ModuleType, np.ufunc, type(np.sum), BuiltinFunctionType, type, CodeType
 
 

@@ -75,9 +75,9 @@ class Step:
         return ITERATING_WEIGHT if iterates else FUNCTION_WEIGHT * max(self.loop.parts)
 
     @cached_property
-    def passes(self) -> int:
-        """Its time in NumPy, where a sum takes 1. `where` has no vector loop, and it branches."""
-        return 8 if self.function is np.where else 1
+    def passes(self) -> float:
+        """Its time in NumPy, where a float64 sum takes 1. `where` has no vector loop."""
+        return 8 if self.function is np.where else 0.5 if self.dtype == np.float32 else 1
 
     @cached_property
     def is_platform_dependent(self) -> bool:
