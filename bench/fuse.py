@@ -89,10 +89,10 @@ def with_torch(formula: Formula, tensors: Sequence[Any]) -> Call:
     return partial(torch.compile(function, fullgraph=True, dynamic=False), *tensors)
 
 
-def with_new_numbers(formula: Formula, arguments: Sequence[Any]) -> Call:
+def with_new_numbers(function: Callable[..., Any], arguments: Sequence[Any]) -> Call:
     """As in a fit, whose parameters change with every call."""
-    fused, shifts = mk.fuse(formula.function), count(0, 1e-12)
-    return lambda: fused(*[x + next(shifts) if type(x) is float else x for x in arguments])
+    shifts = count(0, 1e-12)
+    return lambda: function(*[x + next(shifts) if type(x) is float else x for x in arguments])
 
 
 def check(expected: Any, results: Sequence[Any]) -> None:
@@ -106,7 +106,8 @@ def on_cpu(formula: Formula, size: int) -> Row:
     calls: dict[str, Call] = {
         "ours": partial(mk.fuse(formula.function), *arguments),
         "NumPy": partial(formula.function, *arguments),
-        "fitting": with_new_numbers(formula, arguments),
+        "our fit": with_new_numbers(mk.fuse(formula.function), arguments),
+        "NumPy's fit": with_new_numbers(formula.function, arguments),
     }
     if size == SIZES[0]:
         calls["numexpr"] = with_numexpr(formula, arguments)
@@ -115,10 +116,10 @@ def on_cpu(formula: Formula, size: int) -> Row:
     check(calls["NumPy"](), [np.asarray(call()) for call in calls.values()])
     # A rival's long call outlasts the scheduler's slice, and must not pay for others' turns.
     seconds, clock = (0.5, process_time) if size == SIZES[0] else (0.1, perf_counter)
-    ours, plain, fitting, *others = alternate(calls, size, seconds, clock=clock).values()
+    ours, plain, fit, plain_fit, *others = alternate(calls, size, seconds, clock=clock).values()
     ratios = [other / ours for other in others]
     best = [min(ratios)] if ratios else []
-    return [formula.name, ours, plain / ours, plain / fitting, *ratios, *best]
+    return [formula.name, ours, plain / ours, plain_fit / fit, *ratios, *best]
 
 
 def first_calls(index: int) -> Row:
