@@ -70,6 +70,7 @@ def with_substitutes(function: FunctionType) -> FunctionType:
 
 
 def _definition(function: FunctionType, _: str) -> Any:
+    """Most functions have only their code, which a repeat checks faster without the tuple."""
     extras = function.__defaults__, function.__kwdefaults__, function.__closure__, vars(function)
     return (function.__code__, *extras) if any(extras) else function.__code__
 
